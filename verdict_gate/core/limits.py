@@ -1,0 +1,20 @@
+"""Every limit on input and on what is kept. docs/limits.md lists them for users."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MANIFEST_BYTES = 16 * MIB
+CONTROLS = 100_000
+REPEATS = 1_000
+JOBS = 256
+TIMEOUT_SECONDS = 7 * 24 * 3600
+REPORT_BYTES = 128 * MIB
+NESTING = 200
+
+LOG_TAIL_BYTES = 64 * KIB
+EVIDENCE_CHARS = 4_000
+EVIDENCE_FINDINGS = 20
+QUOTE_CHARS = 200
+
+# GitHub discards a step's whole summary above 1 MiB, and masking a short secret can lengthen it.
+SUMMARY_BYTES = 1_000_000

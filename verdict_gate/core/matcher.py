@@ -1,0 +1,46 @@
+"""Matching a case of a report against what the manifest says."""
+
+import re
+from fnmatch import fnmatchcase
+
+from verdict_gate.core.observation import Case
+from verdict_gate.core.spec import Matcher
+from verdict_gate.core.text import quote
+
+
+def is_literal(glob: str) -> bool:
+    return "*" not in glob and "?" not in glob
+
+
+def glob_matches(glob: str, text: str) -> bool:
+    """Only `*` and `?` are special, so that `test_total[1]` matches itself."""
+    return glob == text if is_literal(glob) else fnmatchcase(text, glob.replace("[", "[[]"))
+
+
+def matches(matcher: Matcher, case: Case) -> bool:
+    return (
+        (not matcher.id or any(glob_matches(matcher.id, name) for name in _names(case)))
+        and (not matcher.file or glob_matches(matcher.file, case.file))
+        and (not matcher.type or glob_matches(matcher.type, case.type))
+        and matcher.message in case.message
+        and matcher.body in case.body
+    )
+
+
+def matches_any(matchers: tuple[Matcher, ...], case: Case) -> bool:
+    return any(matches(matcher, case) for matcher in matchers)
+
+
+def describe(matcher: Matcher) -> str:
+    """The matcher in words, for a reason."""
+    details = [f"{field} {quote(value)}" for field, value in matcher._asdict().items() if value and field != "id"]
+    subject = quote(matcher.id) if matcher.id else "a finding"
+    return f"{subject} with {' and '.join(details)}" if details else subject
+
+
+def _names(case: Case) -> list[str]:
+    """A test answers to its name with or without its parameters, alone or after its class."""
+    if case.suite is None:
+        return [case.id]
+    names = [case.id, re.sub(r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \(\w+=.*\)$", "", case.id)]
+    return names + [f"{case.suite}.{name}" for name in names]

@@ -1,0 +1,1 @@
+"""One reader for each report format; all give the same Report."""
