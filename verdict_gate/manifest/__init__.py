@@ -1,0 +1,1 @@
+"""Reading and validating a manifest; the built-in checkers as data."""
