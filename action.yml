@@ -1,0 +1,73 @@
+name: verdict-gate
+description: Prove that your CI checks still work. Runs clean input and known faults; a crash never counts as a detection.
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  manifest:
+    description: The manifest's path. Default .github/verdict-gate.toml.
+    default: ""
+  working-directory:
+    description: Where the controls run. Every other path is relative to it.
+    default: ""
+  only:
+    description: Run only the controls whose id matches. One glob a line.
+    default: ""
+  jobs:
+    description: How many controls run at once, or "auto" for one a core. Default 1.
+    default: ""
+  shard:
+    description: Run one share of the controls, as K/N. K counts from 1.
+    default: ""
+  merge:
+    description: Run nothing, and join the shard results in these files or folders. One path a line.
+    default: ""
+  results:
+    description: Where to write the results as JSON. Default a file in the runner's temporary folder.
+    default: ""
+  junit:
+    description: Where to write the results as JUnit XML.
+    default: ""
+  python:
+    description: The Python 3.11+ that runs the gate itself. Default the first on PATH or in the tool cache.
+    default: ""
+
+outputs:
+  passed:
+    description: '"true" or "false".'
+    value: ${{ steps.gate.outputs.passed }}
+  exit-code:
+    description: 0 passed, 3 a violation, 1 nothing was proven, 2 bad inputs or manifest.
+    value: ${{ steps.gate.outputs.exit-code }}
+  total:
+    description: The number of controls.
+    value: ${{ steps.gate.outputs.total }}
+  failed:
+    description: The number of controls that failed.
+    value: ${{ steps.gate.outputs.failed }}
+  results:
+    description: The results file's path.
+    value: ${{ steps.gate.outputs.results }}
+  cli:
+    description: The path of an executable named verdict-gate, for later steps.
+    value: ${{ steps.gate.outputs.cli }}
+
+runs:
+  using: composite
+  steps:
+    - id: gate
+      # Alpine has no bash, and Windows no sh.
+      shell: ${{ runner.os == 'Windows' && 'bash' || 'sh' }}
+      # The runner signals this one process to cancel, so it must become Python.
+      run: exec sh "$GITHUB_ACTION_PATH/scripts/action"
+      env:
+        VERDICT_GATE_MANIFEST: ${{ inputs.manifest }}
+        VERDICT_GATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        VERDICT_GATE_ONLY: ${{ inputs.only }}
+        VERDICT_GATE_JOBS: ${{ inputs.jobs }}
+        VERDICT_GATE_SHARD: ${{ inputs.shard }}
+        VERDICT_GATE_MERGE: ${{ inputs.merge }}
+        VERDICT_GATE_RESULTS: ${{ inputs.results }}
+        VERDICT_GATE_JUNIT: ${{ inputs.junit }}
+        VERDICT_GATE_PYTHON: ${{ inputs.python }}
