@@ -1,0 +1,42 @@
+#!/bin/sh
+# Source this from the repository's top, on Debian or Ubuntu with micromamba or conda and npm. It installs every program
+# that the lint and the tests call, into .venv and .ci/tools, and puts them on PATH.
+tools=$PWD/.ci/tools
+
+conda_env() {
+  prefix=$tools/$1
+  shift
+  [ -f "$prefix/.complete" ] && return
+  conda=$(command -v micromamba || command -v conda || echo "${CONDA:?install micromamba or conda}/bin/conda")
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null &&
+    touch "$prefix/.complete"
+}
+
+missing=
+for pair in cmark-gfm:cmark-gfm unzip:unzip ps:procps cc:gcc perl:perl javac:default-jdk-headless cargo:cargo; do
+  command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+if [ -n "$missing" ]; then
+  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+  $sudo apt-get update -qq
+  # shellcheck disable=SC2086 # a list of words
+  $sudo apt-get install -qq --yes $missing >/dev/null
+fi
+
+[ -d .venv ] || "${PYTHON:-python3}" -m venv .venv
+.venv/bin/python -m pip install --quiet --requirement .ci/requirements.txt
+
+conda_env programs act actionlint shellcheck powershell
+conda_env checkers go-nocgo bats-core nodejs=24
+conda_env gcc gcc
+conda_env old-python python=3.9
+
+PATH=$PWD/.venv/bin:$tools/bin:$tools/programs/bin:$tools/checkers/bin:$tools/node_modules/.bin:$PATH
+mkdir -p "$tools/bin"
+ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/bin/"
+if [ ! -d "$tools/node_modules/commander" ]; then
+  npm install --silent --no-save --prefix "$tools" eslint@10 @microsoft/eslint-formatter-sarif@3 typescript@7 \
+    commander@14 yargs@17
+fi
+NODE_PATH=$tools/node_modules
+export NODE_PATH

@@ -1,0 +1,68 @@
+name: ci
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+
+jobs:
+  everything:
+    name: lint, self-gate and tests with every program
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Allow the empty network namespace that the tests give act
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11", "3.13"]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: ${{ matrix.python }}
+      - run: scripts/test
+        shell: bash
+
+  action:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          manifest: docs/examples/green.toml
+      - id: trap
+        uses: ./
+        continue-on-error: true
+        with:
+          manifest: docs/examples/trap.toml
+      - name: The trap is red, for the right reasons
+        shell: bash
+        env:
+          OUTCOME: ${{ steps.trap.outcome }} ${{ steps.trap.outputs.passed }} ${{ steps.trap.outputs.exit-code }}
+          RESULTS: ${{ steps.trap.outputs.results }}
+        run: |
+          test "$OUTCOME" = "failure false 3"
+          python3 - <<'PYTHON'
+          import json, os
+          cases = json.load(open(os.environ["RESULTS"], encoding="utf-8"))["cases"]
+          seen = [(case["outcome"], case["verdict"]) for case in cases]
+          assert seen == [("ok", "pass"), ("missed", "pass"), ("broken", "crashed"), ("broken", "inconsistent")], seen
+          PYTHON

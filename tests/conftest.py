@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from support import Project
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-programs", action="store_true", help="fail, rather than skip, where a program is missing"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and item.config.getoption("--require-programs") and "not installed" in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wheels(tmp_path_factory):
+    """What pip needs to build a package and to test it, fetched once."""
+    folder = tmp_path_factory.mktemp("wheels")
+    packages = ["setuptools", "wheel", "pytest", "colorama"]  # uv resolves for Windows too
+    command = [sys.executable, "-m", "pip", "download", "-q", "--retries=1", "-d", folder, *packages]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("setuptools is not installed: pip could not fetch it")
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": os.fspath(folder)}

@@ -1,0 +1,164 @@
+"""The manual's examples run, and it names every key, flag, input and output."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import CLEAN, GATE, PYTHON, REPOSITORY, checker, control, linux, needs, posix, python, writing
+from workflows import USES, act
+
+from verdict_gate.core.outcome import Outcome
+from verdict_gate.manifest import schema
+from verdict_gate.manifest.checkers import builtin_tables
+from verdict_gate.output import results
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (REPOSITORY / name).read_text(encoding="utf-8")
+
+
+def blocks(language):
+    found = ((path, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(path))) for path in PAGES)
+    return [pytest.param(text, id=f"{path.name}-{n}") for path, texts in found for n, text in enumerate(texts, 1)]
+
+
+INVOICER = """\
+import argparse, sys
+parser = argparse.ArgumentParser()
+parser.add_argument("--since")
+parser.add_subparsers(required=True).add_parser("delete").add_argument("id")
+parser.parse_args()
+sys.exit("Aborted.")
+"""
+SHOP = {
+    "src/shop/__init__.py": "",
+    "src/shop/cart.py": "def total(net, tax):\n    return net + tax\n",
+    "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    assert total(100, 20) == 120\n",
+    "pyproject.toml": "project = {name = 'shop', version = '1', requires-python = '>=3.11', dependencies = ['pytest']}",
+    "ruff.toml": "lint.select = ['F']\n",
+    "invoicer.py": INVOICER,
+    "web/cart.js": "export const net = 1;\n",
+    "web/price.ts": "export const price: number = 1;\n",
+    "tsconfig.json": '{"include": ["web/*.ts"]}',
+    "eslint.config.mjs": "export default [{rules: {'no-eval': 'error'}}];\n",
+    ".flake8": "[flake8]\nselect = F\n",
+    ".pre-commit-config.yaml": (
+        "repos: [{repo: local, hooks: [{id: flake8, name: flake8, entry: flake8, language: system, types: [python]}]}]"
+    ),
+    ".gitignore": "build\nmodels\nnode_modules\n",
+    "build/x": "",
+    "models/x": "",
+}
+
+
+@pytest.fixture
+def shop(project):
+    """The project that the manual's examples speak of."""
+    project.write(SHOP)
+    shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
+    project.env["PRE_COMMIT_HOME"] = str(project.outside / "pre-commit")
+    return project
+
+
+@posix
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_a_manifest_holds(shop, request, text):
+    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8)"', text))
+    if '"npx"' in text:
+        (shop.root / "node_modules").symlink_to(Path(shutil.which("tsc" if "tsc" in text else "eslint")).parents[1])
+    else:
+        shop.write({"node_modules/x": ""})
+    if '"uv"' in text:
+        wheels = request.getfixturevalue("wheels")["PIP_FIND_LINKS"]
+        shop.write({"uv.toml": f"no-index = true\noffline = true\nfind-links = [{wheels!r}]\n"})
+        shop.env["UV_PYTHON"] = PYTHON
+    ran = shop.run_toml(text)
+    assert (ran.code, set(ran.outcomes)) == (0, {"ok"}), ran.out + ran.err
+
+
+@linux
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_a_workflow_is_green(project, text):
+    project.write({".github/verdict-gate.toml": page("docs/examples/green.toml")})
+    shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
+    if "jobs:" not in text:
+        text = f"on: push\njobs:\n gate:\n  runs-on: ubuntu-latest\n  steps:\n  - uses: actions/checkout@v7\n  {text}"
+    done = act(project, text.replace("OWNER/verdict-gate@v1", USES))
+    assert done.returncode == 0 and "All 3 controls held" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("text", blocks("json"))
+def test_the_sample_report_is_a_detection(project, text):
+    assert project.run(control("c", "detected", python(writing(text) + "sys.exit(3)"))).code == 0
+
+
+@posix
+def test_the_classify_examples_pass(shop):
+    needs("ruff")
+    commands = re.findall(r"(?m)^verdict-gate (classify --checker .*)", page("docs/command-line.md"))
+    assert [shop.gate(*shlex.split(command)).code for command in commands] == [0, 0]
+
+
+@posix
+def test_the_readmes_command_runs_the_example(project):
+    (command,) = re.findall(r"(?m)^python3 (.*?) +# run the example", page("README.md"))
+    done = subprocess.run([PYTHON, *command.split()], cwd=REPOSITORY, env=project.env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "All 3 controls held (exit 0)")
+
+
+@posix
+def test_the_trap_is_red_for_the_right_reasons(shop):
+    ran = shop.gate("run", "docs/examples/trap.toml", "--results", shop.results_file)
+    seen = [(case["outcome"], case["verdict"], case["exit"]) for case in ran.cases.values()]
+    assert seen == [("ok", "pass", 0), ("missed", "pass", 0), ("broken", "crashed", 1), ("broken", "inconsistent", 0)]
+
+
+def undocumented(names, file):
+    return [name for name in names if f"`{name}`" not in page(f"docs/{file}")]
+
+
+def test_every_key_is_documented(project):
+    assert undocumented(schema.CONTROL_KEYS, "manifest.md") == []
+    assert undocumented(schema.PROBE_KEYS, "probes.md") == []
+    assert undocumented([*schema.WORKSPACE_KEYS, *schema.EDIT_KEYS], "plants.md") == []
+    written = project.run(control("c", "pass", checker(0, CLEAN)))
+    assert undocumented([*written.results, *written.case, *results.OPTIONAL, *Outcome], "protocol.md") == []
+
+
+@pytest.mark.parametrize("command", [[], ["run"], ["merge"], ["probe-cli"], ["classify"]])
+def test_every_flag_is_documented(command):
+    flags = re.findall(r"--[a-z][a-z-]+", subprocess.check_output([*GATE, *command, "--help"], text=True))
+    assert flags and undocumented(flags, "command-line.md") == []
+
+
+def test_every_input_and_output_is_documented():
+    names = re.findall(r"(?m)^  ([a-z-]+):\n    description", page("action.yml"))
+    assert len(names) == 15 and undocumented(names, "action.md") == []
+
+
+def test_every_built_in_is_shown_with_its_exact_command():
+    for name, table in builtin_tables().items():
+        args = f" `{' '.join(table['args'])}`" if "args" in table else ""
+        assert f"| `{name}` | `{' '.join(table['run'])}` |{args} |" in page("docs/checkers.md")
+
+
+def test_the_module_map_names_real_files():
+    rows = re.findall(r"(?m)^\| `(\w+)` \|.*\| (`.*`) \|$", page("docs/architecture.md"))
+    assert {package for package, _ in rows} == {path.parent.name for path in REPOSITORY.glob("verdict_gate/*/*.py")}
+    for package, files in rows:
+        assert all((REPOSITORY / "verdict_gate" / package / name).exists() for name in re.findall("`(.+?)`", files))
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(path)):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", page(linked))
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -1,0 +1,57 @@
+"""The package's shape: imports point one way, the core is pure, and only the entry point exits."""
+
+import ast
+import re
+import sys
+
+import pytest
+from support import REPOSITORY
+
+from verdict_gate.manifest.checkers import builtin_tables
+
+PACKAGE = REPOSITORY / "verdict_gate"
+LAYERS = ["cli", "output", "gate", "manifest", "reports", "execution", "core"]
+MODULES = sorted(PACKAGE.glob("*/*.py"))
+
+
+def nodes(path):
+    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+
+
+def imports(path):
+    for node in nodes(path):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_imports_point_down_or_at_the_standard_library(path):
+    allowed = [*LAYERS[LAYERS.index(path.parent.name) :], "__version__"]
+    for name in imports(path):
+        top, *rest = name.split(".")
+        assert rest[0] in allowed if top == "verdict_gate" else top in sys.stdlib_module_names, name
+
+
+def test_the_core_does_no_io():
+    used = {name.split(".")[0] for path in PACKAGE.glob("core/*.py") for name in imports(path)}
+    assert used <= {"verdict_gate", "collections", "difflib", "enum", "fnmatch", "itertools", "re", "shlex", "typing"}
+    called = {getattr(node, "id", "") for path in PACKAGE.glob("core/*.py") for node in nodes(path)}
+    assert not called & {"open", "print", "input"}
+
+
+def test_only_the_entry_point_exits():
+    def exits(path):
+        return any(
+            isinstance(node, ast.Call) and ast.unparse(node.func) in ("sys.exit", "SystemExit") for node in nodes(path)
+        )
+
+    assert list(filter(exits, MODULES)) == [PACKAGE / "cli/__init__.py"]
+
+
+def test_no_tools_name_is_in_the_code_that_judges():
+    names = "|".join(name for name in builtin_tables() if name != "go-test")  # that is a format too
+    for path in (*PACKAGE.glob("core/*.py"), *PACKAGE.glob("reports/*.py"), *PACKAGE.glob("gate/*.py")):
+        assert not re.search(rf"\b({names})\b", path.read_text(encoding="utf-8")), path
