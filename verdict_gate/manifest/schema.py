@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from verdict_gate.core import limits
-from verdict_gate.core.spec import Action, Edit, ExitCodes, Expect, Format, Matcher
+from verdict_gate.core.spec import STREAM_REPORTS, Action, Edit, ExitCodes, Expect, Format, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.manifest import values
 from verdict_gate.manifest.values import Check, Invalid, array, one_or_more, text
@@ -54,7 +54,7 @@ def _report(value: object) -> str:
     checked = values.path(value)
     if "{report}" in checked or "{root}" in checked:
         raise Invalid("takes no placeholder: put `{report}` in `run` and leave this key out, or give a plain path")
-    return checked.lower() if checked.lower() in ("stdout", "stderr", "output") else checked
+    return checked.lower() if checked.lower() in STREAM_REPORTS else checked
 
 
 def _exit_codes(value: object) -> ExitCodes:
