@@ -10,6 +10,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-programs", action="store_true", help="fail, rather than skip, where a program is missing"
     )
+    parser.addoption("--renew", action="store_true", help="write the generated files again before comparing them")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -23,6 +24,19 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def assert_current(request):
+    """A function that checks a generated file against the text that it should now hold."""
+
+    def check(path, text):
+        if request.config.getoption("--renew"):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(text.encode())
+        assert text == path.read_bytes().decode(), "If this change is intended, run scripts/renew."
+
+    return check
 
 
 @pytest.fixture(scope="session")
