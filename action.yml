@@ -1,36 +1,36 @@
 name: verdict-gate
-description: Prove that your CI checks still work. Runs clean input and known faults; a crash never counts as a detection.
+description: Prove that your CI checks still work. It runs clean input and known faults, and a crash never counts as a detection.
 branding:
   icon: shield
   color: green
 
 inputs:
   manifest:
-    description: The manifest's path. Default .github/verdict-gate.toml.
+    description: The manifest's path. The default is .github/verdict-gate.toml.
     default: ""
   working-directory:
     description: Where the controls run. Every other path is relative to it.
     default: ""
   only:
-    description: Run only the controls whose id matches. One glob a line.
+    description: Run only the controls whose id matches. Give one glob on each line.
     default: ""
   jobs:
-    description: How many controls run at once, or "auto" for one a core. Default 1.
+    description: How many controls run at once, or "auto" for one on each core. The default is 1.
     default: ""
   shard:
-    description: Run one share of the controls, as K/N. K counts from 1.
+    description: Run one shard of the controls, as K/N. K counts from 1.
     default: ""
   merge:
-    description: Run nothing, and join the shard results in these files or folders. One path a line.
+    description: Run nothing, and join the shard results in these files or folders. Give one path on each line.
     default: ""
   results:
-    description: Where to write the results as JSON. Default a file in the runner's temporary folder.
+    description: Where to write the results as JSON. The default is a file in the runner's temporary folder.
     default: ""
   junit:
     description: Where to write the results as JUnit XML.
     default: ""
   python:
-    description: The Python 3.11+ that runs the gate itself. Default the first on PATH or in the tool cache.
+    description: The Python 3.11+ that runs the gate itself. The default is the first on PATH or in the tool cache.
     default: ""
 
 outputs:
@@ -38,7 +38,7 @@ outputs:
     description: '"true" or "false".'
     value: ${{ steps.gate.outputs.passed }}
   exit-code:
-    description: 0 passed, 3 a violation, 1 nothing was proven, 2 bad inputs or manifest.
+    description: 0 if the gate passed, 3 if a check does not do its job, 1 if the gate could not tell, 2 if an input or the manifest is wrong.
     value: ${{ steps.gate.outputs.exit-code }}
   total:
     description: The number of controls.

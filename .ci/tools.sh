@@ -1,5 +1,5 @@
 #!/bin/sh
-# Source this from the repository's top, on Debian or Ubuntu with micromamba or conda and npm. It installs every program
+# Source this from the repository's root, on Debian or Ubuntu with micromamba or conda and npm. It installs every program
 # that the lint and the tests call, into .venv and .ci/tools, and puts them on PATH.
 tools=$PWD/.ci/tools
 

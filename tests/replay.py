@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 RUNS = json.loads((HERE / "data/runs/index.json").read_text(encoding="utf-8"))
 
-# Does what the tool did: the same report in the same place, the same other output, the same ending.
+# This program does what the tool did. It writes the same report to the same place, prints the same, and ends the same.
 ACTOR = """\
 import os, sys
 where, file, console, code = sys.argv[1:]
@@ -67,7 +67,7 @@ def table(results):
     broken = [run for run in RUNS if run["kind"] in ("breakage", "mixed")]
     real = [run for run in RUNS if run["kind"] == "finding"]
     rows = [f"| {rule} | {sum(map(caught, broken))} | {sum(map(caught, real))} |" for rule, caught in rules.items()]
-    head = f'| Rule for "caught" | Breakages accepted, of {len(broken)} | Real findings accepted, of {len(real)} |'
+    head = f'| Rule for "caught" | Broken runs accepted, of {len(broken)} | Real findings accepted, of {len(real)} |'
     return "\n".join([head, "|---|--:|--:|", *rows])
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from samples import MARK
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 DATA = REPOSITORY / "tests/data"
@@ -17,7 +18,7 @@ PYTHON = sys.executable
 GATE = [PYTHON, "-I", "-S", str(REPOSITORY / "scripts/launch.py")]
 
 CLEAN = {"id": "c1", "ok": True}
-VIOLATION = {"id": "c1", "ok": False, "violation": "drift"}
+FINDING = {"id": "c1", "ok": False, "violation": "drift"}
 ERROR = {"id": "c2", "ok": False, "error": "KeyError"}
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
@@ -31,10 +32,11 @@ def needs(*programs):
 
 
 def python(source):
+    """A command that runs this Python source, with os and sys imported."""
     return [PYTHON, "-S", "-c", f"import os, sys\n{source}"]
 
 
-def writing(report):
+def report_writer(report):
     """Source that writes `report`, which is text or bytes, to the gate's report path."""
     data = report.encode() if isinstance(report, str) else report
     return f"with open(os.environ['VERDICT_REPORT'], 'wb') as f: f.write({data!r})\n"
@@ -44,14 +46,21 @@ def native(*cases, **top):
     return json.dumps({"final": True, "cases": cases} | top)
 
 
-def checker(code, *cases, before="", after=""):
-    return python(f"{before}\n{writing(native(*cases))}{after}\nsys.exit({code})")
+def reporting(code, *cases, before="", after=""):
+    """A command that writes a native report and exits with `code`. Source can run before and after the writing."""
+    return python(f"{before}\n{report_writer(native(*cases))}{after}\nsys.exit({code})")
 
 
-def judging(condition):
-    """A checker that detects when `condition`, a Python expression, holds."""
-    found, clean = writing(native(VIOLATION)), writing(native(CLEAN))
-    return python(f"if {condition}:\n    {found}    sys.exit(3)\n{clean}")
+def detecting_if(condition, before=""):
+    """A command that detects a fault if `condition`, a Python expression, is true. Otherwise it passes."""
+    lines = [
+        before,
+        f"is_faulty = {condition}",
+        f"report = {native(FINDING)!r} if is_faulty else {native(CLEAN)!r}",
+        "with open(os.environ['VERDICT_REPORT'], 'w') as f: f.write(report)",
+        "sys.exit(3 if is_faulty else 0)",
+    ]
+    return python("\n".join(lines))
 
 
 def control(name, expect, run=None, **keys):
@@ -59,8 +68,77 @@ def control(name, expect, run=None, **keys):
     return {"id": name, "expect": expect} | ({"run": run} if run else {}) | given
 
 
-def holding(name="holds", **keys):
-    return control(name, "detected", checker(3, VIOLATION), **keys)
+def control_that_holds(name="holds", **keys):
+    return control(name, "detected", reporting(3, FINDING), **keys)
+
+
+TOOL_HELP = (
+    "Usage: tool [--since <date>] <command>\n\nCommands:\n  list  list them\n\nOptions:\n  --since <date>  after\n"
+)
+REFUSES = "sys.exit('unknown: ' + sys.argv[-1])"
+
+
+def write_tool(project, body, before=""):
+    """Write a command line that has a help text and otherwise runs `body`. Return its command."""
+    shows_help = f"if sys.argv[-1] == '--help': print({TOOL_HELP!r}); sys.exit()"
+    project.write({"tool.py": f"import os, sys\n{before}\n{shows_help}\n{body}\n"})
+    return PYTHON, "tool.py"
+
+
+FILES_IN_COPY = "{p.as_posix(): p.read_text() for p in Path().rglob('*') if p.is_file() and '.git' not in str(p)}"
+
+
+def seen_in_copy(project, expression, **options):
+    """The value of a Python expression in a planted copy."""
+    answer = project.outside / "answer"
+    source = (
+        f"import json, subprocess; from pathlib import Path\nPath({str(answer)!r}).write_text(json.dumps({expression}))"
+    )
+    ran = project.run(control("c", "pass", reporting(0, CLEAN, before=source), plant=MARK), **options)
+    assert ran.code == 0, ran.out
+    return json.loads(answer.read_text())
+
+
+FLOOD = "for _ in range(1000): os.write(2, b'noise line\\n' * 100000)"
+
+
+def run_with_limits(project, *words):
+    """Run the gate under limits on memory and on the size of a file, which an unbounded gate would break."""
+    ran = project.gate(*words, prefix=["bash", "-c", 'ulimit -v 600000 -f 200000; exec "$@"', "bash"])
+    assert "Traceback" not in ran.err
+    assert "The gate itself failed" not in ran.err
+    return ran
+
+
+def assert_red_everywhere(project, ran):
+    assert ran.code == 1
+    assert ran.err.startswith("error: ")
+    assert "Traceback" not in ran.err
+    assert project.outputs.get("passed") != "true"
+    assert "## ✅" not in project.summary
+    assert ran.results is None or (ran.results["exit"] == 1 and ran.results["problems"])
+
+
+HANG = "import signal, time; signal.signal(15, signal.SIG_IGN); time.sleep(600)"
+STUBBORN_CHILD = """\
+import signal, time
+signal.signal(15, signal.SIG_IGN)
+with open(sys.argv[1] + "~", "w") as file: file.write(str(os.getpid()))
+os.rename(sys.argv[1] + "~", sys.argv[1])
+time.sleep(600)
+"""
+
+
+def starting_a_child(project, **options):
+    """Source that starts a child which ignores SIGTERM and keeps the pipes, and waits until that child is up."""
+    pid_file = str(project.outside / "pid")
+    child = [*python(STUBBORN_CHILD), pid_file]
+    starts = f"import subprocess, time; subprocess.Popen({child!r}, **{options!r})"
+    return f"{starts}\nwhile not os.path.exists({pid_file!r}): time.sleep(0.01)\n"
+
+
+def wait_until_child_is_gone(project):
+    wait_for(lambda: not is_running((project.outside / "pid").read_text()))
 
 
 def wait_for(condition):

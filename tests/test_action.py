@@ -10,16 +10,16 @@ import subprocess
 import pytest
 from support import (
     CLEAN,
+    FINDING,
     PYTHON,
     REPOSITORY,
-    VIOLATION,
-    checker,
     control,
-    holding,
+    control_that_holds,
     linux,
     needs,
     posix,
     python,
+    reporting,
     wait_for,
 )
 from workflows import USES, act
@@ -49,9 +49,9 @@ def manifest(*controls):
 
 @linux
 def test_the_action_is_green_on_good_controls_and_red_on_each_kind_of_failure(project):
-    bad = {"crashed": python("1/0"), "inconsistent": checker(3, CLEAN), "missed": checker(0, CLEAN)}
+    bad = {"crashed": python("1/0"), "inconsistent": reporting(3, CLEAN), "missed": reporting(0, CLEAN)}
     project.write({f"{name}.json": manifest(control("c", "detected", run)) for name, run in bad.items()})
-    project.write({"good.json": manifest(holding(), control("clean", "pass", checker(0, CLEAN)))})
+    project.write({"good.json": manifest(control_that_holds(), control("clean", "pass", reporting(0, CLEAN)))})
     project.write({"json.py": "raise SystemExit(0)", "verdict_gate/__init__.py": "raise SystemExit(0)"})
     names = ["good", *bad]
     done = act(
@@ -67,23 +67,26 @@ def test_the_action_is_green_on_good_controls_and_red_on_each_kind_of_failure(pr
     ]
     verdicts = [json.loads((project.outside / f"{name}.json").read_text())["cases"][0]["verdict"] for name in bad]
     assert verdicts == ["crashed", "inconsistent", "pass"]
-    assert "All 2 controls held" in done.stdout and "::error file=missed.json" in done.stdout
+    assert "All 2 controls held" in done.stdout
+    assert "::error file=missed.json" in done.stdout
 
 
 @linux
 def test_one_uses_step_fails_the_workflow(project):
     project.write({".github/verdict-gate.toml": "[[control]]\nid = 'c'\nrun = 'exit 1'\nexpect = 'detected'\n"})
     done = act(project, [CHECKOUT, {"uses": USES}])
-    assert done.returncode == 1 and "1 of 1 control failed" in done.stdout
+    assert done.returncode == 1
+    assert "1 of 1 control failed" in done.stdout
 
 
 @linux
 def test_a_later_step_runs_the_shell_template_through_the_cli_output(project):
-    project.write({"m.json": manifest(holding()), "check.py": checker(3, VIOLATION)[-1]})
+    project.write({"m.json": manifest(control_that_holds()), "check.py": reporting(3, FINDING)[-1]})
     template = (REPOSITORY / "scripts/negative-control.sh").read_text()
     later = {"run": f'PATH=$(dirname "$CLI"):$PATH\n{template}', "env": {"CLI": "${{ steps.gate.outputs.cli }}"}}
     done = act(project, [CHECKOUT, gate_step("gate", manifest="m.json"), later])
-    assert done.returncode == 0 and "| detected, as it should be" in done.stdout
+    assert done.returncode == 0
+    assert "| detected, as it should be" in done.stdout
 
 
 def path_with_only(project, **programs):
@@ -105,20 +108,25 @@ def test_an_old_python_on_path_and_a_new_one_in_the_tool_cache(project):
     cached = project.outside / "cache/Python/3.12.0/x64/bin/python3"
     cached.parent.mkdir(parents=True)
     cached.symlink_to(os.path.realpath(PYTHON))
-    own = ["python3", *checker(0, CLEAN, before="assert sys.version_info[:2] == (3, 9)")[1:]]
+    own = ["python3", *reporting(0, CLEAN, before="assert sys.version_info[:2] == (3, 9)")[1:]]
     project.write({"m.json": manifest(control("sees-its-own-python", "pass", own))})
     env = {
         "PATH": path_with_only(project, python3=old.stdout.strip()),
         "RUNNER_TOOL_CACHE": str(project.outside / "cache"),
     }
     done = act(project, [CHECKOUT, {"uses": USES, "with": {"manifest": "m.json"}, "env": env}])
-    assert done.returncode == 0 and "1 control held" in done.stdout, done.stdout
+    assert done.returncode == 0, done.stdout
+    assert "1 control held" in done.stdout
 
 
 @linux
 def test_three_shards_and_a_merge_give_the_rows_of_one_run(project):
     project.write(
-        {"m.json": manifest(*(holding(f"c{n}") for n in range(6)), control("missed", "detected", checker(0, CLEAN)))}
+        {
+            "m.json": manifest(
+                *(control_that_holds(f"c{n}") for n in range(6)), control("missed", "detected", reporting(0, CLEAN))
+            )
+        }
     )
     shards = [
         gate_step(f"s{k}", manifest="m.json", shard=f"{k}/3", results=f"shards/{k}/r.json", jobs="2") for k in (1, 2, 3)
@@ -148,7 +156,7 @@ def test_the_sharded_example_is_green_only_when_every_shard_arrives(project, sab
     ):
         text = re.sub(rf"uses: actions/{action}-artifact.*\n +with:\n(?: {{10}}.*\n)+", f"run: {command}\n", text)
     controls = "".join(
-        f"[[control]]\nid = 'c{n}'\nrun = {json.dumps(checker(0, CLEAN))}\nexpect = 'pass'\n" for n in range(4)
+        f"[[control]]\nid = 'c{n}'\nrun = {json.dumps(reporting(0, CLEAN))}\nexpect = 'pass'\n" for n in range(4)
     )
     project.write({".github/verdict-gate.toml": controls})
     done = act(project, text)
@@ -164,7 +172,8 @@ def test_this_repositorys_own_action_job(project):
     done = act(
         project, (REPOSITORY / ".github/workflows/ci.yml").read_text(), "-j", "action", "--matrix", "os:ubuntu-latest"
     )
-    assert done.returncode == 0 and "Success - Main The trap is red" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Success - Main The trap is red" in done.stdout
 
 
 def launch(project, **inputs):
@@ -176,7 +185,7 @@ def launch(project, **inputs):
 
 @posix
 def test_inputs_stay_text_and_do_not_reach_the_controls(project):
-    unseen = checker(0, CLEAN, before="assert not any(name.startswith('VERDICT_GATE_') for name in os.environ)")
+    unseen = reporting(0, CLEAN, before="assert not any(name.startswith('VERDICT_GATE_') for name in os.environ)")
     names = ["a b", "$(touch owned)", "-x", "left out"]
     project.write({"my dir/-m.json": manifest(*(control(name, "pass", unseen) for name in names))})
     inputs = {
@@ -203,7 +212,8 @@ def test_inputs_stay_text_and_do_not_reach_the_controls(project):
 def test_a_bad_input_sets_the_outputs(project, inputs, named):
     ran = project.finish(launch(project, **inputs))
     assert (ran.code, project.outputs["passed"], project.outputs["exit-code"]) == (2, "false", "2")
-    assert named in ran.annotations()[0] and named in project.summary
+    assert named in ran.annotations()[0]
+    assert named in project.summary
 
 
 @posix

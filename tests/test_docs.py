@@ -1,5 +1,6 @@
 """The manual's examples run, and it names every key, flag, input and output."""
 
+import json
 import re
 import shlex
 import shutil
@@ -7,13 +8,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import CLEAN, GATE, PYTHON, REPOSITORY, checker, control, linux, needs, posix, python, writing
+from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, report_writer
 from workflows import USES, act
 
 from verdict_gate.core.outcome import Outcome
-from verdict_gate.manifest import schema
-from verdict_gate.manifest.checkers import builtin_tables
-from verdict_gate.output import results
+from verdict_gate.manifest import keys
+from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.reports.formats import FORMATS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -68,7 +69,7 @@ def shop(project):
 @posix
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_a_manifest_holds(shop, request, text):
-    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8)"', text))
+    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8)[" ]', text))
     if '"npx"' in text:
         (shop.root / "node_modules").symlink_to(Path(shutil.which("tsc" if "tsc" in text else "eslint")).parents[1])
     else:
@@ -89,12 +90,13 @@ def test_a_workflow_is_green(project, text):
     if "jobs:" not in text:
         text = f"on: push\njobs:\n gate:\n  runs-on: ubuntu-latest\n  steps:\n  - uses: actions/checkout@v7\n  {text}"
     done = act(project, text.replace("OWNER/verdict-gate@v1", USES))
-    assert done.returncode == 0 and "All 3 controls held" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "All 3 controls held" in done.stdout
 
 
 @pytest.mark.parametrize("text", blocks("json"))
 def test_the_sample_report_is_a_detection(project, text):
-    assert project.run(control("c", "detected", python(writing(text) + "sys.exit(3)"))).code == 0
+    assert project.run(control("c", "detected", python(report_writer(text) + "sys.exit(3)"))).code == 0
 
 
 @posix
@@ -122,36 +124,74 @@ def undocumented(names, file):
     return [name for name in names if f"`{name}`" not in page(f"docs/{file}")]
 
 
-def test_every_key_is_documented(project):
-    assert undocumented(schema.CONTROL_KEYS, "manifest.md") == []
-    assert undocumented(schema.PROBE_KEYS, "probes.md") == []
-    assert undocumented([*schema.WORKSPACE_KEYS, *schema.EDIT_KEYS], "plants.md") == []
-    written = project.run(control("c", "pass", checker(0, CLEAN)))
-    assert undocumented([*written.results, *written.case, *results.OPTIONAL, *Outcome], "protocol.md") == []
+def first_cells(file, heading):
+    """The names in the first column of the tables under a heading, and under its subheadings."""
+    section = re.search(rf"(?ms)^## {heading}\n(.*?)(?=^## |\Z)", page(f"docs/{file}"))[1]
+    return {name for cell in re.findall(r"(?m)^\| (`.*?) \|", section) for name in re.findall("`(.+?)`", cell)}
+
+
+@pytest.mark.parametrize(
+    ("file", "heading", "names"),
+    [
+        ("manifest.md", "Top-level keys", keys.TOP_KEYS),
+        ("manifest.md", "Control keys", keys.CONTROL_KEYS.keys() - keys.CHECKER_KEYS.keys()),
+        ("manifest.md", "Checker keys", keys.CHECKER_KEYS),
+        ("manifest.md", "Inheritance", keys.CHECKER_TABLE_KEYS.keys() - keys.CHECKER_KEYS.keys()),
+        ("manifest.md", "Matchers", keys.MATCHER_KEYS),
+        ("plants.md", "Edits", keys.EDIT_KEYS),
+        ("plants.md", "Ignored files", keys.WORKSPACE_KEYS),
+        ("probes.md", "Probe keys", keys.PROBE_KEYS),
+        ("checkers.md", "Describing another tool", FORMATS.keys() - {"native"}),
+        ("protocol.md", "Outcomes", Outcome),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_table_of_the_manual_lists_exactly_what_the_code_has(file, heading, names):
+    assert first_cells(file, heading) == set(names)
+
+
+def test_the_manual_lists_exactly_the_keys_of_the_results_file():
+    documents = [json.loads(path.read_bytes()) for path in REPOSITORY.glob("tests/output/snapshots/*/results.json")]
+    written = {key for document in documents for table in (document, *document["cases"]) for key in table}
+    assert first_cells("protocol.md", "The results file") == written
+
+
+def test_the_manual_gives_the_default_of_each_exit_key():
+    default = ", ".join(f"{name} = {list(key.default)}" for name, key in keys.EXIT_KEYS.items())
+    assert f"`{{ {default} }}`" in page("docs/manifest.md")
 
 
 @pytest.mark.parametrize("command", [[], ["run"], ["merge"], ["probe-cli"], ["classify"]])
 def test_every_flag_is_documented(command):
     flags = re.findall(r"--[a-z][a-z-]+", subprocess.check_output([*GATE, *command, "--help"], text=True))
-    assert flags and undocumented(flags, "command-line.md") == []
+    assert flags
+    assert undocumented(flags, "command-line.md") == []
 
 
 def test_every_input_and_output_is_documented():
     names = re.findall(r"(?m)^  ([a-z-]+):\n    description", page("action.yml"))
-    assert len(names) == 15 and undocumented(names, "action.md") == []
+    assert len(names) == 15
+    assert undocumented(names, "action.md") == []
 
 
 def test_every_built_in_is_shown_with_its_exact_command():
-    for name, table in builtin_tables().items():
+    for name in built_in_names():
+        table = built_in_settings(name)
         args = f" `{' '.join(table['args'])}`" if "args" in table else ""
         assert f"| `{name}` | `{' '.join(table['run'])}` |{args} |" in page("docs/checkers.md")
 
 
-def test_the_module_map_names_real_files():
+def test_the_table_of_layers_names_real_files():
     rows = re.findall(r"(?m)^\| `(\w+)` \|.*\| (`.*`) \|$", page("docs/architecture.md"))
     assert {package for package, _ in rows} == {path.parent.name for path in REPOSITORY.glob("verdict_gate/*/*.py")}
     for package, files in rows:
         assert all((REPOSITORY / "verdict_gate" / package / name).exists() for name in re.findall("`(.+?)`", files))
+
+
+def test_a_controls_way_through_the_code_names_real_functions():
+    steps = re.findall(r"(?m)^\| \d+ \| `(.+?)` \| `(\w+)` \|", page("docs/architecture.md"))
+    assert steps
+    assert [(file, name) for file, name in steps if f"def {name}(" not in page(f"verdict_gate/{file}")] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

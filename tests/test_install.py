@@ -5,6 +5,8 @@ import shutil
 import pytest
 from support import PYTHON, REPOSITORY, posix
 
+from verdict_gate.manifest.built_in import built_in_names
+
 
 @posix
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -22,7 +24,8 @@ def test_installed_outside_the_checkout(project, wheels, source):
     project.call(pip, "install", "-q", target)
     shutil.rmtree(project.root / "clone")
     shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
-    project.write({"built-in.toml": "[[control]]\nid = 'c'\nchecker = 'ruff'\nexpect = 'pass'\n"})
+    controls = (f"[[control]]\nid = '{name}'\nchecker = '{name}'\nexpect = 'pass'\n" for name in built_in_names())
+    project.write({"built-ins.toml": "".join(controls)})
     gate = project.root / "venv/bin/verdict-gate"
     assert "All 3 controls held" in project.call(gate, "run", "docs/examples/green.toml")
-    assert "ruff check --no-fix" in project.call(gate, "run", "built-in.toml", "--dry-run")
+    assert f"dry run of {len(built_in_names())} controls" in project.call(gate, "run", "built-ins.toml", "--dry-run")

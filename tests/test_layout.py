@@ -7,10 +7,10 @@ import sys
 import pytest
 from support import REPOSITORY
 
-from verdict_gate.manifest.checkers import builtin_tables
+from verdict_gate.manifest.built_in import built_in_names
 
 PACKAGE = REPOSITORY / "verdict_gate"
-LAYERS = ["cli", "output", "gate", "manifest", "reports", "execution", "core"]
+LAYERS = ["cli", "output", "gate", "manifest", "reports", "workspace", "process", "core"]
 MODULES = sorted(PACKAGE.glob("*/*.py"))
 
 
@@ -35,9 +35,13 @@ def test_imports_point_down_or_at_the_standard_library(path):
         assert rest[0] in allowed if top == "verdict_gate" else top in sys.stdlib_module_names, name
 
 
-def test_the_core_does_no_io():
+def test_the_core_imports_nothing_that_does_io():
     used = {name.split(".")[0] for path in PACKAGE.glob("core/*.py") for name in imports(path)}
-    assert used <= {"verdict_gate", "collections", "difflib", "enum", "fnmatch", "itertools", "re", "shlex", "typing"}
+    pure = {"codecs", "collections", "difflib", "enum", "fnmatch", "itertools", "re", "shlex", "typing"}
+    assert used <= {"verdict_gate", *pure}
+
+
+def test_the_core_calls_no_built_in_that_does_io():
     called = {getattr(node, "id", "") for path in PACKAGE.glob("core/*.py") for node in nodes(path)}
     assert not called & {"open", "print", "input"}
 
@@ -51,7 +55,23 @@ def test_only_the_entry_point_exits():
     assert list(filter(exits, MODULES)) == [PACKAGE / "cli/__init__.py"]
 
 
+def test_only_the_top_two_layers_read_the_processs_own_folder_and_environment():
+    def reads_them(path):
+        attributes = {ast.unparse(node) for node in nodes(path) if isinstance(node, ast.Attribute)}
+        return attributes & {"os.environ", "os.getenv", "os.getcwd"}
+
+    assert {path.parent.name for path in MODULES if reads_them(path)} == {"cli", "output"}
+
+
+def test_only_the_process_package_starts_processes():
+    assert {path.parent.name for path in MODULES if "subprocess" in imports(path)} == {"process"}
+
+
+def test_the_tests_have_a_folder_for_each_package():
+    assert {path.parent.name for path in REPOSITORY.glob("tests/*/test_*.py")} == set(LAYERS)
+
+
 def test_no_tools_name_is_in_the_code_that_judges():
-    names = "|".join(name for name in builtin_tables() if name != "go-test")  # that is a format too
+    names = "|".join(name for name in built_in_names() if name != "go-test")  # That is a format's name too.
     for path in (*PACKAGE.glob("core/*.py"), *PACKAGE.glob("reports/*.py"), *PACKAGE.glob("gate/*.py")):
         assert not re.search(rf"\b({names})\b", path.read_text(encoding="utf-8")), path

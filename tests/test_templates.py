@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from support import CLEAN, GATE, REPOSITORY, VIOLATION, checker, needs, posix, python
+from support import CLEAN, FINDING, GATE, REPOSITORY, needs, posix, python, reporting
 
 from verdict_gate.output.wording import SHELL_TEMPLATE
 
@@ -42,7 +42,7 @@ def test_each_exit_code_reaches_its_branch(project, name, shell):
         assert (status, (out if code == good else err)[: len(word)]) == (int(code != good), word)
 
 
-@pytest.mark.parametrize(("run", "status"), [(checker(3, VIOLATION), 0), (checker(0, CLEAN), 1), (python("1/0"), 1)])
+@pytest.mark.parametrize(("run", "status"), [(reporting(3, FINDING), 0), (reporting(0, CLEAN), 1), (python("1/0"), 1)])
 def test_the_negative_template_with_the_real_gate(project, run, status):
     project.write({"check.py": run[-1]})
     template = REPOSITORY / "scripts/negative-control.sh"

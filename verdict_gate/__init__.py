@@ -1,3 +1,3 @@
-"""Prove that a project's CI checks still work. Every module here is internal; the command line is the interface."""
+"""Prove that a project's CI checks still work. These modules are internal; the interface is the command line."""
 
 __version__ = "1.0.0"

@@ -1,6 +1,6 @@
 """Does a new CSV export drift from a trusted one? A checker that speaks verdict-gate's native protocol.
 
-Exits 0 if every amount is within the tolerance, and 3 if one is not. 1 and 2 stay Python's: a crash, a usage error.
+It exits 0 if every amount is within the tolerance, and 3 if one is not. Python uses 1 for a crash and 2 for bad usage.
 """
 
 import argparse
@@ -34,7 +34,7 @@ def main() -> int:
     old, new = amounts(args.trusted), amounts(args.export)
     found = {account: violation(old.get(account), new.get(account), args.tolerance) for account in old | new}
     cases = [{"id": account, "ok": text is None, "violation": text} for account, text in found.items()]
-    # The last step, and in no `finally`: a crash must leave no report.
+    # The report is written last, and never in a `finally` block, because a crash must leave no report.
     args.report.write_text(json.dumps({"final": True, "cases": cases}), encoding="utf-8")
     return 3 if any(found.values()) else 0
 

@@ -1,143 +1,163 @@
-"""The flags, and their help."""
+"""The table of commands, with their flags and their help."""
 
 import argparse
-import os
 import re
-from functools import partial
-from typing import NoReturn
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
 
 from verdict_gate import __version__
-from verdict_gate.core import limits
 from verdict_gate.core.outcome import RULE
-from verdict_gate.core.result import Problem, Shard, UsageError
-from verdict_gate.core.text import quote, suggestion
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.text import quote, suggestion_or_list
+from verdict_gate.manifest.inheritance import DEFAULTS
 from verdict_gate.manifest.load import DEFAULT_PATH
+from verdict_gate.manifest.value_types import SECONDS
+from verdict_gate.manifest.values import Invalid
 
-_GATE_CODES = "Exits 0 if a control held and none failed, 3 on a violation, 1 if nothing was proven, 2 on bad usage."
+_GATE_EXITS = (
+    "It exits 0 if a control held and none failed, 3 if a check does not do its job, 1 if the gate could not tell, "
+    "and 2 on a usage error."
+)
 _NO_SANDBOX = (
-    "Probes run with no terminal, empty input, and a temporary working directory and HOME. This is no sandbox: "
+    "Probes run with no terminal, empty input, and a temporary working directory and HOME. That is no sandbox: "
     "a program that ignores its arguments will do its ordinary work."
 )
-_COMMANDS = {
-    "run": ("run the controls of a manifest", f"{_GATE_CODES} {_NO_SANDBOX}"),
-    "merge": ("join the results of shards into one verdict", _GATE_CODES),
-    "probe-cli": (f"probe a command line for errors that exit 0 (rule {RULE})", f"{_GATE_CODES} {_NO_SANDBOX}"),
-    "classify": (
-        "run one checker and print its verdict; the word may be left out",
-        "Exits 0 on pass, 3 on detected, 1 on crashed or inconsistent, 2 on usage.",
-    ),
-}
 
 
-class Printed(Exception):
-    """--help or --version has been answered."""
+class AlreadyAnswered(Exception):
+    """--help or --version has printed its answer, so there is nothing to run."""
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser that raises where argparse would exit."""
+
+    def __init__(self, prog: str, description: str, epilog: str) -> None:
+        # An abbreviated flag that works today would break when another flag is added.
+        super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
+
     def error(self, message: str) -> NoReturn:
-        raise UsageError(Problem(f"{message}; see `{self.prog} --help`"))
+        raise UsageError(Problem(f"The command line is wrong: {message.removesuffix('.')}. See `{self.prog} --help`."))
 
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
-        raise Printed
+        raise AlreadyAnswered
 
 
-def parse(words: list[str]) -> argparse.Namespace:
-    """Values that can be wrong stay text here: they are checked once the old results are out of the way."""
+def _run_flags(parser: _Parser) -> None:
+    parser.add_argument("manifest", nargs="?", default=DEFAULT_PATH, metavar="MANIFEST", help="default: %(default)s")
+    parser.add_argument("--only", action="append", default=[], metavar="GLOB", help="run the controls whose id matches")
+    # These two stay text here. A wrong value must be found after the old results have been removed.
+    parser.add_argument("--jobs", default="1", metavar="N|auto", help="run this many controls at once (default: 1)")
+    parser.add_argument("--shard", default="1/1", metavar="K/N", help="run the Kth of N shards, counting from 1")
+    parser.add_argument("--dry-run", action="store_true", help="check the manifest and plants, and list the commands")
+    _output_flags(parser)
+
+
+def _merge_flags(parser: _Parser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a results file, or a folder to search for them")
+    _output_flags(parser)
+
+
+def _probe_flags(parser: _Parser) -> None:
+    parser.add_argument("--probe", choices=["errors"], help="agree to run the probes; without this, nothing runs")
+    parser.add_argument("--dry-run", action="store_true", help="list the probes, and start nothing")
+    parser.add_argument("--disable", choices=[RULE], help="list an exit 0 as skipped; a crash still fails")
+    parser.add_argument("command", nargs="*", metavar="-- CMD", help="the program, with any fixed arguments")
+    _output_flags(parser)
+
+
+def _classify_flags(parser: _Parser) -> None:
+    parser.add_argument("--report", metavar="F", help="the file to which the command writes its report")
+    parser.add_argument("--checker", metavar="BUILTIN", help="judge by the rules of a built-in checker, such as pytest")
+    parser.add_argument(
+        "--timeout", type=_seconds, default=DEFAULTS["timeout"], metavar="S", help="in seconds (default: %(default)s)"
+    )
+    parser.add_argument("command", nargs="*", metavar="-- CMD", help="the command (default: the built-in's own)")
+
+
+def _output_flags(parser: _Parser) -> None:
+    parser.add_argument("--results", metavar="F", help="write the results as JSON")
+    parser.add_argument("--junit", metavar="F", help="write the results as JUnit XML")
+    parser.add_argument("--summary", metavar="F", help="write the summary as Markdown")
+
+
+def _seconds(text: str) -> object:
+    try:
+        return SECONDS.parse(float(text) if re.fullmatch(r"\d*\.?\d+", text) else text)
+    except Invalid as invalid:
+        raise argparse.ArgumentTypeError(invalid.problems[0].message) from None
+
+
+class _Command(NamedTuple):
+    module: str  # It has a function `execute(arguments, stop)` that returns the exit code.
+    add_flags: Callable[[_Parser], None]
+    summary: str
+    epilog: str
+    takes_a_command: bool = False  # Whether the words after `--` belong to another program.
+
+
+_COMMANDS = {
+    "run": _Command(
+        "verdict_gate.cli.run",
+        _run_flags,
+        "run the controls of a manifest",
+        f"{_GATE_EXITS} {_NO_SANDBOX}",
+    ),
+    "merge": _Command(
+        "verdict_gate.cli.merge",
+        _merge_flags,
+        "join the results of several shards",
+        _GATE_EXITS,
+    ),
+    "probe-cli": _Command(
+        "verdict_gate.cli.probe_cli",
+        _probe_flags,
+        f"probe a command line for errors that exit 0 (rule {RULE})",
+        f"{_GATE_EXITS} {_NO_SANDBOX}",
+        takes_a_command=True,
+    ),
+    "classify": _Command(
+        "verdict_gate.cli.classify",
+        _classify_flags,
+        "run one checker and print its verdict",
+        "It exits 0 for pass, 3 for detected, 1 for crashed or inconsistent, and 2 for usage. "
+        "The word classify may be left out.",
+        takes_a_command=True,
+    ),
+}
+_SELFTEST_MODULE = "verdict_gate.cli.selftest"
+
+
+def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
+    """Return the name of the module that executes this command line, and the parsed arguments."""
     if words and words[0].partition("=")[0] in ("--report", "--checker", "--timeout"):
         words = ["classify", *words]
-    if words and not words[0].startswith("-") and words[0] not in _COMMANDS:
-        hint = suggestion(words[0], _COMMANDS) or "; see `verdict-gate --help`"
-        raise UsageError(Problem(f"unknown command {quote(words[0])}{hint}"))
-    # What follows `--` is another program's, and argparse would drop a second `--` from it.
-    command: list[str] = []
-    if words[:1] in (["classify"], ["probe-cli"]) and "--" in words:
-        words, command = words[: words.index("--")], words[words.index("--") + 1 :]
-    parser = _parser(words[0] if words else "")
+    name = words[0] if words and not words[0].startswith("-") else None
+    if name is not None and name not in _COMMANDS:
+        raise UsageError(Problem(f"There is no command {quote(name)}. {suggestion_or_list(name, _COMMANDS)}"))
+    # The other program's words are kept from argparse, which would drop a second `--` from them.
+    other_words: list[str] = []
+    if name and _COMMANDS[name].takes_a_command and "--" in words:
+        words, other_words = words[: words.index("--")], words[words.index("--") + 1 :]
+    parser = _build_parser()
     arguments = parser.parse_args(words)
     if arguments.selftest == bool(arguments.name):
-        parser.error(f"give either --selftest or a command: {', '.join(_COMMANDS)}")
-    arguments.command = (*getattr(arguments, "command", ()), *command)
-    return arguments
+        parser.error(f"give either --selftest or one of the commands {', '.join(_COMMANDS)}")
+    if arguments.selftest:
+        return _SELFTEST_MODULE, arguments
+    if _COMMANDS[arguments.name].takes_a_command:
+        arguments.command = (*arguments.command, *other_words)
+    return _COMMANDS[arguments.name].module, arguments
 
 
-def jobs(text: str) -> int:
-    if text.strip().lower() == "auto":
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, limits.JOBS)
-    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or not 1 <= int(text) <= limits.JOBS:
-        raise UsageError(Problem(f"`--jobs` must be `auto` or a number from 1 to {limits.JOBS}, not {quote(text)}"))
-    return int(text)
-
-
-def shard(text: str) -> Shard:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]) <= limits.CONTROLS:
-        raise UsageError(Problem(f"`--shard` must be K/N with K from 1 to N, such as `1/3`, not {quote(text)}"))
-    return Shard(int(match[1]), int(match[2]))
-
-
-def _seconds(text: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) <= limits.TIMEOUT_SECONDS:
-        raise argparse.ArgumentTypeError(f"must be a number of seconds above 0 and up to {limits.TIMEOUT_SECONDS:,}")
-    return float(text)
-
-
-def _parser(command: str) -> _Parser:
-    """With that command's flags alone, if it is one."""
-    # An abbreviation that works today would break when a flag is added.
-    formatter = partial(argparse.HelpFormatter, width=100)
-    parser = _Parser(
-        prog="verdict-gate",
-        description="Prove that your CI checks still work. A run counts only when its exit code and report agree.",
-        epilog=_NO_SANDBOX,
-        formatter_class=formatter,
-        allow_abbrev=False,
-    )
+def _build_parser() -> _Parser:
+    description = "Prove that your CI checks still work. A run counts only when its exit code and its report agree."
+    parser = _Parser("verdict-gate", description, _NO_SANDBOX)
     parser.add_argument("--version", action="version", version=f"verdict-gate {__version__}")
     parser.add_argument("--selftest", action="store_true", help="run small real programs through the classifier")
-    commands = parser.add_subparsers(dest="name", title="commands", metavar="COMMAND")
-    for name in [command] if command in _COMMANDS else _COMMANDS:
-        what, more = _COMMANDS[name]
-        one = commands.add_parser(
-            name, help=what, description=what, epilog=more, formatter_class=formatter, allow_abbrev=False
+    subparsers = parser.add_subparsers(dest="name", title="commands", metavar="COMMAND")
+    for name, command in _COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=command.summary, description=command.summary, epilog=command.epilog
         )
-        _FLAGS[name](one)
+        command.add_flags(subparser)
     return parser
-
-
-def _run_flags(run: _Parser) -> None:
-    run.add_argument("manifest", nargs="?", default=DEFAULT_PATH, metavar="MANIFEST", help="default: %(default)s")
-    run.add_argument("--only", action="append", default=[], metavar="GLOB", help="run the controls whose id matches")
-    run.add_argument("--jobs", default="1", metavar="N|auto", help="controls to run at once; default 1")
-    run.add_argument("--shard", default="1/1", metavar="K/N", help="run the Kth of N shares; K counts from 1")
-    run.add_argument("--dry-run", action="store_true", help="check the manifest and plants, and list the commands")
-    _output_flags(run)
-
-
-def _merge_flags(merge: _Parser) -> None:
-    merge.add_argument("paths", nargs="+", metavar="PATH", help="a results file, or a folder to search for .json files")
-    _output_flags(merge)
-
-
-def _probe_flags(probe: _Parser) -> None:
-    probe.add_argument("--probe", choices=["errors"], help="consent to run the probes; without it nothing runs")
-    probe.add_argument("--dry-run", action="store_true", help="list the probes, and start nothing")
-    probe.add_argument("--disable", choices=[RULE], help="list an exit 0 as skipped; a crash still fails")
-    probe.add_argument("command", nargs="*", metavar="-- CMD", help="the program, with any fixed arguments")
-    _output_flags(probe)
-
-
-def _output_flags(gate: _Parser) -> None:
-    gate.add_argument("--results", metavar="F", help="write the results as JSON")
-    gate.add_argument("--junit", metavar="F", help="write the results as JUnit XML")
-    gate.add_argument("--summary", metavar="F", help="write the summary as Markdown")
-
-
-def _classify_flags(classify: _Parser) -> None:
-    classify.add_argument("--report", metavar="F", help="where the command writes its report")
-    classify.add_argument("--checker", metavar="BUILTIN", help="judge by a built-in checker's rules, such as pytest")
-    classify.add_argument("--timeout", type=_seconds, default=600, metavar="S", help="in seconds; default 600")
-    classify.add_argument("command", nargs="*", metavar="-- CMD", help="the checker; default: the built-in's command")
-
-
-_FLAGS = {"run": _run_flags, "merge": _merge_flags, "probe-cli": _probe_flags, "classify": _classify_flags}

@@ -1,1 +1,1 @@
-"""The vocabulary and the judging: pure functions over immutable records, no I/O."""
+"""The gate's records, and the pure functions that judge them. Nothing here does I/O."""

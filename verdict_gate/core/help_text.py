@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from verdict_gate.core.text import strip_ansi
 
-# Probing these would print something and exit 0 by design, or their value is optional although help doesn't say so.
-_NEVER = r"-[ohV?]|--?(?:json|format|output)|--?(?:colou?r|help|version|print-).*"
+# These flags print something and exit 0 by design, or their value is optional although the help does not say so.
+_NEVER_PROBED = r"-[ohV?]|--?(?:json|format|output)|--?(?:colou?r|help|version|print-).*"
 
 _FLAG = r"--?[A-Za-z0-9?][\w-]*"
 _TYPES = r"(?:string|str|u?int|float|duration|number|text|value|path|file)(?:s|\d+|Array|Slice)?"
-# What may follow a flag that needs a value. A lower-case word alone is taken for prose unless it names a type.
+# One of these follows a flag that needs a value. A lower-case word alone is taken for prose, unless it names a type.
 _REQUIRED = (
     r"[ =]<[^>]+>",  # commander, clap, docopt, pip, git, typer
     r"[ =]\{[^}]+\}",  # argparse choices
@@ -20,6 +20,7 @@ _REQUIRED = (
     rf" {_TYPES}(?:$|,)",  # cobra, Go's flag
     r"=(?:\.\.\.|[a-z])",  # node, GNU
 )
+# One of these follows a flag that works without a value.
 _OPTIONAL = (
     r"[ =]?\[",  # --x[=V], --x [V], -j [N]
     r" \w+\[=",  # cobra
@@ -32,7 +33,7 @@ _COMMANDS_HEADING = r"(?i)(?:[\w-]+ ){0,3}(?:sub-?)?commands(?: are)?:?"
 
 class _Option(NamedTuple):
     flag: str
-    after: str  # what the option column shows after the flag
+    after: str  # What the option column shows after the flag.
 
 
 def looks_like_help(text: str) -> bool:
@@ -44,21 +45,22 @@ def lists_subcommands(text: str) -> bool:
     lines = _lines(text)
     usage = _usage(lines)
     filled = [line for line in lines if line.strip()]
-    # A heading that ends in "commands", with an entry below it.
+    # Most programs have a heading that ends in "commands", with an entry below it.
     if any(
         re.fullmatch(_COMMANDS_HEADING, line.strip()) and re.match(r"\s*[\w{<]", below)
         for line, below in pairwise(filled)
     ):
         return True
-    # argparse: {a,b} followed by "..." in the usage, and alone as a positional.
-    alone = {line.split()[0] for line in filled}
-    if any(choices in alone for choices in re.findall(r"(\{[^{}\s]+\}) \.\.\.", " ".join(" ".join(usage).split()))):
+    # argparse shows "{a,b} ..." in the usage, and the same {a,b} at the start of a later line.
+    first_words = {line.split()[0] for line in filled}
+    usage_on_one_line = " ".join(" ".join(usage).split())
+    if any(choices in first_words for choices in re.findall(r"(\{[^{}\s]+\}) \.\.\.", usage_on_one_line)):
         return True
-    # git: <command> in the usage, and rows of names with descriptions.
+    # git shows <command> in the usage, and then rows of names with descriptions.
     rows = sum(bool(re.match(r" +[a-z][\w-]* {2,}\S", line)) for line in lines)
     if rows >= 2 and re.search(r"(?i)<(?:sub)?command>", " ".join(usage)):
         return True
-    # docopt: usage lines that go on from the same program with different words.
+    # docopt shows several usage lines, in which different words follow the same program.
     starts = {
         match.groups() for line in usage if (match := re.match(r"\s*(?:or:\s*)?(\S+) ([a-z][\w-]*)(?: |$)", line))
     }
@@ -66,7 +68,10 @@ def lists_subcommands(text: str) -> bool:
 
 
 def value_flag(text: str) -> str:
-    """A flag that needs a value and is harmless without one: long before short, then one shown with a <placeholder>."""
+    """Choose a flag that needs a value and is harmless without one. The result is empty if the help shows none.
+
+    A long flag is preferred to a short one, and then one that is shown with a <placeholder>.
+    """
     lines = _lines(text)
     in_usage = re.findall(rf"\[({_FLAG})([^\]|]*)", " ".join(_usage(lines)))
     groups = [*_option_rows(lines), *([_Option(*found)] for found in in_usage)]
@@ -75,9 +80,9 @@ def value_flag(text: str) -> str:
         (not option.flag.startswith("--"), "<" not in group[-1].after, option.flag)
         for group in groups
         if any(re.match(shape, group[-1].after) for shape in _REQUIRED)
-        and not any(re.fullmatch(_NEVER, option.flag) or option.flag in optional for option in group)
+        and not any(re.fullmatch(_NEVER_PROBED, option.flag) or option.flag in optional for option in group)
         for option in group
-        if option.after or option.flag.startswith("--")  # find lists unrelated flags on one row
+        if option.after or option.flag.startswith("--")  # The help of find lists unrelated flags on one row.
     ]
     return min(candidates, key=lambda candidate: candidate[:2])[2] if candidates else ""
 
@@ -89,7 +94,7 @@ def _is_optional(group: list[_Option]) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    """Without colour and without the boxes that rich draws; a box's title becomes a heading."""
+    """Split the help into lines, without colour and without the boxes that rich draws. A box's title is kept."""
     lines = []
     for line in strip_ansi(text).expandtabs().splitlines():
         if re.match(r"[╭╰┌└+][─-]", line):
@@ -101,7 +106,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _usage(lines: list[str]) -> list[str]:
-    """The usage block, without its label."""
+    """Return the lines of the usage block, without its label."""
     for index, line in enumerate(lines):
         if label := re.match(r"(?i)\s*usage:", line):
             return [line[label.end() :], *takewhile(lambda below: below.startswith(" "), lines[index + 1 :])]
@@ -109,7 +114,7 @@ def _usage(lines: list[str]) -> list[str]:
 
 
 def _option_rows(lines: list[str]) -> Iterator[list[_Option]]:
-    """The spellings of each option. Only the option column counts: a description may mention any flag."""
+    """Yield the spellings of each option. Only the option column counts, as a description may mention any flag."""
     column = None
     for line in lines:
         indent = len(line) - len(line.lstrip())
@@ -121,7 +126,7 @@ def _option_rows(lines: list[str]) -> Iterator[list[_Option]]:
         own = [*takewhile(lambda cell: re.match(rf"{_FLAG}|<[^>]+>$", cell), cells)]
         if len(cells) > len(own) + 1 and re.fullmatch(r"[A-Z]{3,}", cells[len(own)]):
             own.append(cells[len(own)])
-        # yargs puts the type last. Text is the better probe, so it ranks with a <placeholder>.
+        # yargs puts the type last. A flag that takes text is the better probe, so it ranks like a <placeholder>.
         if kind := re.search(r"\[(string|number)\](?: \[[^\]]*\])*$", line):
             own.append("<string>" if kind[1] == "string" else "number")
         shown = " ".join(own)

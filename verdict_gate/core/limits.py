@@ -1,4 +1,4 @@
-"""Every limit on input and on what is kept. docs/limits.md lists them for users."""
+"""Every limit on input and on what the gate keeps. docs/limits.md lists them for users."""
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -16,5 +16,5 @@ EVIDENCE_CHARS = 4_000
 EVIDENCE_FINDINGS = 20
 QUOTE_CHARS = 200
 
-# GitHub discards a step's whole summary above 1 MiB, and masking a short secret can lengthen it.
+# GitHub discards a step's whole summary above 1 MiB. We stay well below, as GitHub's own masking can lengthen the text.
 SUMMARY_BYTES = 1_000_000

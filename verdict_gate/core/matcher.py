@@ -7,14 +7,17 @@ from verdict_gate.core.observation import Case
 from verdict_gate.core.spec import Matcher
 from verdict_gate.core.text import quote
 
+# A test's parameters follow its name as `[1-2]`, and a subtest's as ` (n=1)`.
+_PARAMETERS = r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \(\w+=.*\)$"
 
-def is_literal(glob: str) -> bool:
-    return "*" not in glob and "?" not in glob
+
+def has_wildcard(glob: str) -> bool:
+    return "*" in glob or "?" in glob
 
 
 def glob_matches(glob: str, text: str) -> bool:
-    """Only `*` and `?` are special, so that `test_total[1]` matches itself."""
-    return glob == text if is_literal(glob) else fnmatchcase(text, glob.replace("[", "[[]"))
+    """Match `text` against a glob in which only `*` and `?` are special, so that `test_total[1]` matches itself."""
+    return fnmatchcase(text, glob.replace("[", "[[]"))
 
 
 def matches(matcher: Matcher, case: Case) -> bool:
@@ -32,15 +35,15 @@ def matches_any(matchers: tuple[Matcher, ...], case: Case) -> bool:
 
 
 def describe(matcher: Matcher) -> str:
-    """The matcher in words, for a reason."""
+    """Put the matcher into words, for a reason."""
     details = [f"{field} {quote(value)}" for field, value in matcher._asdict().items() if value and field != "id"]
     subject = quote(matcher.id) if matcher.id else "a finding"
     return f"{subject} with {' and '.join(details)}" if details else subject
 
 
 def _names(case: Case) -> list[str]:
-    """A test answers to its name with or without its parameters, alone or after its class."""
+    """List the ids that match a case. A test's name counts with or without its parameters and its class."""
     if case.suite is None:
         return [case.id]
-    names = [case.id, re.sub(r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \(\w+=.*\)$", "", case.id)]
+    names = [case.id, re.sub(_PARAMETERS, "", case.id)]
     return names + [f"{case.suite}.{name}" for name in names]

@@ -1,22 +1,25 @@
-"""What one run of a command left behind: how the process ended, and what its report holds."""
+"""What one run of a command left behind: how the process ended, its output, and what its report holds."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.core.text import last_line
 
 
-class Kind(StrEnum):
+class CaseKind(StrEnum):
     CLEAN = "clean"
-    VIOLATION = "violation"
-    ERROR = "error"
+    FINDING = "finding"  # The checker found a fault.
+    NOTE = "note"  # The checker made a remark that would not fail the user's CI.
+    ERROR = "error"  # The checker could not check this case.
     MALFORMED = "malformed"
     SKIPPED = "skipped"
-    NOTE = "note"  # a finding that would not fail the user's CI
 
 
 class Case(NamedTuple):
-    kind: Kind
+    """One entry of a report, such as a test or a linter's message."""
+
+    kind: CaseKind
     id: str
     message: str = ""
     file: str = ""
@@ -24,45 +27,59 @@ class Case(NamedTuple):
     level: str = ""
     type: str = ""
     body: str = ""
-    suite: str | None = None  # a test's class or package; None for anything that is not a test
+    suite: str | None = None  # A test's class or package. It is None for a case that is not a test.
 
 
 class Report(NamedTuple):
     cases: tuple[Case, ...]
-    examined: int | None  # None where the format gives no count
+    examined: int | None  # How many things the checker examined. It is None where the report does not say.
 
-    def of(self, *kinds: Kind) -> list[Case]:
+    @property
+    def findings(self) -> list[Case]:
+        return self.of_kind(CaseKind.FINDING)
+
+    @property
+    def errors(self) -> list[Case]:
+        """The cases that prove nothing, because they could not be checked or are malformed."""
+        return self.of_kind(CaseKind.ERROR, CaseKind.MALFORMED)
+
+    def of_kind(self, *kinds: CaseKind) -> list[Case]:
         return [case for case in self.cases if case.kind in kinds]
 
 
+def count_examined(cases: Iterable[Case]) -> int:
+    return sum(case.kind in (CaseKind.CLEAN, CaseKind.FINDING) for case in cases)
+
+
 def counted(cases: tuple[Case, ...]) -> Report:
-    """The report of a format that lists every case, the clean ones too."""
-    return Report(cases, sum(case.kind in (Kind.CLEAN, Kind.VIOLATION) for case in cases))
+    """Make the report of a format that lists every case, the clean ones too, and so gives a count."""
+    return Report(cases, count_examined(cases))
 
 
 class NoReport(NamedTuple):
     """Why there is no fresh, final, readable report."""
 
-    why: str
+    why: str  # A clause about the checker, such as "it wrote no report".
+    advice: str = ""
 
 
 class Ending(NamedTuple):
-    """How the process ended: a code (negative for a signal), or the trouble that left it without one."""
+    """How a process ended."""
 
-    code: int | None
-    trouble: str = ""
+    code: int | None  # It is negative for a signal, and None if the process did not start or the gate stopped it.
+    failure: str = ""  # Where there is no code, this says why and what to do.
 
 
 class Observation(NamedTuple):
     ending: Ending
-    report: Report | NoReport
-    crash: str = ""  # a crash signature, where the output is evidence
-    heard: frozenset[str] = frozenset()  # those of a refusal's expected messages that the output holds
-    output: str = ""  # the tail of both streams
-    output_cut: bool = False
+    report: Report | NoReport = NoReport("no report was collected")
+    crash: str = ""  # The line that shows a crash, if the output was searched for one.
+    matched_messages: frozenset[str] = frozenset()  # Those of a refusal's expected messages that it printed.
+    output: str = ""  # The end of both streams.
+    output_was_cut: bool = False
 
     @property
-    def last_words(self) -> str:
-        """The output's last line, unless it lost its beginning, and with that perhaps the beginning of a secret."""
-        whole_lines = self.output.partition("\n")[2] if self.output_cut else self.output
+    def last_output_line(self) -> str:
+        """The output's last line. A line that lost its beginning is not used, as it may hold half a secret."""
+        whole_lines = self.output.partition("\n")[2] if self.output_was_cut else self.output
         return last_line(whole_lines)

@@ -1,9 +1,16 @@
-"""What the user asked for: checkers, controls, plants and probes, as validated records."""
+"""What the user asked for, as validated records. Their defaults are with the keys, in manifest/keys.py."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
+
+from verdict_gate.core.command import Command
+from verdict_gate.core.observation import Report
+from verdict_gate.core.problem import Problem
+
+# The keys and indexes that lead to a value in the manifest, such as ("control", 2, "expect").
+KeyPath = tuple[str | int, ...]
 
 
 class Expect(StrEnum):
@@ -12,22 +19,21 @@ class Expect(StrEnum):
     REFUSED = "refused"
 
 
-class Format(StrEnum):
-    NATIVE = "native"
-    JUNIT = "junit"
-    SARIF = "sarif"
-    LINES = "lines"
-    GO_TEST = "go-test"
+class Format(NamedTuple):
+    """All that the gate knows about one kind of report. The table of them is in reports/formats.py."""
 
-
-STREAM_REPORTS = ("stdout", "stderr", "output")
-
-# The keys and indexes that lead to a value in the manifest, such as ("control", 2, "expect").
-KeyPath = tuple[str | int, ...]
+    name: str  # The value of the key `format`.
+    title: str  # What messages call it.
+    suffix: str  # Some tools choose what to write by the end of the file's name.
+    read: Callable[[bytes, "Checker"], Report]
+    keys: tuple[str, ...]  # The keys that only some formats take. One that counts its cases takes `min-cases`.
+    required_keys: tuple[str, ...] = ()
+    has_end_marker: bool = True  # Without one, a report may be empty, and only the output can show a crash.
+    is_native: bool = False  # Whether the checker is written for the gate, and so follows its protocol.
 
 
 class Matcher(NamedTuple):
-    """Picks cases out of a report. An empty field asks nothing."""
+    """Picks cases out of a report. An empty field matches anything."""
 
     id: str = ""
     file: str = ""
@@ -36,41 +42,35 @@ class Matcher(NamedTuple):
     body: str = ""
 
 
-class ExitCodes(NamedTuple):
-    passing: tuple[int, ...] = (0,)
-    detected: tuple[int, ...] = (3,)
-    usage: tuple[int, ...] = (2,)
+class CheckerExitCodes(NamedTuple):
+    passing: tuple[int, ...]
+    detected: tuple[int, ...]
+    usage: tuple[int, ...]
+
+
+# The native protocol leaves 1 and 2 to Python, which uses them for a crash and for a usage error.
+NATIVE_EXIT_CODES = CheckerExitCodes(passing=(0,), detected=(3,), usage=(2,))
 
 
 class Checker(NamedTuple):
-    """How to run a command and read its report. The fields are the manifest's checker keys."""
+    """A command, and how to read its report. The other fields are the manifest's keys of the same names."""
 
-    run: str | tuple[str, ...]
-    prefix: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-    env: Mapping[str, str] = {}
-    cwd: str = "."
-    timeout: float = 600
-    python_path: tuple[str, ...] = ()
-    report: str = ""
-    format: Format = Format.NATIVE
-    exit: ExitCodes = ExitCodes()
-    pattern: re.Pattern[str] | None = None
-    examined: str = ""
-    levels: tuple[str, ...] | None = None
-    assertions: tuple[Matcher, ...] | None = None
-    errors: tuple[Matcher, ...] = ()
-    notes: tuple[Matcher, ...] = ()
-    min_cases: int = 0
-    strict: bool = False
-    repeat: int = 1
-
-    def identity(self) -> Hashable:
-        """Equal for equal checkers; the record itself can't be a key, since `env` is a dict."""
-        return tuple(frozenset(field.items()) if field is self.env else field for field in self)
+    command: Command
+    report: str
+    format: Format
+    exit: CheckerExitCodes
+    pattern: re.Pattern[str] | None
+    examined: str
+    levels: tuple[str, ...]
+    assertions: tuple[Matcher, ...]
+    errors: tuple[Matcher, ...]
+    notes: tuple[Matcher, ...]
+    min_cases: int
+    strict: bool
+    repeat: int
 
 
-class Action(StrEnum):
+class EditKind(StrEnum):
     REPLACE = "replace"
     APPEND = "append"
     WRITE = "write"
@@ -79,12 +79,12 @@ class Action(StrEnum):
 
 
 class Edit(NamedTuple):
-    """One step of a plant. For a patch, `file` is the diff's own path."""
+    """One step of a plant."""
 
-    action: Action
-    file: str
+    kind: EditKind
+    file: str  # For a patch, this is the path of the patch itself.
     text: str = ""
-    old: str = ""
+    old_text: str = ""
 
 
 class ProbeKind(StrEnum):
@@ -98,8 +98,8 @@ class Probe(NamedTuple):
 
     kind: ProbeKind
     help: tuple[str, ...]
-    flag: str = ""
-    waived: bool = False
+    flag: str = ""  # The flag to give without its value, if the user chose one.
+    waived: bool = False  # Whether exit 0 is accepted, because the user disabled the rule.
 
 
 class Control(NamedTuple):
@@ -112,40 +112,23 @@ class Control(NamedTuple):
     plant: tuple[Edit, ...] = ()
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
-    origin: KeyPath = ()
+    origin: KeyPath = ()  # Where the control stands in the manifest.
+
+    def with_arguments(self, *arguments: str) -> "Control":
+        command = self.checker.command._replace(args=arguments)
+        return self._replace(checker=self.checker._replace(command=command))
 
 
-class ProbeTarget(NamedTuple):
-    """A `[[probe]]` table, before it is expanded into controls."""
-
-    id: str
-    run: tuple[str, ...]
-    env: Mapping[str, str] = {}
-    timeout: float = 10
-    help: tuple[str, ...] = ("--help",)
-    flags: tuple[str, ...] = ()
-    skip: Mapping[str, str] = {}
-    origin: KeyPath = ()
-
-    def probes(self) -> dict[str, Probe]:
-        """The probes by name; a control's id is `ID/NAME`."""
-        by_name = {str(kind): Probe(kind, self.help) for kind in ProbeKind}
-        if self.flags:
-            missing = by_name.pop(ProbeKind.MISSING_VALUE)
-            by_name |= {f"{missing.kind}/{flag}": missing._replace(flag=flag) for flag in self.flags}
-        return by_name
-
-
-class Workspace(NamedTuple):
-    """Ignored paths that a planted copy needs all the same. With no `link` key, node_modules is linked."""
+class WorkspaceSettings(NamedTuple):
+    """The ignored paths that the copy needs all the same."""
 
     copy: tuple[str, ...] = ()
-    link: tuple[str, ...] | None = None
+    link: tuple[str, ...] | None = None  # With None, the usual node_modules folders are linked.
 
 
 class Manifest(NamedTuple):
     path: str
     text: str
-    controls: tuple[Control, ...]
-    probes: tuple[ProbeTarget, ...]
-    workspace: Workspace
+    controls: tuple[Control, ...]  # In the manifest's order, with the probes last.
+    workspace: WorkspaceSettings
+    warnings: tuple[Problem, ...]

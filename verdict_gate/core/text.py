@@ -1,34 +1,41 @@
-"""Small helpers for the sentences that the gate writes.
+"""Small helpers for text, and for the sentences that the gate writes.
 
-A sentence holds the user's text only inside `quote()`. That is how the summary knows what to show as literal text,
-and how long text is shortened after secrets have been taken out of it rather than before.
+A sentence holds the user's text only inside `quote()`. That tells the summary what to show as literal text, and it
+lets the gate shorten long text after the secrets in it have been masked.
 """
 
+import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 
-_BACKTICKS = re.compile(r"`+")
-_QUOTED = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
-_BREAKS = r"\r\n?|[\n\v\f\x85\u2028\u2029]"
-_ANSI = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
+_BACKTICKS = r"`+"
+_QUOTED = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
+_LINE_BREAK = r"\r\n?|[\n\v\f\x85\u2028\u2029]"
+_TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
+
+
+def is_utf16(data: bytes) -> bool:
+    """Whether `data` begins with UTF-16's byte order mark, as a file that PowerShell redirected does."""
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def longest_backtick_run(text: str) -> int:
-    return max(map(len, _BACKTICKS.findall(text)), default=0)
+    return max(map(len, re.findall(_BACKTICKS, text)), default=0)
 
 
 def quote(text: str) -> str:
-    """`text` on one line, between backticks, by the rules of a Markdown code span."""
+    """Put `text` on one line between backticks, by the rules of a Markdown code span."""
     text = one_line(text) or " "
     fence = "`" * (longest_backtick_run(text) + 1)
     padding = " " if text.strip(" ") and (text[0] in "` " or text[-1] in "` ") else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def pieces(sentence: str) -> Iterator[tuple[str, bool]]:
-    """Undo `quote()`: the sentence's parts in order, each with whether it was quoted."""
+def split_quoted(sentence: str) -> Iterator[tuple[str, bool]]:
+    """Undo `quote()`: yield each stretch of the sentence, and whether it was quoted."""
     position = 0
-    for match in _QUOTED.finditer(sentence):
+    for match in re.finditer(_QUOTED, sentence):
         inner = match[2]
         padded = inner[0] == inner[-1] == " " and inner.strip(" ")
         yield sentence[position : match.start()], False
@@ -37,19 +44,17 @@ def pieces(sentence: str) -> Iterator[tuple[str, bool]]:
     yield sentence[position:], False
 
 
-def shell_words(*words: str) -> str:
-    """The words as a POSIX shell must be given them to take them as text."""
-    from shlex import join
-
-    return join(words)
+def sentences(*texts: str) -> str:
+    """Join sentences into one message, leaving out the empty ones."""
+    return " ".join(text for text in texts if text)
 
 
 def split_lines(text: str) -> list[str]:
-    return re.split(_BREAKS, text)
+    return re.split(_LINE_BREAK, text)
 
 
 def one_line(text: str) -> str:
-    return text if text.isprintable() else re.sub(_BREAKS, " ", text)
+    return re.sub(_LINE_BREAK, " ", text)
 
 
 def last_line(text: str) -> str:
@@ -57,7 +62,7 @@ def last_line(text: str) -> str:
 
 
 def strip_ansi(text: str) -> str:
-    return re.sub(_ANSI, "", text) if "\x1b" in text else text
+    return re.sub(_TERMINAL_CODE, "", text)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -68,16 +73,19 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def some(items: Iterable[str], most: int = 5) -> str:
-    """The first few distinct items, and how many were left out."""
+def first_few(items: Iterable[str], most: int = 5) -> str:
+    """List the first few distinct items, and say how many were left out."""
     distinct = list(dict.fromkeys(items))
     rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + rest
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A "did you mean" clause for a misspelt word, or nothing."""
-    from difflib import get_close_matches
-
+    """Ask "Did you mean ...?" if one of the choices is close to `word`. Otherwise the result is empty."""
     close = get_close_matches(word.lower(), list(choices), n=1)
-    return f"; did you mean {quote(close[0])}?" if close else ""
+    return f"Did you mean {quote(close[0])}?" if close else ""
+
+
+def suggestion_or_list(word: str, choices: Collection[str]) -> str:
+    """Suggest the choice that is close to `word`, or list them all if none is."""
+    return suggestion(word, choices) or f"Use one of {', '.join(map(quote, choices))}."

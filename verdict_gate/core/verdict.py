@@ -1,12 +1,12 @@
-"""The verdict: what happened in one run. Each function reads as its table in docs/protocol.md; the first match wins."""
+"""The verdict: what happened in one run. Each classifier reads as its table in docs/protocol.md: first match wins."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
-from verdict_gate.core.crash import crash_code
-from verdict_gate.core.observation import Case, Kind, NoReport, Observation, Report
-from verdict_gate.core.spec import ExitCodes
-from verdict_gate.core.text import plural, quote, some
+from verdict_gate.core.crash import crash_code_meaning, crash_signature
+from verdict_gate.core.observation import Case, CaseKind, NoReport, Observation, Report
+from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker, CheckerExitCodes
+from verdict_gate.core.text import first_few, plural, quote, sentences
 
 
 class Verdict(StrEnum):
@@ -18,111 +18,149 @@ class Verdict(StrEnum):
     INCONSISTENT = "inconsistent"
 
 
-class Judgement(NamedTuple):
+class Attempt(NamedTuple):
+    """One run of a command, with its verdict."""
+
+    observation: Observation
     verdict: Verdict
     reason: str
-    doubt: str = ""  # what went wrong beside a real detection
+    warning: str = ""  # What went wrong beside a real detection.
 
 
-def classify(seen: Observation, codes: ExitCodes) -> Judgement:
-    """Judge a checker: a run counts only when its exit code and its report agree."""
-    code, report = seen.ending.code, seen.report
+def classify(observation: Observation, checker: Checker) -> Attempt:
+    """Give a checker's run its verdict. A run counts only when its exit code and its report agree."""
+    code, report, codes = observation.ending.code, observation.report, checker.exit
     if code is None or code < 0:
-        return _did_not_finish(seen)
+        return Attempt(observation, Verdict.CRASHED, why_no_exit(observation))
     if code in codes.usage:
-        reason = f"exit {code} is a usage error{_last_words(seen)}: correct the command line or its configuration"
-        return Judgement(Verdict.USAGE, reason)
+        return Attempt(observation, Verdict.USAGE, _usage_reason(code, observation))
     if isinstance(report, NoReport):
-        return Judgement(Verdict.CRASHED, f"{_exit(code)}{_last_words(seen)}: {report.why}")
+        return Attempt(observation, Verdict.CRASHED, _no_report_reason(code, report, observation))
     if code not in codes.passing and code not in codes.detected:
-        return Judgement(Verdict.CRASHED, _unknown_code(code, report, codes))
+        return Attempt(observation, Verdict.CRASHED, _unknown_code_reason(code, report, checker))
 
-    violations, faults = report.of(Kind.VIOLATION), report.of(Kind.ERROR, Kind.MALFORMED)
-    if code in codes.detected and violations:
-        doubt = f"beside the detection, {_describe_faults(faults)}" if faults else ""
-        reason = f"exit {code} with {plural(len(violations), 'violation')}: {name_cases(violations)}"
-        return Judgement(Verdict.DETECTED, reason, doubt)
-    if code in codes.passing and not violations and not faults and report.examined != 0:
-        found = "no violation" if report.examined is None else plural(report.examined, "clean case")
-        return Judgement(Verdict.PASS, f"exit {code} with {found}")
-    return Judgement(Verdict.INCONSISTENT, _disagreement(code, report))
+    findings, errors = report.findings, report.errors
+    if code in codes.detected and findings:
+        reason = f"The checker exited {code} with {plural(len(findings), 'finding')}: {name_cases(findings)}."
+        warning = f"The checker reported a finding, but {_describe_errors(errors)}." if errors else ""
+        return Attempt(observation, Verdict.DETECTED, reason, warning)
+    if code in codes.passing and not findings and not errors and report.examined != 0:
+        reported = "no finding" if report.examined is None else plural(report.examined, "clean case")
+        return Attempt(observation, Verdict.PASS, f"The checker exited {code} with {reported}.")
+    return Attempt(observation, Verdict.INCONSISTENT, _disagreement_reason(code, report, codes))
 
 
-def classify_refusal(seen: Observation) -> Judgement:
-    """Judge a command that should refuse. It has no report, so its output is the evidence."""
-    code = seen.ending.code
+def classify_refusal(observation: Observation) -> Attempt:
+    """Give a verdict to the run of a command that should refuse. It has no report, so its output is the evidence."""
+    code, crash = observation.ending.code, observation.crash
     if code is None or code < 0:
-        return _did_not_finish(seen)
+        return Attempt(observation, Verdict.CRASHED, why_no_exit(observation))
     if code == 0:
-        return Judgement(Verdict.PASS, f"exit 0 after printing {quote(seen.crash)}" if seen.crash else "exit 0")
-    if seen.crash:
-        reason = f"exit {code} with {quote(seen.crash)}, a crash: handle the error and print a message instead"
-        return Judgement(Verdict.CRASHED, reason)
-    if crash_code(code):
-        return Judgement(Verdict.CRASHED, f"{_exit(code)}{_last_words(seen)}: fix the command, or install what it runs")
-    return Judgement(Verdict.REFUSED, f"exit {code} with no sign of a crash")
+        printed = f" after printing {quote(crash)}" if crash else ""
+        return Attempt(observation, Verdict.PASS, f"The command exited 0{printed}.")
+    if crash:
+        reason = f"The command crashed with {quote(crash)} and exited {code}. Make it handle the error and say why."
+        return Attempt(observation, Verdict.CRASHED, reason)
+    if crash_code_meaning(code):
+        advice = "Fix the command, or install what it runs."
+        reason = sentences(f"The command {_exited(code)}.", how_output_ends(observation), advice)
+        return Attempt(observation, Verdict.CRASHED, reason)
+    return Attempt(observation, Verdict.REFUSED, f"The command exited {code} without crashing.")
 
 
 def name_cases(cases: list[Case], most: int = 3) -> str:
-    return some((quote(case.id or case.message) for case in cases), most)
+    return first_few((quote(case.id or case.message) for case in cases), most)
 
 
-def _did_not_finish(seen: Observation) -> Judgement:
-    code = seen.ending.code
-    killed = f"killed by signal {-(code or 0)}{_last_words(seen)}: run the command by hand to see why it dies"
-    return Judgement(Verdict.CRASHED, seen.ending.trouble or killed)
+def why_no_exit(observation: Observation) -> str:
+    """Explain a process that did not exit by itself: it never started, the gate stopped it, or a signal killed it."""
+    code, failure = observation.ending
+    if code is None:
+        return failure
+    killed = f"The command was killed by signal {-code}."
+    return sentences(killed, how_output_ends(observation), "Run it by hand to see why it dies.")
 
 
-def _exit(code: int) -> str:
-    meaning = crash_code(code)
-    return f"exit {code} ({meaning})" if meaning else f"exit {code}"
+def how_output_ends(observation: Observation) -> str:
+    line = observation.last_output_line
+    return f"Its output ends with {quote(line)}." if line else ""
 
 
-def _last_words(seen: Observation) -> str:
-    return f" after {quote(seen.last_words)}" if seen.last_words else ""
+def _exited(code: int) -> str:
+    meaning = crash_code_meaning(code)
+    return f"exited {code} ({meaning})" if meaning else f"exited {code}"
 
 
-def _unknown_code(code: int, report: Report, codes: ExitCodes) -> str:
-    violations, faults = report.of(Kind.VIOLATION), report.of(Kind.ERROR, Kind.MALFORMED)
-    detection = " or ".join(map(str, codes.detected))
-    if violations and code == 1 and codes == ExitCodes():
-        found = plural(len(violations), "violation")
+def _usage_reason(code: int, observation: Observation) -> str:
+    return sentences(
+        f"The checker exited {code}, which means a usage error.",
+        how_output_ends(observation),
+        "Correct its arguments or its configuration.",
+    )
+
+
+def _no_report_reason(code: int, report: NoReport, observation: Observation) -> str:
+    shows_a_crash = crash_code_meaning(code) or crash_signature(observation.output)
+    advice = "Fix that failure first." if shows_a_crash else report.advice
+    return sentences(f"The checker {_exited(code)}, and {report.why}.", how_output_ends(observation), advice)
+
+
+def _unknown_code_reason(code: int, report: Report, checker: Checker) -> str:
+    if code == 1 and report.findings and checker.exit == NATIVE_EXIT_CODES:
+        reported = f"The checker exited 1 with {plural(len(report.findings), 'finding')}"
+        if checker.format.is_native:
+            return f"{reported}, but Python also exits 1 when it crashes. Make the checker exit 3 on a detection."
         return (
-            f"exit 1 with {found}: 1 is also Python's crash code, so exit 3 on detection "
-            "(another tool's codes go in `exit`)"
+            f"{reported}, but the default detection code is 3. "
+            "If this tool exits 1 on a finding, set `exit = { detected = [1] }`."
         )
-    if faults:
-        return f"{_exit(code)}, and {_describe_faults(faults)}: fix that first"
+    if report.errors:
+        return f"The checker {_exited(code)}, and {_describe_errors(report.errors)}. Fix that first."
     if report.examined == 0:
-        return f"{_exit(code)}, and {_nothing_ran(report)}"
-    return f"{_exit(code)} is neither a pass nor a detection ({detection}): find what else failed, or correct `exit`"
+        return f"The checker {_exited(code)}, and {_nothing_ran(report)}"
+    return (
+        f"The checker {_exited(code)}, which is neither a pass code nor a detection code "
+        f"({_either(checker.exit.detected)}). See in its output what else failed, or correct `exit`."
+    )
 
 
-def _disagreement(code: int, report: Report) -> str:
-    violations, faults = report.of(Kind.VIOLATION), report.of(Kind.ERROR, Kind.MALFORMED)
-    if violations:
+def _disagreement_reason(code: int, report: Report, codes: CheckerExitCodes) -> str:
+    if findings := report.findings:
         return (
-            f"exit {code} with {plural(len(violations), 'violation')} ({name_cases(violations)}): exit with the "
-            "detection code, and check that no pipe (`| tee` without `set -o pipefail`) or `|| true` hides it"
+            f"The checker exited {code}, but it reported {plural(len(findings), 'finding')}: {name_cases(findings)}. "
+            f"Make it exit {_either(codes.detected)}, and check that no `|| true` and no pipe "
+            "(such as `| tee` without `set -o pipefail`) hides that code."
         )
-    if faults:
-        return f"exit {code}, but {_describe_faults(faults)}: fix that first, as it is neither a pass nor a detection"
+    if report.errors:
+        return f"The checker exited {code}, but {_describe_errors(report.errors)}. Fix that first."
     if report.examined == 0:
-        return f"exit {code}, but {_nothing_ran(report)}"
-    if notes := report.of(Kind.NOTE):
-        return f"exit {code}, but only notes were reported ({name_cases(notes)}): if they fail CI, list their `levels`"
-    return f"exit {code} claims a detection, but the report holds no violation: see in the output what else failed"
+        return f"The checker exited {code}, but {_nothing_ran(report)}"
+    if notes := report.of_kind(CaseKind.NOTE):
+        return (
+            f"The checker exited {code}, but it reported only notes: {name_cases(notes)}. "
+            "If they do fail your CI, add their level to `levels`."
+        )
+    return (
+        f"The checker exited {code}, which means a detection, but its report holds no finding. "
+        "See in its output what else failed."
+    )
+
+
+def _either(codes: tuple[int, ...]) -> str:
+    return " or ".join(map(str, codes))
 
 
 def _nothing_ran(report: Report) -> str:
-    skipped = len(report.of(Kind.SKIPPED))
+    skipped = len(report.of_kind(CaseKind.SKIPPED))
     detail = f" ({plural(skipped, 'case')} skipped)" if skipped else ""
-    return f"nothing ran{detail}: check the paths, filters and skips"
+    return f"nothing ran{detail}. Check its paths, filters and skips."
 
 
-def _describe_faults(faults: list[Case]) -> str:
-    first = faults[0]
+def _describe_errors(errors: list[Case]) -> str:
+    """Write a clause about the first of the errors, and count the rest."""
+    first = errors[0]
     subject = quote(first.id) if first.id else "a case"
-    state = "is malformed" if first.kind is Kind.MALFORMED else "could not be checked"
+    state = "is malformed" if first.kind is CaseKind.MALFORMED else "could not be checked"
     cause = f" ({quote(first.message.strip())})" if first.message.strip() else ""
-    return f"{subject} {state}{cause}" + (f", one of {len(faults):,} such cases" if len(faults) > 1 else "")
+    others = f", and it is one of {len(errors):,} such cases" if len(errors) > 1 else ""
+    return f"{subject} {state}{cause}{others}"

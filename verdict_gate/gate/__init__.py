@@ -1,1 +1,1 @@
-"""The run as a whole: which controls, in which copy, how often, on which job and shard."""
+"""The gate as a function: selecting controls, running each kind of them on several jobs, and merging shards."""

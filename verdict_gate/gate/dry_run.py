@@ -1,43 +1,68 @@
-"""A dry run: the exact commands, and the plants worked out, with no checker started."""
+"""A dry run: listing the exact commands and working out the plants, without starting a checker."""
 
-import os
 from collections.abc import Iterator, Sequence
-from threading import Event
 
-from verdict_gate.core.result import Problem
-from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.command import for_pasting
+from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import quote
-from verdict_gate.execution.plant import NotPlanted
-from verdict_gate.gate.command import shown
-from verdict_gate.gate.probes import condition, with_arguments
-from verdict_gate.gate.record import Recorder
-from verdict_gate.gate.runner import Runner
-from verdict_gate.manifest.load import locator
+from verdict_gate.gate.planted_control import resolve_plant
+from verdict_gate.gate.probe_control import preview
+from verdict_gate.gate.selection import Selection
+from verdict_gate.manifest.key_locator import KeyLocator
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.contents import choose_contents
+from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
+from verdict_gate.workspace.snapshot import Snapshot
 
 
-def stale_plants(manifest: Manifest, controls: Sequence[Control], scratch: str, stop: Event) -> Iterator[Problem]:
-    runner, redact = Runner(controls, manifest.workspace, scratch, stop), Recorder(manifest).redact
-    line_of = locator(manifest.path, manifest.text)
-    for control in controls:
-        if control.plant and not control.skip:
-            try:
-                runner.planter.plan(control)
-            except NotPlanted as error:
-                message = redact.sentence(f"control {quote(control.id)}: not-planted: {error}")
-                yield Problem(message, manifest.path, line_of((*control.origin, "plant")))
-
-
-def listing(manifest: Manifest, controls: Sequence[Control]) -> Iterator[tuple[str, str]]:
-    """For each control, a heading and the lines below it."""
-    redact = Recorder(manifest).redact
-    for control in controls:
-        heading, lines = f"{control.id}: expect {control.expect}", []
+def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str, str]]:
+    """Yield a heading for each control, and the lines to show below it."""
+    mask = selection.redactor.mask
+    for control in selection.controls:
         if control.skip:
-            yield f"{control.id}: skipped: {redact.text(control.skip)}", ""
+            yield f"{control.id}: skipped: {mask(control.skip)}", ""
             continue
+        heading = f"{control.id}: expect {control.expect}"
         if control.probe:
-            argument, when = condition(control.probe)
-            heading += f", {when} ({' '.join(control.probe.help)})"
-            control = with_arguments(control, argument)
-        lines += [f"# in a copy, after a baseline: {edit.action} {edit.file}" for edit in control.plant]
-        yield heading, "\n".join([*lines, shown(control.checker, os.getcwd(), redact.text)])
+            argument, condition = preview(control.probe)
+            heading += f", {condition} ({' '.join(control.probe.help)})"
+            control = control.with_arguments(argument)
+        edits = [f"# in a copy, after a baseline: {edit.kind} {edit.file}" for edit in control.plant]
+        yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
+
+
+def stale_plants(selection: Selection, context: Context) -> list[Problem]:
+    """List the plants that would be `not-planted`, each at its line of the manifest."""
+    manifest = selection.manifest
+    planted = [control for control in selection.controls if control.plant and not control.skip]
+    if not manifest or not planted:
+        return []
+    locator = KeyLocator(manifest.text, manifest.path)
+    return [
+        Problem(
+            selection.redactor.mask_message(f"Control {quote(control.id)} would be `not-planted`. {error}"),
+            Place(manifest.path, locator.line_of((*control.origin, "plant"))),
+        )
+        for control, error in _try_plants(planted, manifest.workspace, context)
+    ]
+
+
+def _try_plants(
+    controls: Sequence[Control], settings: WorkspaceSettings, context: Context
+) -> Iterator[tuple[Control, NotPlanted]]:
+    """Yield each control whose plant does not apply. The snapshot is enough for that, so no copy is made."""
+    try:
+        with copy_errors_as_not_planted():
+            contents = choose_contents(settings, context)
+            snapshot = Snapshot(contents, context)
+            snapshot.add_ignored(contents)
+    except NotPlanted as error:
+        for control in controls:
+            yield control, error
+        return
+    for control in controls:
+        try:
+            resolve_plant(control, snapshot)
+        except NotPlanted as error:
+            yield control, error

@@ -1,79 +1,87 @@
-"""Joining shards into one run, and proving that the set is whole."""
+"""Joining shards into one gate run, and proving that none of them is missing."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from verdict_gate.core.gate_run import UNSHARDED, GateRun, Provenance, Shard
 from verdict_gate.core.outcome import Outcome
-from verdict_gate.core.result import Problem, Result, Run, Shard
-from verdict_gate.core.text import quote, some
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.result import Result
+from verdict_gate.core.text import first_few, quote
+from verdict_gate.gate.shard_files import ShardFile, read_shard_files
 
-Found = tuple[str, Run]  # a results file's path, and what it holds
+_NEVER_ARRIVED = "The shard with this control never arrived. Run that shard again."
 
 
-def merge(found: Sequence[Found], unreadable: Sequence[Problem], commit: str) -> Run:
-    """`commit` is the one that this job was started for, if that is known."""
-    if not found:
-        nothing = Problem("no results files were found: check that every shard ran, and uploaded its file")
-        return Run(problems=(*unreadable, nothing))
-    first_path, first = found[0]
-    problems = [*unreadable]
-    if commit and first.provenance.commit not in ("", commit):
-        theirs = quote(first.provenance.commit)
-        problems.append(Problem(f"{quote(first_path)} is from another commit, {theirs}: run the shards for this one"))
+def merge_shards(paths: Sequence[str], commit: str = "") -> GateRun:
+    """Join the results in these files and folders. `commit` is the one that they must be from, if that is known."""
+    files, problems = read_shard_files(paths)
+    if not files:
+        nothing = Problem("The merge found no results files. Check that every shard ran and uploaded its file.")
+        return GateRun(problems=(*problems, nothing))
+    first = files[0]
+    provenance = first.run.provenance
+    if commit and provenance.commit not in ("", commit):
+        origin = f"{quote(first.path)} is from another commit, {quote(provenance.commit)}."
+        problems.append(Problem(f"{origin} Run the shards for this one."))
 
-    by_number: dict[int, list[Found]] = defaultdict(list)
-    for path, run in found:
-        if difference := _difference(first, run):
-            files = (
-                f"shard {run.provenance.shard} ({quote(path)}) and shard {first.provenance.shard} ({quote(first_path)})"
-            )
-            problems.append(Problem(f"{files} are from {difference}: run every shard again, in one workflow run"))
+    by_number: dict[int, list[ShardFile]] = defaultdict(list)
+    for file in files:
+        if difference := _difference(provenance, file.run.provenance):
+            mismatch = f"The files of {_name(file)} and {_name(first)} are from {difference}."
+            problems.append(Problem(f"{mismatch} Run every shard again, in one workflow run."))
         else:
-            by_number[run.provenance.shard.number].append((path, run))
+            by_number[file.run.provenance.shard.number].append(file)
 
-    total, planned = first.provenance.shard.of, first.provenance.planned
-    results: dict[str, Result] = {}
-    missing = [number for number in range(1, total + 1) if number not in by_number]
-    if missing:
-        names = some((f"shard {Shard(number, total)}" for number in missing), most=10)
-        problems.append(Problem(f"missing: {names}; check that each job ran to its end, and uploaded its results"))
+    total = provenance.shard.of
+    if missing := [f"shard {Shard(number, total)}" for number in range(1, total + 1) if number not in by_number]:
+        absent = f"Some results are missing: {first_few(missing, most=10)}."
+        problems.append(Problem(f"{absent} Check that each job ran to its end and uploaded its file."))
+    arrived: dict[str, Result] = {}
     for number in sorted(by_number):
         newest = _newest(by_number[number])
-        problems += _faults(newest)
-        results |= {result.id: result for result in newest[0][1].results}
+        problems += _problems_of_shard(newest)
+        arrived |= {result.id: result for result in newest[0].run.results}
 
-    absent = "its shard never arrived: run that shard again"
-    whole = tuple(results.get(name) or Result(name, expect, Outcome.NOT_RUN, absent) for name, expect in planned)
-    attempt = max(run.provenance.attempt for _, run in found)
-    provenance = first.provenance._replace(shard=Shard(), attempt=attempt)
-    return Run(whole, provenance, tuple(problems), first.coverage, first.not_checked)
+    results = tuple(
+        arrived.get(name) or Result(name, expect, Outcome.NOT_RUN, _NEVER_ARRIVED)
+        for name, expect in provenance.planned
+    )
+    attempt = max(file.run.provenance.workflow_attempt for file in files)
+    whole = provenance._replace(shard=UNSHARDED, workflow_attempt=attempt)
+    return GateRun(results, whole, tuple(problems), first.run.warnings, first.run.not_checked)
 
 
-def _difference(one: Run, other: Run) -> str:
-    ours, theirs = one.provenance, other.provenance
-    if ours.manifest != theirs.manifest:
+def _name(file: ShardFile) -> str:
+    return f"shard {file.run.provenance.shard} ({quote(file.path)})"
+
+
+def _difference(first: Provenance, other: Provenance) -> str:
+    """Say why two shards do not belong together. The result is empty if they do."""
+    if first.manifest_checksum != other.manifest_checksum:
         return "different manifests"
-    if ours.commit != theirs.commit:
-        return f"different commits, {quote(theirs.commit)} and {quote(ours.commit)}"
-    if ours.shard.of != theirs.shard.of:
+    if first.commit != other.commit:
+        return f"different commits, {quote(other.commit)} and {quote(first.commit)}"
+    if first.shard.of != other.shard.of:
         return "different splits"
-    return "different selections (`--only`)" if ours.planned != theirs.planned else ""
+    return "different selections (`--only`)" if first.planned != other.planned else ""
 
 
-def _newest(candidates: list[Found]) -> list[Found]:
-    """After a re-run, a shard's highest attempt wins."""
-    highest = max(run.provenance.attempt for _, run in candidates)
-    return [(path, run) for path, run in candidates if run.provenance.attempt == highest]
+def _newest(files: list[ShardFile]) -> list[ShardFile]:
+    """Keep the files of a shard's highest attempt, since a re-run replaces the earlier ones."""
+    highest = max(file.run.provenance.workflow_attempt for file in files)
+    return [file for file in files if file.run.provenance.workflow_attempt == highest]
 
 
-def _faults(newest: list[Found]) -> Iterator[Problem]:
-    path, run = newest[0]
-    shard = run.provenance.shard
-    if len(newest) > 1:
-        paths = ", ".join(quote(path) for path, _ in newest[:5])
-        yield Problem(f"shard {shard} is doubled ({paths}): give each job its own number, and each file once")
-    its_share = [name for name, _ in run.provenance.planned[shard.share]]
-    if [result.id for result in run.results if result.outcome is not Outcome.NOT_RUN] != its_share:
-        yield Problem(f"shard {shard} ({quote(path)}) is unfinished: run it again")
-    for problem in run.problems:
-        yield Problem(f"shard {shard} ({quote(path)}) failed: {problem.message}")
+def _problems_of_shard(files: list[ShardFile]) -> Iterator[Problem]:
+    file = files[0]
+    shard, planned = file.run.provenance.shard, file.run.provenance.planned
+    if len(files) > 1:
+        paths = ", ".join(quote(each.path) for each in files[:5])
+        advice = "Give each job a different shard number, and pass each file once."
+        yield Problem(f"Shard {shard} appears in more than one file ({paths}). {advice}")
+    finished = [result.id for result in file.run.results if result.outcome is not Outcome.NOT_RUN]
+    if finished != [name for name, _ in planned[shard.share]]:
+        yield Problem(f"The run of {_name(file)} is unfinished. Run that shard again.")
+    for problem in file.run.problems:
+        yield Problem(f"The run of {_name(file)} failed: {problem.message}")

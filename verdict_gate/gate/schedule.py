@@ -1,67 +1,62 @@
 """Running controls on several jobs, and stopping them."""
 
-import threading
 from collections.abc import Callable, Sequence
+from threading import Event, Lock, Thread
 from time import monotonic
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Control
-from verdict_gate.execution.launch import Cancelled
-from verdict_gate.gate.record import Finished, Recorder
+from verdict_gate.process.context import Cancelled
 
-# After a cancellation the runner kills us within seconds, and the results must be out by then.
-_PATIENCE_SECONDS = 3.0
+# After a cancellation, GitHub's runner kills the gate within seconds. The results must be written by then.
+_STOP_WAIT_SECONDS = 3.0
 _TICK_SECONDS = 0.25
 
 
 class Progress(Protocol):
-    """Called by one job at a time."""
+    """Is told how the run is going, by one job at a time."""
 
-    def finished(self, result: Result, output: str) -> None: ...
+    def finished(self, result: Result) -> None: ...
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None: ...
 
 
-class Completed(NamedTuple):
-    results: tuple[Result, ...]  # one for each control, in the manifest's order
-    error: Exception | None = None
-
-
-def not_run(control: Control) -> Result:
-    return Result(control.id, control.expect, Outcome.NOT_RUN, "the run was stopped before it finished: run it again")
-
-
 def run_all(
-    controls: Sequence[Control],
-    run: Callable[[Control], Finished],
-    recorder: Recorder,
-    jobs: int,
-    progress: Progress,
-    stop: threading.Event,
-) -> Completed:
-    """An exception stops every job, but loses no result that was finished."""
-    results: dict[int, Result] = {}
-    running: dict[int, str] = {}
+    controls: Sequence[Control], run: Callable[[Control], Result], jobs: int, progress: Progress | None, stop: Event
+) -> tuple[dict[str, Result], Exception | None]:
+    """Return the finished results by id, and the first exception if there was one. An exception stops every job."""
+    results: dict[str, Result] = {}
+    running: list[str] = []
     errors: list[Exception] = []
-    queue, lock, started = enumerate(controls), threading.Lock(), monotonic()
+    workers: list[Thread] = []
+    queue, lock, began = iter(controls), Lock(), monotonic()
 
     def work() -> None:
         while not stop.is_set():
             with lock:
-                index, control = next(queue, (0, None))
+                control = next(queue, None)
                 if control is None:
                     return
-                running[index] = control.id
-            began = monotonic()
-            finished = run(control)
-            result = recorder.result(finished, monotonic() - began)
+                running.append(control.id)
+            result = run(control)
             with lock:
-                results[index] = result
-                del running[index]
-                progress.finished(result, recorder.output(finished))
+                results[control.id] = result._replace(log="")
+                running.remove(control.id)
+                if progress:
+                    progress.finished(result)
 
-    def guarded(task: Callable[[], None]) -> None:
+    def start_workers() -> None:
+        for _ in range(min(jobs, len(controls))):
+            worker = Thread(target=stop_on_error, args=(work,), daemon=True)
+            worker.start()
+            workers.append(worker)
+
+    def show_progress() -> None:
+        with lock:
+            if progress:
+                progress.waiting(len(results), len(controls), list(running), monotonic() - began)
+
+    def stop_on_error(task: Callable[[], None]) -> None:
         try:
             task()
         except Cancelled:
@@ -70,24 +65,12 @@ def run_all(
             errors.append(error)
             stop.set()
 
-    def start() -> None:
-        for _ in range(min(jobs, len(controls))):
-            worker = threading.Thread(target=guarded, args=(work,), daemon=True)
-            worker.start()
-            workers.append(worker)
-
-    def show_progress() -> None:
-        with lock:
-            progress.waiting(len(results), len(controls), list(running.values()), monotonic() - started)
-
-    workers: list[threading.Thread] = []
-    guarded(start)
+    stop_on_error(start_workers)
     for worker in workers:
         while not stop.is_set() and worker.is_alive():
             worker.join(_TICK_SECONDS)
-            guarded(show_progress)
-    deadline = monotonic() + _PATIENCE_SECONDS
+            stop_on_error(show_progress)
+    deadline = monotonic() + _STOP_WAIT_SECONDS
     for worker in workers:
         worker.join(max(0, deadline - monotonic()))
-    ordered = tuple(results.get(index) or not_run(control) for index, control in enumerate(controls))
-    return Completed(ordered, errors[0] if errors else None)
+    return results, errors[0] if errors else None

@@ -1,1 +1,1 @@
-"""Reading and validating a manifest; the built-in checkers as data."""
+"""The manifest: its keys as data, loading and inheritance, and one file for each built-in checker."""

@@ -1,145 +1,137 @@
-"""From a parsed document to controls and probes, gathering every complaint on the way."""
+"""From a parsed document to controls, gathering every problem on the way."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from verdict_gate.core import limits
-from verdict_gate.core.spec import Control, Expect, Format, KeyPath, Matcher, ProbeKind, ProbeTarget, Workspace
-from verdict_gate.core.text import quote, suggestion
-from verdict_gate.manifest import checkers, schema, values
-from verdict_gate.manifest.checkers import Settings
-from verdict_gate.manifest.values import Check, Complaint, Invalid
+from verdict_gate.core.spec import Control, KeyPath, WorkspaceSettings
+from verdict_gate.core.text import quote
+from verdict_gate.manifest import keys
+from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.manifest.inheritance import Layer, Settings, layers_of, merge, to_checker
+from verdict_gate.manifest.probes import probe_controls
+from verdict_gate.manifest.rules import contradictions, has_effect
+from verdict_gate.manifest.values import Invalid, KeyProblem, Keys, check_table
 
 
-def _entries(value: object) -> list[Any]:
-    if not isinstance(value, list):
-        raise Invalid("must be an array of tables: write its header in double square brackets")
-    if len(value) > limits.CONTROLS:
-        raise Invalid(f"has more than {limits.CONTROLS:,} entries: split the manifest")
-    return value
-
-
-_TOP_KEYS: dict[str, Check] = {
-    "checker": values.mapping(lambda table: table),
-    "control": _entries,
-    "probe": _entries,
-    "workspace": lambda table: Workspace(**values.table(table, schema.WORKSPACE_KEYS)),
-}
-
-
-def build(document: object) -> tuple[tuple[Control, ...], tuple[ProbeTarget, ...], Workspace]:
-    top, complaints = values.sift(document, _TOP_KEYS)
-    builder = _Builder(complaints)
-    builder.read_checkers(top.get("checker", {}))
-    controls = [builder.control(entry, ("control", index)) for index, entry in enumerate(top.get("control", []))]
-    probes = [builder.probe(entry, ("probe", index)) for index, entry in enumerate(top.get("probe", []))]
-    if not controls and not probes and not complaints:
-        complaints.append(((), "has no controls: add a `[[control]]` or a `[[probe]]`"))
-    if complaints:
-        raise Invalid(*complaints)
-    return tuple(filter(None, controls)), tuple(filter(None, probes)), top.get("workspace", Workspace())
+def build(document: object) -> tuple[tuple[Control, ...], WorkspaceSettings, list[KeyProblem]]:
+    """Return the controls, the workspace's settings and the warnings. Raise Invalid with all problems at once."""
+    builder = _Builder()
+    top, _ = builder.check(document, keys.TOP_KEYS, ())
+    builder.add_checkers(top.get("checker", {}))
+    for index, entry in enumerate(top.get("control", [])):
+        builder.add_control(entry, ("control", index))
+    for index, entry in enumerate(top.get("probe", [])):
+        builder.add_probe(entry, ("probe", index))
+    if builder.problems:
+        raise Invalid(*builder.problems)
+    if not builder.controls:
+        raise Invalid("has no controls. Add a `[[control]]` or a `[[probe]]`.")
+    return tuple(builder.controls), WorkspaceSettings(**top.get("workspace", {})), builder.warnings()
 
 
 class _Builder:
-    """Goes on after a complaint, but passes over the rules that a bad value would trip a second time."""
+    """Goes on after a problem, but leaves out the rules that the same bad value would break a second time."""
 
-    def __init__(self, complaints: list[Complaint]) -> None:
-        self._complaints = complaints
+    def __init__(self) -> None:
+        self.controls: list[Control] = []
+        self.problems: list[KeyProblem] = []
         self._tables: dict[str, Settings] = {}
-        self._faulty: set[str] = set()
+        self._bad_tables: set[str] = set()
         self._ids: set[str] = set()
-        self._resolved = cache(lambda name: checkers.resolve(name, self._tables))
+        # For each key that only some controls use, by its path: whether any control that has it is one of those.
+        self._has_effect: dict[KeyPath, bool] = {}
 
-    def read_checkers(self, tables: Mapping[str, object]) -> None:
+    def check(self, entry: object, known: Keys, origin: KeyPath) -> tuple[dict[str, Any], bool]:
+        """Record the problems of one table. Return its valid keys, and whether all were valid."""
+        given, problems = check_table(entry, known)
+        self._report(problems, origin)
+        return given, not problems
+
+    def add_checkers(self, tables: Mapping[str, object]) -> None:
         for name, table in tables.items():
-            self._tables[name], whole = self._sift(table, schema.CHECKER_TABLE_KEYS, ("checker", name))
-            if not whole:
-                self._faulty.add(name)
+            self._tables[name], is_valid = self.check(table, keys.CHECKER_TABLE_KEYS, ("checker", name))
+            if not is_valid:
+                self._bad_tables.add(name)
         for name in tables:
             try:
-                checkers.resolve(name, self._tables)
+                layers = layers_of(name, self._tables)
             except Invalid as invalid:
-                self._complaints += invalid.under("checker", name, "extends")
-                self._faulty.add(name)
-        while heirs := {name for name, t in self._tables.items() if t.get("extends") in self._faulty} - self._faulty:
-            self._faulty |= heirs
+                self._report(invalid.problems, ("checker", name, "extends"))
+                self._bad_tables.add(name)
+            else:
+                if any(layer.settings.get("extends") in self._bad_tables for layer in layers):
+                    self._bad_tables.add(name)
 
-    def control(self, entry: object, origin: KeyPath) -> Control | None:
-        given, whole = self._sift(entry, schema.CONTROL_KEYS, origin, "id", "expect")
+    def add_control(self, entry: object, origin: KeyPath) -> None:
+        given, is_valid = self.check(entry, keys.CONTROL_KEYS, origin)
         if "id" in given:
-            self._claim(given["id"], origin)
+            self._claim_id(given["id"], origin)
         name = given.get("checker", "")
-        if name in self._faulty:
-            return None
+        if name in self._bad_tables:
+            return
         try:
-            inherited = self._resolved(name) if name else {}
+            layers = [*(layers_of(name, self._tables) if name else []), Layer(given, origin)]
         except Invalid as invalid:
-            self._complaints += invalid.under(*origin, "checker")
-            return None
-        if not whole:
-            return None
-        settings = checkers.overlay(inherited, given)
+            self._report(invalid.problems, (*origin, "checker"))
+            return
+        if not is_valid:
+            return
+        settings = merge(layers)
         if "run" not in settings:
-            heir = (
-                f'; to build on the built-in, give its table `extends = "{name}"`'
-                if name in checkers.builtin_tables()
-                else ""
-            )
-            self._complaints.append(((*origin, "run"), f"is required, here or through `checker`{heir}"))
-            return None
+            self.problems.append(KeyProblem((*origin, "run"), _why_run_is_missing(name)))
+            return
         own = {key: given[key] for key in ("description", "skip", "plant", "finding") if key in given}
-        control = Control(given["id"], given["expect"], checkers.to_checker(settings), name, origin=origin, **own)
-        for (key, *_), message in (*checkers.contradictions(control.checker, settings), *_contradictions(control)):
-            in_table = key not in given and key in self._tables.get(name, ())
-            self._complaints.append((("checker", name, key) if in_table else (*origin, key), message))
-        return control
+        control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
+        for problem in contradictions(control, settings):
+            tables = (layer.origin for layer in reversed(layers) if layer.origin and problem.path[0] in layer.settings)
+            self._report([problem], next(tables, origin))
+        self._note_effects(control, layers)
+        self.controls.append(control)
 
-    def probe(self, entry: object, origin: KeyPath) -> ProbeTarget | None:
-        given, whole = self._sift(entry, schema.PROBE_KEYS, origin, "id", "run")
-        if not whole:
-            return None
-        target = ProbeTarget(**given, origin=origin)
-        names = dict.fromkeys([*map(str, ProbeKind), *target.probes()])
-        for name in target.skip:
-            if name not in names:
-                hint = suggestion(name, names) or f"; they are {', '.join(map(quote, names))}"
-                self._complaints.append(((*origin, "skip", name), f"is not the name of a probe{hint}"))
-        for name in target.probes():
-            self._claim(f"{target.id}/{name}", origin)
-        return target
+    def add_probe(self, entry: object, origin: KeyPath) -> None:
+        given, is_valid = self.check(entry, keys.PROBE_KEYS, origin)
+        if not is_valid:
+            return
+        try:
+            controls = probe_controls(given, origin)
+        except Invalid as invalid:
+            self._report(invalid.problems, origin)
+            return
+        for control in controls:
+            self._claim_id(control.id, origin)
+        self.controls += controls
 
-    def _sift(
-        self, entry: object, keys: Mapping[str, Check], origin: KeyPath, *required: str
-    ) -> tuple[dict[str, Any], bool]:
-        """The entry's good keys, and whether it is free of faults."""
-        if not isinstance(entry, dict):
-            self._complaints.append((origin, "must be a table"))
-            return {}, False
-        given, complaints = values.sift(entry, keys)
-        complaints += [((key,), "is required") for key in required if key not in entry]
-        self._complaints += [((*origin, *path), message) for path, message in complaints]
-        return given, not complaints
+    def warnings(self) -> list[KeyProblem]:
+        """Warn of each key that has no effect on any control that has it."""
+        return [
+            KeyProblem(
+                path, f"has no effect. It applies only to {keys.CHECKER_KEYS[str(path[-1])].applies_to}. Remove it."
+            )
+            for path, is_used in self._has_effect.items()
+            if not is_used
+        ]
 
-    def _claim(self, control_id: str, origin: KeyPath) -> None:
+    def _note_effects(self, control: Control, layers: list[Layer]) -> None:
+        for layer in layers:
+            for name in layer.settings:
+                key, path = keys.CHECKER_KEYS.get(name), (*layer.origin, name)
+                if layer.origin and key and key.applies_to:
+                    self._has_effect[path] = self._has_effect.get(path) or has_effect(key, control)
+
+    def _claim_id(self, control_id: str, origin: KeyPath) -> None:
         if control_id in self._ids:
-            self._complaints.append(((*origin, "id"), f"is a duplicate: another control is named {quote(control_id)}"))
+            message = f"is a duplicate, as another control is named {quote(control_id)}. Rename one of them."
+            self.problems.append(KeyProblem((*origin, "id"), message))
         self._ids.add(control_id)
 
+    def _report(self, problems: Iterable[KeyProblem], origin: KeyPath) -> None:
+        self.problems += [problem.under(*origin) for problem in problems]
 
-def _contradictions(control: Control) -> Iterator[Complaint]:
-    checker = control.checker
-    if control.expect is Expect.PASS and control.finding:
-        yield ("finding",), 'makes no sense with `expect = "pass"`: remove it, or expect `detected`'
-    if control.expect is Expect.DETECTED and not control.finding and checker.format is not Format.NATIVE:
-        yield (
-            ("finding",),
-            "is required, or any other finding would count: give the rule's id or test's name, or `\"*\"`",
+
+def _why_run_is_missing(checker_name: str) -> str:
+    if checker_name in built_in_names():
+        return (
+            f"is missing, because your table `[checker.{checker_name}]` hides the built-in. "
+            f'To build on the built-in, add `extends = "{checker_name}"` to that table.'
         )
-    if control.expect is Expect.REFUSED:
-        if not control.finding or any(wanted != Matcher(message=wanted.message) for wanted in control.finding):
-            yield ("finding",), 'must be `{ message = "..." }` for a refusal, or a mistyped command would count as one'
-        if checker.min_cases:
-            yield ("min-cases",), "does not apply to a refusal, which has no report"
-    if control.plant and (checker.cwd.startswith("/") or checker.cwd[1:2] == ":"):
-        yield ("cwd",), "must be relative on a planted control, or the checker would run outside the copy"
+    return "is missing. Give the command here, or name a `checker` that has one."

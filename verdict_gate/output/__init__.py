@@ -1,1 +1,1 @@
-"""Every destination of a finished run. Nothing here judges; each module escapes for its own destination."""
+"""Every destination of a finished gate run. Nothing here judges a control."""

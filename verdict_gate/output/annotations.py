@@ -1,42 +1,48 @@
-"""GitHub annotations, within the runner's allowance."""
+"""GitHub's annotations, as many as the runner allows."""
 
 from typing import NamedTuple
 
-from verdict_gate.core.result import ExitCode, Run
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.problem import Place
 from verdict_gate.core.text import one_line, shorten
 from verdict_gate.output.escape import command_message, command_property
 from verdict_gate.output.wording import headline
 
 # A step may have ten of each level, and the runner adds an error of its own when the step fails.
-_MOST = 9
+_MOST_OF_A_LEVEL = 9
+_TITLE_CHARS = 200
+_OWN_TITLE = "verdict-gate"
 
 
 class _Annotation(NamedTuple):
     title: str
     message: str
-    file: str = ""
-    line: int | None = None
+    place: Place | None = None
 
 
-def render(run: Run) -> str:
-    errors = [_Annotation("verdict-gate", *problem) for problem in run.problems]
-    errors += [
-        _Annotation(f"{r.id}: {r.outcome}", f"{r.id}: {r.outcome}: {r.reason}", r.file, r.line) for r in run.failures
-    ]
-    if not errors and run.exit_code is not ExitCode.PASS:
-        errors.append(_Annotation("verdict-gate", headline(run)))
-    warnings = [_Annotation(r.id, f"{r.id}: {r.warning}", r.file, r.line) for r in run.results if r.warning]
-    warnings += [_Annotation("verdict-gate", warning) for warning in run.warnings]
+def render(run: GateRun) -> str:
+    errors = [_Annotation(_OWN_TITLE, problem.message, problem.place) for problem in run.problems]
+    for result in run.failures:
+        title = f"{result.id}: {result.outcome}"
+        errors.append(_Annotation(title, f"{title}: {result.reason}", result.place))
+    if not errors and run.exit_code is not GateExit.PASS:
+        errors.append(_Annotation(_OWN_TITLE, headline(run)))
+    warned = [result for result in run.results if result.warning]
+    warnings = [_Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
+    warnings += [_Annotation(_OWN_TITLE, warning.message, warning.place) for warning in run.shown_warnings]
     return _commands("error", errors) + _commands("warning", warnings)
 
 
 def _commands(level: str, annotations: list[_Annotation]) -> str:
-    if len(annotations) > _MOST:
-        rest = f"{len(annotations) - _MOST + 1:,} more {level}s are in the job summary and the log"
-        annotations = [*annotations[: _MOST - 1], _Annotation("verdict-gate", rest)]
+    """Write the workflow commands for one level. If there are too many, the last one counts the rest."""
+    if len(annotations) > _MOST_OF_A_LEVEL:
+        shown = annotations[: _MOST_OF_A_LEVEL - 1]
+        rest = f"{len(annotations) - len(shown):,} more {level}s are in the job summary and the log."
+        annotations = [*shown, _Annotation(_OWN_TITLE, rest)]
     lines = []
-    for title, message, file, line in annotations:
-        properties = {"file": file, "line": str(line or ""), "title": shorten(one_line(title), 200)}
+    for title, message, place in annotations:
+        file, line = place or Place("")
+        properties = {"file": file, "line": str(line or ""), "title": shorten(one_line(title), _TITLE_CHARS)}
         listed = ",".join(f"{name}={command_property(value)}" for name, value in properties.items() if value)
         lines.append(f"::{level} {listed}::{command_message(message)}\n")
     return "".join(lines)

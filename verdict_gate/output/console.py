@@ -5,17 +5,19 @@ import select
 from collections.abc import Iterable
 from typing import TextIO
 
-from verdict_gate.core.outcome import Outcome, Standing
-from verdict_gate.core.result import ExitCode, Problem, Result, Run
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.outcome import Category, Outcome
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.result import Result
 from verdict_gate.core.text import plural, shorten, split_lines
 from verdict_gate.output.escape import command_message, log_block, log_line
 from verdict_gate.output.wording import duration, headline
 
 _RED, _GREEN, _YELLOW = "31", "32", "33"
-_COLOURS = {Standing.HELD: _GREEN, Standing.VIOLATION: _RED, Standing.ERROR: _RED, Standing.NEITHER: _YELLOW}
+_COLOURS = {Category.HELD: _GREEN, Category.VIOLATION: _RED, Category.ERROR: _RED, Category.SKIPPED: _YELLOW}
 _MARGIN = "    | "
-_TAIL_LINES = 12
-_QUIET_SECONDS = 1.0  # a short run needs no progress line
+_EVIDENCE_LINES = 12
+_QUIET_SECONDS = 1.0  # A short run needs no progress line.
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -24,74 +26,97 @@ def in_actions() -> bool:
 
 
 def write(stream: TextIO, text: str) -> None:
-    """UTF-8 whatever the locale, and out at once, so that a killed run has lost nothing."""
+    """Write `text` as UTF-8, whatever the locale. Nothing is buffered, so a killed gate has lost nothing."""
     data = memoryview(text.encode(errors="replace"))
     while data:
         try:
             data = data[os.write(stream.fileno(), data) :]
-        except BlockingIOError:  # Node leaves a pipe that it shared non-blocking
+        except BlockingIOError:  # Node makes a pipe non-blocking for every process that shares it.
             select.select([], [stream], [])
 
 
-def problem_lines(problems: Iterable[Problem]) -> str:
-    return "".join(f"error: {log_line(f'{p.place}: {p.message}' if p.place else p.message)}\n" for p in problems)
+def error_lines(problems: Iterable[Problem]) -> str:
+    lines = []
+    for problem in problems:
+        lines.append(f"error: {log_line(_located(problem))}\n")
+        if problem.traceback:
+            lines.append(log_block(problem.traceback, _MARGIN))
+    return "".join(lines)
 
 
 class Console:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._in_actions = in_actions()
-        self._terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
-        self._coloured = self._terminal and not os.environ.get("NO_COLOR")
-        self._showing_progress = False
+        self._is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self._has_colour = self._is_terminal and not os.environ.get("NO_COLOR")
+        self._is_showing_progress = False
         self._resume_token = os.urandom(16).hex()
 
-    def finished(self, result: Result, output: str) -> None:
-        outcome = self._paint(f"{result.outcome:<7}", _COLOURS[result.standing])
+    def finished(self, result: Result) -> None:
+        outcome = self._paint(f"{result.outcome:<7}", _COLOURS[result.category])
         took = f" ({duration(result.seconds)})" if result.verdict else ""
         text = f"{outcome} {log_line(f'{result.id}: {result.reason}')}{took}\n"
         if result.warning:
             text += self._warning(f"{result.id}: {result.warning}")
-        if self._in_actions and output.strip():
-            text += self._group(f"Output of {result.id}", output)
+        text += _in_margin(_other_failures(result))
+        if self._in_actions and result.log.strip():
+            text += self._group(f"Output of {result.id}", result.log)
         elif result.failed:
-            tail = split_lines(result.output.rstrip())[-_TAIL_LINES:] if result.output.strip() else []
-            text += "".join(log_block(line, _MARGIN) for line in (*result.findings[:_TAIL_LINES], *tail))
+            output = split_lines(result.output.rstrip()) if result.output.strip() else []
+            text += _in_margin([*result.findings[:_EVIDENCE_LINES], *output[-_EVIDENCE_LINES:]])
         self.say(text)
 
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:
-        if self._terminal and running and seconds >= _QUIET_SECONDS:
+        if self._is_terminal and running and seconds >= _QUIET_SECONDS:
             width = os.get_terminal_size(self._stream.fileno()).columns or 80
             line = log_line(f"[{done:,} of {total:,} done, {seconds:.0f} s] running {', '.join(running)}")
             write(self._stream, _ERASE_LINE + shorten(line, width - 1))
-            self._showing_progress = True
+            self._is_showing_progress = True
 
-    def planned(self, heading: str, detail: str) -> None:
+    def would_run(self, heading: str, detail: str) -> None:
         self.say(f"plan    {log_line(heading)}\n" + (log_block(detail, _MARGIN) if detail else ""))
 
-    def dry_run_ended(self, run: Run, controls: int) -> None:
-        remarks = "".join(map(self._warning, (*run.warnings, *(problem.message for problem in run.problems))))
-        self.say(f"{remarks}\nDry run of {plural(controls, 'control')}: nothing was started, so nothing is proven\n")
+    def close_dry_run(self, run: GateRun, controls: int) -> None:
+        closing = f"This was a dry run of {plural(controls, 'control')}. Nothing was started, so nothing is proven."
+        self.say(f"{self._warnings((*run.shown_warnings, *run.problems))}\n{closing}\n")
 
-    def close(self, run: Run) -> None:
+    def close(self, run: GateRun) -> None:
         for result in run.results:
             if result.outcome is Outcome.NOT_RUN:
-                self.finished(result, "")
-        passed = run.exit_code is ExitCode.PASS
-        count = self._paint(headline(run), _GREEN if passed else _RED)
-        self.say("".join(map(self._warning, run.warnings)) + f"\n{count} (exit {run.exit_code:d})\n")
+                self.finished(result)
+        count = self._paint(headline(run), _GREEN if run.exit_code is GateExit.PASS else _RED)
+        self.say(f"{self._warnings(run.shown_warnings)}\n{count} (exit {run.exit_code:d})\n")
 
     def say(self, text: str) -> None:
-        write(self._stream, _ERASE_LINE + text if self._showing_progress else text)
-        self._showing_progress = False
+        write(self._stream, _ERASE_LINE + text if self._is_showing_progress else text)
+        self._is_showing_progress = False
+
+    def _warnings(self, warnings: Iterable[Problem]) -> str:
+        return "".join(self._warning(_located(warning)) for warning in warnings)
 
     def _warning(self, text: str) -> str:
         return f"{self._paint('warning', _YELLOW)} {log_line(text)}\n"
 
     def _group(self, title: str, output: str) -> str:
+        """Fold a checker's output into a group, in which the runner obeys no workflow command."""
         token = self._resume_token
-        disarmed = f"::stop-commands::{token}\n{log_block(output, _MARGIN.lstrip())}::{token}::\n"
-        return f"::group::{command_message(log_line(title))}\n{disarmed}::endgroup::\n"
+        as_text = f"::stop-commands::{token}\n{log_block(output, _MARGIN.lstrip())}::{token}::\n"
+        return f"::group::{command_message(log_line(title))}\n{as_text}::endgroup::\n"
 
     def _paint(self, text: str, colour: str) -> str:
-        return f"\x1b[{colour}m{text}\x1b[0m" if self._coloured else text
+        return f"\x1b[{colour}m{text}\x1b[0m" if self._has_colour else text
+
+
+def _other_failures(result: Result) -> list[str]:
+    """Describe the failed parts that the result's own reason does not cover, such as a flaky control's bad runs."""
+    others = [part for part in result.parts if part.outcome not in (result.outcome, Outcome.OK)]
+    return [f"{part.label} was {part.outcome}: {part.reason}" for part in others[:_EVIDENCE_LINES]]
+
+
+def _in_margin(lines: list[str]) -> str:
+    return "".join(log_block(line, _MARGIN) for line in lines)
+
+
+def _located(problem: Problem) -> str:
+    return f"{problem.place}: {problem.message}" if problem.place else problem.message

@@ -4,23 +4,25 @@ import codecs
 from typing import TextIO
 
 from verdict_gate.core.text import strip_ansi
-from verdict_gate.execution.launch import CHUNK_BYTES, Stream
 from verdict_gate.output.console import in_actions, write
 from verdict_gate.output.escape import log_block
+from verdict_gate.process.invocation import CHUNK_BYTES, Stream
 
 
 class Echo:
-    """In Actions the output is disarmed, which takes whole lines; elsewhere it is left as it is."""
+    """Passes on whole lines. In Actions each one is escaped, so that the runner takes none for a command."""
 
     def __init__(self, destination: TextIO) -> None:
-        self._destination, self._disarm = destination, in_actions()
+        self._destination = destination
+        self._escapes = in_actions()
         self._pending: dict[Stream, str] = {"stdout": "", "stderr": ""}
         self._decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in self._pending}
 
     def add(self, stream: Stream, data: bytes) -> None:
         text = self._pending[stream] + self._decoders[stream].decode(data)
         end = text.rfind("\n") + 1
-        end = len(text) if len(text) - end > CHUNK_BYTES else end
+        if len(text) - end > CHUNK_BYTES:  # A line that never ends must not fill the memory.
+            end = len(text)
         self._pending[stream] = text[end:]
         self._write(text[:end])
 
@@ -29,4 +31,4 @@ class Echo:
             self._write(rest + "\n")
 
     def _write(self, text: str) -> None:
-        write(self._destination, log_block(strip_ansi(text), "| ") if text and self._disarm else text)
+        write(self._destination, log_block(strip_ansi(text), "| ") if text and self._escapes else text)

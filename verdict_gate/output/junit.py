@@ -1,39 +1,39 @@
-"""JUnit XML, for GitLab, Jenkins and report actions: <failure> for a violation, <error> for an error."""
+"""JUnit XML, for GitLab, Jenkins and report actions. A violation is a <failure>, and an error is an <error>."""
 
-from verdict_gate.core.outcome import Standing
-from verdict_gate.core.result import ExitCode, Result, Run
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.outcome import Category
+from verdict_gate.core.result import Result
 from verdict_gate.output.escape import markup
 from verdict_gate.output.wording import headline
 
-_ELEMENTS = {Standing.VIOLATION: "failure", Standing.ERROR: "error", Standing.NEITHER: "skipped"}
+_TAGS = {Category.VIOLATION: "failure", Category.ERROR: "error", Category.SKIPPED: "skipped"}
 
 
-def render(run: Run) -> str:
-    # A viewer goes by the cases alone, so whatever else makes the run red must be one too.
-    troubles = [problem.message for problem in run.problems]
-    if run.exit_code is not ExitCode.PASS and not troubles and not run.failures:
-        troubles.append(headline(run))
-    cases = [
-        *map(_case, run.results),
-        *(_element("verdict-gate", 0, f'<error message="{markup(t)}"/>') for t in troubles),
-    ]
+def render(run: GateRun) -> str:
+    # A viewer looks only at the test cases, so anything else that makes the run red must become one too.
+    problems = [problem.message for problem in run.problems]
+    if run.exit_code is not GateExit.PASS and not problems and not run.failures:
+        problems.append(headline(run))
+    cases = [_result_case(result) for result in run.results]
+    cases += [_testcase("verdict-gate", 0, f'<error message="{markup(problem)}"/>') for problem in problems]
     totals = (
-        f'name="verdict-gate" tests="{len(cases)}" failures="{run.having(Standing.VIOLATION)}" '
-        f'errors="{run.having(Standing.ERROR) + len(troubles)}" skipped="{run.having(Standing.NEITHER)}" '
+        f'name="verdict-gate" tests="{len(cases)}" failures="{run.count_of(Category.VIOLATION)}" '
+        f'errors="{run.count_of(Category.ERROR) + len(problems)}" skipped="{run.count_of(Category.SKIPPED)}" '
         f'time="{sum(result.seconds for result in run.results):.3f}"'
     )
     head = f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {totals}>\n<testsuite {totals}>\n'
     return head + "".join(cases) + "</testsuite>\n</testsuites>\n"
 
 
-def _case(result: Result) -> str:
-    tag = _ELEMENTS.get(result.standing)
-    evidence = markup(
-        "\n\n".join(filter(None, (result.diff, "\n".join(result.findings), result.output, result.command)))
-    )
-    child = f'<{tag} type="{result.outcome}" message="{markup(result.reason)}">{evidence}</{tag}>' if tag else ""
-    return _element(result.id, result.seconds, child)
+def _result_case(result: Result) -> str:
+    tag = _TAGS.get(result.category)
+    if not tag:
+        return _testcase(result.id, result.seconds, "")
+    sections = (result.diff, "\n".join(result.findings), result.output, result.command)
+    evidence = markup("\n\n".join(section for section in sections if section))
+    child = f'<{tag} type="{result.outcome}" message="{markup(result.reason)}">{evidence}</{tag}>'
+    return _testcase(result.id, result.seconds, child)
 
 
-def _element(name: str, seconds: float, child: str) -> str:
+def _testcase(name: str, seconds: float, child: str) -> str:
     return f'<testcase classname="verdict-gate" name="{markup(name)}" time="{seconds:.3f}">{child}</testcase>\n'

@@ -1,4 +1,4 @@
-"""Writing a run to all its destinations, so that none is left green when another fails."""
+"""Writing a gate run to all its destinations. If one of them fails, none is left green."""
 
 import os
 import sys
@@ -7,95 +7,98 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.core import limits
-from verdict_gate.core.result import ExitCode, Run
-from verdict_gate.core.text import one_line, quote
-from verdict_gate.output import results, summary
-from verdict_gate.output.console import Console, in_actions, problem_lines, write
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.text import one_line
+from verdict_gate.gate.failure import own_failure
+from verdict_gate.output import annotations, junit, results, summary
+from verdict_gate.output.console import Console, error_lines, in_actions, write
 
 
-class Files(NamedTuple):
+class OutputPaths(NamedTuple):
     results: str | None = None
     junit: str | None = None
     summary: str | None = None
 
 
-class Publisher:
-    def __init__(self, files: Files, console: Console) -> None:
-        self._files, self._console = files, console
-        self._step_summary = os.environ.get("GITHUB_STEP_SUMMARY", "") if in_actions() else ""
-        self._step_outputs = os.environ.get("GITHUB_OUTPUT", "") if in_actions() else ""
-        # What earlier commands of this step wrote there is theirs.
-        self._earlier_bytes = os.path.getsize(self._step_summary) if os.path.isfile(self._step_summary) else 0
+def is_stream_path(path: str) -> bool:
+    """Whether `path` stands for an open stream, as /dev/stdout does. It may lead to a file, but is never replaced."""
+    return path.startswith(("/dev/std", "/dev/fd/", "/dev/null"))
 
-    def clear(self) -> None:
-        """An old file must not outlive a run that fails or is killed."""
-        for path in filter(None, self._files):
-            if os.path.isfile(path) and not self._is_shared(path):
+
+class Publisher:
+    def __init__(self, paths: OutputPaths, console: Console) -> None:
+        self._paths = paths
+        self._console = console
+        self._job_summary = os.environ.get("GITHUB_STEP_SUMMARY", "") if in_actions() else ""
+        self._step_outputs = os.environ.get("GITHUB_OUTPUT", "") if in_actions() else ""
+        # What earlier commands of this step wrote to the job summary is kept.
+        self._earlier_bytes = os.path.getsize(self._job_summary) if os.path.isfile(self._job_summary) else 0
+        # The step's outputs come last, so `passed=true` means that everything else was written.
+        self._writers: dict[str, Callable[[GateRun], None]] = {
+            "The results file": self._write_results,
+            "The JUnit file": self._write_junit,
+            "The summary file": self._write_summary,
+            "The job summary": self._write_job_summary,
+            "The log": self._write_log,
+            "The step's outputs": self._write_step_outputs,
+        }
+
+    def remove_old_files(self) -> None:
+        """Remove the files of an earlier run, so that they can't outlive a run that fails or is killed."""
+        for path in self._paths:
+            if path and os.path.isfile(path) and not _is_shared(path):
                 os.remove(os.path.realpath(path))
 
-    def publish(self, run: Run) -> ExitCode:
-        """The outputs come last, so `passed=true` means that everything else was written."""
-        steps: dict[str, Callable[[Run], None]] = {
-            "the results file": self._results,
-            "the JUnit file": self._junit,
-            "the summary file": self._summary,
-            "the job summary": self._job_summary,
-            "the log": self._log,
-            "the step's outputs": self._outputs,
-        }
-        for name, step in steps.items():
+    def publish(self, run: GateRun) -> GateExit:
+        """Write every destination, and return the exit code."""
+        for destination, writer in self._writers.items():
             try:
-                step(run)
+                writer(run)
             except Exception as error:
-                cause = quote(str(error) or type(error).__name__)
-                return self._retract(
-                    run.aborted(f"{name} could not be written ({cause}): mend that and run again"), steps
-                )
+                problem = own_failure(error, os.environ, f"{destination} could not be written")
+                return self._publish_as_red(run.aborted(problem))
         return run.exit_code
 
-    def _retract(self, run: Run, steps: dict[str, Callable[[Run], None]]) -> ExitCode:
+    def _publish_as_red(self, run: GateRun) -> GateExit:
+        """Start again with a run that has failed, and write every destination that still works."""
         with suppress(OSError):
-            self.clear()
-        for step in steps.values():
+            self.remove_old_files()
+        for writer in self._writers.values():
             with suppress(Exception):
-                step(run)
+                writer(run)
         return run.exit_code
 
-    def _results(self, run: Run) -> None:
-        if self._files.results and run.forced is not ExitCode.USAGE:
-            self._write(self._files.results, results.render(run))
+    def _write_results(self, run: GateRun) -> None:
+        if self._paths.results and run.forced_exit is not GateExit.USAGE:
+            _write_file(self._paths.results, results.render(run))
 
-    def _junit(self, run: Run) -> None:
-        if self._files.junit:
-            from verdict_gate.output import junit
+    def _write_junit(self, run: GateRun) -> None:
+        if self._paths.junit:
+            _write_file(self._paths.junit, junit.render(run))
 
-            self._write(self._files.junit, junit.render(run))
+    def _write_summary(self, run: GateRun) -> None:
+        if self._paths.summary and self._paths.summary != self._job_summary:
+            _write_file(self._paths.summary, summary.render(run))
 
-    def _summary(self, run: Run) -> None:
-        if self._files.summary and self._files.summary != self._step_summary:
-            self._write(self._files.summary, summary.render(run))
-
-    def _job_summary(self, run: Run) -> None:
-        if self._step_summary:
-            if os.path.isfile(self._step_summary):
-                os.truncate(self._step_summary, self._earlier_bytes)
+    def _write_job_summary(self, run: GateRun) -> None:
+        if self._job_summary:
+            if os.path.isfile(self._job_summary):
+                os.truncate(self._job_summary, self._earlier_bytes)
             gap = "\n" if self._earlier_bytes else ""
-            _append(self._step_summary, gap + summary.render(run, limits.SUMMARY_BYTES - self._earlier_bytes))
+            _append(self._job_summary, gap + summary.render(run, limits.SUMMARY_BYTES - self._earlier_bytes))
 
-    def _log(self, run: Run) -> None:
-        write(sys.stderr, problem_lines(run.problems))
+    def _write_log(self, run: GateRun) -> None:
+        write(sys.stderr, error_lines(run.problems))
         if in_actions():
-            from verdict_gate.output import annotations
-
             self._console.say(annotations.render(run))
-        if run.forced is not ExitCode.USAGE:
+        if run.forced_exit is not GateExit.USAGE:
             self._console.close(run)
 
-    def _outputs(self, run: Run) -> None:
+    def _write_step_outputs(self, run: GateRun) -> None:
         if self._step_outputs:
-            path = self._files.results
+            path = self._paths.results
             outputs = {
-                "passed": "true" if run.exit_code is ExitCode.PASS else "false",
+                "passed": "true" if run.exit_code is GateExit.PASS else "false",
                 "exit-code": f"{run.exit_code:d}",
                 "total": len(run.results),
                 "failed": len(run.failures),
@@ -103,24 +106,27 @@ class Publisher:
             }
             _append(self._step_outputs, "".join(f"{name}={value}\n" for name, value in outputs.items()))
 
-    def _is_shared(self, path: str) -> bool:
-        """Others write there too, so it is added to and never replaced."""
-        special = os.path.exists(path) and not os.path.isfile(path)
-        return special or path.startswith(("/dev/std", "/dev/fd/")) or path == os.environ.get("GITHUB_STEP_SUMMARY")
 
-    def _write(self, path: str, text: str) -> None:
-        if self._is_shared(path):
-            _append(path, text)
-            return
-        path = os.path.realpath(path)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        unfinished = f"{path}.{os.urandom(4).hex()}.tmp"
-        try:
-            _append(unfinished, text)
-            os.replace(unfinished, path)
-        finally:
-            with suppress(OSError):
-                os.remove(unfinished)
+def _is_shared(path: str) -> bool:
+    """Whether others write to `path` too, so that the gate must add to it and not replace it."""
+    is_special_file = os.path.exists(path) and not os.path.isfile(path)
+    return is_special_file or is_stream_path(path) or path == os.environ.get("GITHUB_STEP_SUMMARY")
+
+
+def _write_file(path: str, text: str) -> None:
+    """Write a whole file, so that it appears either complete or not at all."""
+    if _is_shared(path):
+        _append(path, text)
+        return
+    path = os.path.realpath(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    unfinished = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        _append(unfinished, text)
+        os.replace(unfinished, path)
+    finally:
+        with suppress(OSError):
+            os.remove(unfinished)
 
 
 def _append(path: str, text: str) -> None:

@@ -1,41 +1,40 @@
-"""The results file. It is itself a native report, so the gate can be a checker under another gate."""
+"""Writing the results file. It is itself a native report, so the gate can be a checker under another gate."""
 
 import json
 from typing import Any
 
-from verdict_gate.core.outcome import Standing
-from verdict_gate.core.result import Result, Run
+from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun
+from verdict_gate.core.outcome import Category
+from verdict_gate.core.result import Result
+from verdict_gate.output.wording import with_place
 
-VERSION = 1
-OPTIONAL = ("description", "warning", "file", "line", "findings", "output", "diff", "command", "reproduce")
 
-
-def render(run: Run) -> str:
-    origin = run.provenance
+def render(run: GateRun) -> str:
+    provenance = run.provenance
     document = {
         "final": True,
-        "version": VERSION,
+        "version": RESULTS_VERSION,
         "exit": run.exit_code,
         "problems": [problem.message for problem in run.problems],
-        "coverage": run.coverage,
+        "coverage": [with_place(warning) for warning in run.warnings],
         "not_checked": run.not_checked,
-        "shard": {"number": origin.shard.number, "of": origin.shard.of},
-        "manifest": origin.manifest,
-        "commit": origin.commit,
-        "attempt": origin.attempt,
-        "planned": dict(origin.planned),
-        "cases": [case(result) for result in run.results],
+        "shard": {"number": provenance.shard.number, "of": provenance.shard.of},
+        "manifest": provenance.manifest_checksum,
+        "commit": provenance.commit,
+        "attempt": provenance.workflow_attempt,
+        "planned": dict(provenance.planned),
+        "cases": [_case(result) for result in run.results],
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 
 
-def case(result: Result) -> dict[str, Any]:
-    standing, text = result.standing, f"{result.outcome}: {result.reason}"
-    row = {
+def _case(result: Result) -> dict[str, Any]:
+    failure = f"{result.outcome}: {result.reason}"
+    always = {
         "id": result.id,
         "ok": not result.failed,
-        "violation": text if standing is Standing.VIOLATION else None,
-        "error": text if standing is Standing.ERROR else None,
+        "violation": failure if result.category is Category.VIOLATION else None,
+        "error": failure if result.category is Category.ERROR else None,
         "expect": result.expect,
         "verdict": result.verdict,
         "outcome": result.outcome,
@@ -43,6 +42,16 @@ def case(result: Result) -> dict[str, Any]:
         "reason": result.reason,
         "seconds": result.seconds,
     }
-    if standing is Standing.NEITHER:
-        row["skipped"] = result.reason
-    return row | {field: value for field in OPTIONAL if (value := getattr(result, field))}
+    unless_empty = {
+        "skipped": result.reason if result.category is Category.SKIPPED else "",
+        "description": result.description,
+        "warning": result.warning,
+        "file": result.place and result.place.file,
+        "line": result.place and result.place.line,
+        "findings": result.findings,
+        "output": result.output,
+        "diff": result.diff,
+        "command": result.command,
+        "reproduce": result.reproduce,
+    }
+    return always | {key: value for key, value in unless_empty.items() if value}

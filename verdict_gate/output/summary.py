@@ -3,41 +3,44 @@
 from collections.abc import Iterable
 
 from verdict_gate.core import limits
-from verdict_gate.core.outcome import OUTCOMES, Outcome, Standing
-from verdict_gate.core.result import ExitCode, Problem, Result, Run
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.result import Result
 from verdict_gate.core.text import one_line, plural, shorten
 from verdict_gate.core.verdict import Verdict
-from verdict_gate.output.escape import markdown_block, markdown_code, markdown_row, markdown_sentence, markup
-from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline
+from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
+from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline, with_place
 
-_ICONS = {Standing.HELD: "✅", Standing.VIOLATION: "❌", Standing.ERROR: "💥", Standing.NEITHER: "⏭️"}
+_ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
 _HOW_BROKEN: dict[Verdict | None, str] = {
     Verdict.CRASHED: "the checker crashed, or left no usable report",
     Verdict.INCONSISTENT: "the checker's exit code and its report disagree",
     Verdict.USAGE: "the checker rejected its command line",
 }
-_RESERVE_BYTES = 2_000  # for the table's head, and for saying what was left out
+_RESERVE_BYTES = 2_000  # This room is kept for the table's head, and for saying what was left out.
 
 
-def render(run: Run, room: int = limits.SUMMARY_BYTES) -> str:
-    """At most `room` bytes. The totals always fit; then come failures, their evidence, and last what held."""
-    head = f"## {'✅' if run.exit_code is ExitCode.PASS else '❌'} {headline(run)}\n\n"
+def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
+    """Write at most `room` bytes. The totals always fit. Failures come next, then their evidence, then the rest."""
+    head = f"## {'✅' if run.exit_code is GateExit.PASS else '❌'} {headline(run)}\n\n"
     legend = _legend(run) if room > 4 * _RESERVE_BYTES else ""
     budget = _Budget(room - len(head.encode()) - len(legend.encode()) - _RESERVE_BYTES)
     failures = run.failures
-    others = sorted((r for r in run.results if not r.failed), key=lambda r: r.outcome is Outcome.OK and not r.warning)
+    others = [result for result in run.results if not result.failed]
+    others.sort(key=lambda result: result.outcome is Outcome.OK and not result.warning)  # Skips and warnings go first.
     with_evidence = [result for result in failures if result.outcome is not Outcome.NOT_RUN]
 
-    problems = budget.take(map(_problem, run.problems), share=0.3)
+    problems = budget.take((_bullet("❌", problem) for problem in run.problems), share=0.3)
     failed_rows = budget.take(map(_row, failures), share=0.7)
-    warnings = budget.take((f"- ⚠️ {markdown_sentence(warning)}\n" for warning in run.warnings), share=0.2)
+    warnings = budget.take((_bullet("⚠️", warning) for warning in run.shown_warnings), share=0.2)
     details = budget.take(map(_details, with_evidence), share=0.8)
     other_rows = budget.take(map(_row, others), share=1)
 
     left_out = {
         "problem": len(run.problems) - len(problems),
         "failed row": len(failures) - len(failed_rows),
-        "warning": len(run.warnings) - len(warnings),
+        "warning": len(run.shown_warnings) - len(warnings),
         "details block": len(with_evidence) - len(details),
         "other row": len(others) - len(other_rows),
     }
@@ -59,7 +62,7 @@ class _Budget:
         self._room = room
 
     def take(self, texts: Iterable[str], share: float) -> list[str]:
-        """As many of `texts` as fit in that share of the room that is left."""
+        """Take as many of `texts` as fit in this share of the room that is left."""
         taken, floor = [], self._room * (1 - share)
         for text in texts:
             size = len(text.encode()) + 1
@@ -70,27 +73,26 @@ class _Budget:
         return taken
 
 
-def _problem(problem: Problem) -> str:
-    place = f"{markdown_code(problem.place)}: " if problem.place else ""
-    return f"- ❌ {place}{markdown_sentence(problem.message)}\n"
+def _bullet(icon: str, problem: Problem) -> str:
+    return f"- {icon} {markdown_message(with_place(problem))}\n"
 
 
 def _table_head(failures: list[Result]) -> str:
-    """A long reason would squeeze the ids until they wrap, and GitHub allows no width, so the heading holds it."""
+    """Write the table's head. GitHub allows no column width, so spaces keep a long reason from wrapping the ids."""
     width = min(28, max((len(result.id) for result in failures), default=0))
     heading = "Control" + "&nbsp;" * 2 * width
     return markdown_row(heading, "Expected", "Verdict", "Exit", "Reason", "Time") + "|:--|:--|:--|--:|:--|--:|\n"
 
 
 def _row(result: Result) -> str:
-    reason = markdown_sentence(result.reason)
+    reason = markdown_message(result.reason)
     if result.failed:
         reason = f"**{result.outcome}**: {reason}"
     if result.warning:
-        reason += f" ⚠️ {markdown_sentence(result.warning)}"
+        reason += f" ⚠️ {markdown_message(result.warning)}"
     ran = result.verdict is not None
     return markdown_row(
-        f"{_ICONS[result.standing]}&nbsp;{markdown_code(_name(result))}",
+        f"{_ICONS[result.category]}&nbsp;{markdown_code(_name(result))}",
         result.expect,
         result.verdict or "-",
         "-" if result.exit is None else str(result.exit),
@@ -100,15 +102,15 @@ def _row(result: Result) -> str:
 
 
 def _details(result: Result) -> str:
-    meaning = OUTCOMES[result.outcome][1]
+    meaning = OUTCOMES[result.outcome].description
     if result.outcome is Outcome.BROKEN:
         meaning = _HOW_BROKEN.get(result.verdict, "the run was incomplete")
-    title = f"{_ICONS[result.standing]} <code>{markup(one_line(_name(result)))}</code>: {meaning}"
+    title = f"{_ICONS[result.category]} <code>{markup(one_line(_name(result)))}</code>: {meaning}"
     sections = (
         ("About this control", result.description, "text"),
         ("The planted fault", result.diff, "diff"),
-        ("Findings seen", "\n".join(result.findings), "text"),
-        ("End of the output", result.output, "text"),
+        ("What the checker reported", "\n".join(result.findings), "text"),
+        (_output_label(result), result.output, "text"),
         ("Command", result.command, "sh"),
         ("Reproduce it", result.reproduce, "sh"),
     )
@@ -116,27 +118,32 @@ def _details(result: Result) -> str:
     return f"<details><summary>{title}</summary>\n\n{body}</details>\n"
 
 
+def _output_label(result: Result) -> str:
+    ran_in_a_copy = result.diff or result.outcome is Outcome.BASELINE_FAILED
+    return "End of the output (from the copy, with its paths shown as yours)" if ran_in_a_copy else "End of the output"
+
+
 def _name(result: Result) -> str:
     return shorten(result.id, 5 * limits.QUOTE_CHARS)
 
 
-def _legend(run: Run) -> str:
+def _legend(run: GateRun) -> str:
     outcomes = "".join(
-        f"- {_ICONS[standing]} **{name}**: {meaning}\n" for name, (standing, meaning) in OUTCOMES.items()
+        f"- {_ICONS[meaning.category]} **{name}**: {meaning.description}\n" for name, meaning in OUTCOMES.items()
     )
     codes = "".join(
         f"- Exit **{code:d}**{' (this run)' if code is run.exit_code else ''}: {meaning}\n"
         for code, meaning in EXIT_MEANINGS.items()
     )
-    gaps = (*run.not_checked, "Any fault that no control plants or feeds in")
-    unchecked = "".join(f"- {markdown_sentence(gap)}\n" for gap in gaps)
+    gaps = (*run.not_checked, "Any fault that no control gives to a checker.")
+    unchecked = "".join(f"- {markdown_message(gap)}\n" for gap in gaps)
     return (
         "<details><summary>How to read this, and what was not checked</summary>\n\n"
         "A control gives a checker clean input that it must pass, or a known fault that it must detect. "
         "A run counts only when its exit code and a fresh, final report agree. "
-        "❌ is a violation, 💥 an error.\n\n"
+        "❌ means that a check does not do its job, and 💥 that the gate could not tell.\n\n"
         f"{outcomes}\n**The gate's exit code**\n\n{codes}\n"
-        f"**One control in a shell step**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"
         f"**Not checked**\n\n{unchecked}\n"
+        f"**To run one control from a shell step, without a manifest**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"
         "</details>\n"
     )

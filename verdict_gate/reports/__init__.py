@@ -1,1 +1,1 @@
-"""One reader for each report format; all give the same Report."""
+"""Reports: the table of formats, where a report comes from, and one reader for each format."""

@@ -1,49 +1,66 @@
-"""The event stream of `go test -json`."""
+"""The reader for the event stream of `go test -json`."""
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
-from verdict_gate.core.observation import Case, Kind, Report, counted
+from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker
-from verdict_gate.reports.source import Unreadable, json_documents
+from verdict_gate.reports.parsing import Unreadable, json_documents
 
-_ENDINGS = {"pass": Kind.CLEAN, "bench": Kind.CLEAN, "fail": Kind.VIOLATION, "skip": Kind.SKIPPED}
-_FRAMING = re.compile(r"(?m)^\s*(?:=== [A-Z]+|--- [A-Z]+:) .*\n?")
-_PANIC = re.compile(r"(?m)^(?:panic|fatal error): .*")
+_KIND_BY_ACTION = {"pass": CaseKind.CLEAN, "bench": CaseKind.CLEAN, "fail": CaseKind.FINDING, "skip": CaseKind.SKIPPED}
+# Go prints lines such as "=== RUN" and "--- FAIL:" around a test's own output.
+_FRAMING = r"(?m)^\s*(?:=== [A-Z]+|--- [A-Z]+:) .*\n?"
+_PANIC = r"(?m)^(?:panic|fatal error): .*"
 
-Key = tuple[str, str]  # package and test; the test is empty for the package itself
+
+class _Test(NamedTuple):
+    package: str
+    name: str  # It is empty for the package itself.
+
+    @property
+    def top_level(self) -> "_Test":
+        return _Test(self.package, self.name.partition("/")[0])
 
 
 def read(data: bytes, _checker: Checker) -> Report:
-    endings: dict[Key, Kind | None] = {}
-    chunks: dict[Key, list[str]] = defaultdict(list)
-    for number, event in enumerate(json_documents(data), 1):
-        if not isinstance(event, dict) or not isinstance(action := event.get("Action"), str):
-            raise Unreadable(f"event {number} has no `Action`")
-        key = str(event.get("Package") or event.get("ImportPath", "")), str(event.get("Test", ""))
-        chunks[key].append(str(event.get("Output", "")))
-        if action == "build-fail":
-            endings[key] = Kind.VIOLATION
-        # With -count=N a test runs again, and one failure must outlast later passes.
-        elif action in ("start", "run", *_ENDINGS) and endings.get(key) is not Kind.VIOLATION:
-            endings[key] = _ENDINGS.get(action)
-            endings.setdefault((key[0], ""), None)
-
-    outputs = {key: _FRAMING.sub("", "".join(chunks[key])).strip() for key in endings}
-    # A subtest's panic may be printed under its parent, and fails both.
-    panics = {_family(key): found[0] for key, output in outputs.items() if (found := _PANIC.search(output))}
-    explained = {package for (package, test), ending in endings.items() if test and ending is Kind.VIOLATION}
+    kinds, outputs = _follow_events(data)
+    # A subtest's panic may be printed under its parent, and it fails both.
+    panics = {test.top_level: found[0] for test, output in outputs.items() if (found := re.search(_PANIC, output))}
+    packages_with_a_failed_test = {
+        test.package for test, kind in kinds.items() if test.name and kind is CaseKind.FINDING
+    }
     cases = []
-    for key, ending in sorted(endings.items(), key=lambda item: not item[0][1]):  # tests say more than their package
-        (package, test), panic = key, panics.get(_family(key))
-        if ending is None:
-            cases.append(Case(Kind.ERROR, test or package, panic or "it started and never ended", suite=package))
-        elif ending is Kind.VIOLATION and (panic or not (test or package in explained)):
-            cases.append(Case(Kind.ERROR, test or package, panic or outputs[key], suite=package))
-        elif test:
-            cases.append(Case(ending, test, outputs[key], body=outputs[key], suite=package))
+    # The tests come before the packages, since a reason quotes the first error and a test's says more.
+    for test in sorted(kinds, key=lambda test: not test.name):
+        kind, output, panic = kinds[test], outputs[test], panics.get(test.top_level)
+        is_explained_by_a_test = test.name or test.package in packages_with_a_failed_test
+        if kind is None:
+            cases.append(_error(test, panic or "it started and never ended"))
+        elif kind is CaseKind.FINDING and (panic or not is_explained_by_a_test):
+            cases.append(_error(test, panic or output))
+        elif test.name:
+            cases.append(Case(kind, test.name, output, body=output, suite=test.package))
     return counted(tuple(cases))
 
 
-def _family(key: Key) -> Key:
-    return key[0], key[1].partition("/")[0]
+def _follow_events(data: bytes) -> tuple[dict[_Test, CaseKind | None], dict[_Test, str]]:
+    """Return how each test and package ended, or None if it never did, and what each printed."""
+    kinds: dict[_Test, CaseKind | None] = {}
+    printed: dict[_Test, list[str]] = defaultdict(list)
+    for number, event in enumerate(json_documents(data), 1):
+        if not isinstance(event, dict) or not isinstance(action := event.get("Action"), str):
+            raise Unreadable(f"has no `Action` in event {number}")
+        test = _Test(str(event.get("Package") or event.get("ImportPath", "")), str(event.get("Test", "")))
+        printed[test].append(str(event.get("Output", "")))
+        if action == "build-fail":
+            kinds[test] = CaseKind.FINDING
+        # With -count=N a test runs again, and a later pass must not erase a failure.
+        elif action in ("start", "run", *_KIND_BY_ACTION) and kinds.get(test) is not CaseKind.FINDING:
+            kinds[test] = _KIND_BY_ACTION.get(action)
+            kinds.setdefault(_Test(test.package, ""), None)
+    return kinds, {test: re.sub(_FRAMING, "", "".join(printed[test])).strip() for test in kinds}
+
+
+def _error(test: _Test, message: str) -> Case:
+    return Case(CaseKind.ERROR, test.name or test.package, message, suite=test.package)

@@ -1,18 +1,28 @@
-"""Plain output, in which each line that matches the checker's `pattern` is a finding."""
+"""The reader for plain text, in which each line that matches the checker's `pattern` is a finding."""
 
-from verdict_gate.core.observation import Case, Kind, Report
+import re
+
+from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import split_lines, strip_ansi
-from verdict_gate.reports.source import decode, line_number
+from verdict_gate.reports.parsing import decode_text, line_number
 
 
 def read(data: bytes, checker: Checker) -> Report:
-    assert checker.pattern is not None, "the manifest requires a pattern for this format"
-    cases = []
-    for line in split_lines(strip_ansi(decode(data))):
-        if line.strip() and (match := checker.pattern.search(line)):
-            found = match.groupdict("")
-            message, number = found.get("message", line), line_number(found.get("line"))
-            level = found.get("level", "")
-            cases.append(Case(Kind.VIOLATION, found["id"], message, found.get("file", ""), number, level, body=line))
-    return Report(tuple(cases), None)
+    assert checker.pattern is not None, "The manifest requires a pattern for this format."
+    lines = (line for line in split_lines(strip_ansi(decode_text(data))) if line.strip())
+    matches = (checker.pattern.search(line) for line in lines)
+    return Report(tuple(_finding(match) for match in matches if match), examined=None)
+
+
+def _finding(match: re.Match[str]) -> Case:
+    groups = match.groupdict("")
+    return Case(
+        CaseKind.FINDING,
+        groups["id"],
+        message=groups.get("message", match.string),
+        file=groups.get("file", ""),
+        line=line_number(groups.get("line")),
+        level=groups.get("level", ""),
+        body=match.string,
+    )

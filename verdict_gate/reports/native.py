@@ -1,48 +1,57 @@
-"""The native report: {"final": true, "cases": [...]}."""
+"""The reader for the native report, which is {"final": true, "cases": [...]}."""
 
 import json
+from typing import Any
 
-from verdict_gate.core.observation import Case, Kind, Report, counted
+from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.reports.source import Unreadable, json_object, line_number
+from verdict_gate.reports.parsing import Unreadable, json_object, line_number
 
 
 def read(data: bytes, _checker: Checker) -> Report:
     document = json_object(data)
     if document.get("error") is not None:
-        raise Unreadable(f"it has a top-level `error`: {quote(_text(document['error']))}")
-    if document.get("final") is not True:
-        raise Unreadable("`final` is not the boolean true")
+        raise Unreadable(f"has a top-level `error` ({quote(_as_text(document['error']))})")
+    require_final(document)
     if not isinstance(document.get("cases"), list):
-        raise Unreadable("`cases` is not an array")
+        raise Unreadable("has no `cases` array")
     return counted(tuple(map(_case, document["cases"])))
+
+
+def require_final(document: dict[str, Any]) -> None:
+    if document.get("final") is not True:
+        raise Unreadable("is unfinished (`final` is not true)")
 
 
 def _case(row: object) -> Case:
     if not isinstance(row, dict):
-        return Case(Kind.MALFORMED, "", "a case must be an object")
-    kind, message = _state(row.get("ok"), row.get("violation"), row.get("error"), row.get("skipped"))
-    return Case(kind, _text(row.get("id")), message, _text(row.get("file")), line_number(row.get("line")))
+        return Case(CaseKind.MALFORMED, "", "a case must be an object")
+    kind, message = _kind_and_message(row)
+    return Case(kind, _as_text(row.get("id")), message, _as_text(row.get("file")), line_number(row.get("line")))
 
 
-def _state(ok: object, violation: object, error: object, skipped: object) -> tuple[Kind, str]:
+def _kind_and_message(row: dict[str, Any]) -> tuple[CaseKind, str]:
+    """Decide what kind of case a row is. This reads as the table in docs/protocol.md: the first match wins."""
+    ok, violation, error, skipped = row.get("ok"), row.get("violation"), row.get("error"), row.get("skipped")
     if error is not None:
-        return Kind.ERROR, _text(error)
-    if violation is None and skipped:
-        # `"skipped": true` must not fall through to clean: the case was not examined.
-        has_reason = isinstance(skipped, str) and skipped.strip()
-        return (Kind.SKIPPED, _text(skipped)) if has_reason else (Kind.MALFORMED, "skipped must be a reason")
+        return CaseKind.ERROR, _as_text(error)
+    if violation is None and isinstance(skipped, str) and skipped.strip():
+        return CaseKind.SKIPPED, skipped
+    if violation is None and skipped:  # `"skipped": true` must not count as clean, as the case was not examined.
+        return CaseKind.MALFORMED, "skipped must be a reason"
     if ok is False and isinstance(violation, str) and violation.strip():
-        return Kind.VIOLATION, violation
+        return CaseKind.FINDING, violation
     if ok is True and violation is None:
-        return Kind.CLEAN, ""
+        return CaseKind.CLEAN, ""
     if ok is True:
-        return Kind.MALFORMED, "ok is true, so violation must be null"
-    return Kind.MALFORMED, "ok is false, so violation must be text" if ok is False else "ok must be true or false"
+        return CaseKind.MALFORMED, "ok is true, so violation must be null"
+    if ok is False:
+        return CaseKind.MALFORMED, "ok is false, so violation must be text"
+    return CaseKind.MALFORMED, "ok must be true or false"
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,75 +1,75 @@
 """From a report's bytes to the Report that the classifier judges, with the checker's own rules applied."""
 
 import posixpath
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 
-from verdict_gate.core.matcher import is_literal, matches, matches_any
-from verdict_gate.core.observation import Case, Kind, NoReport, Report, counted
-from verdict_gate.core.spec import Checker, Format, Matcher
-from verdict_gate.reports.source import Unreadable
-
-
-@cache
-def _reader(kind: Format) -> Callable[[bytes, Checker], Report]:
-    """Imported on demand: most runs need one reader, and XML is slow to load."""
-    reader: Callable[[bytes, Checker], Report] = import_module(f"verdict_gate.reports.{kind.name.lower()}").read
-    return reader
+from verdict_gate.core.matcher import has_wildcard, matches, matches_any
+from verdict_gate.core.observation import Case, CaseKind, NoReport, Report, count_examined
+from verdict_gate.core.spec import Checker, Matcher
+from verdict_gate.reports.parsing import Unreadable
 
 
 def parse(data: bytes, checker: Checker) -> Report | NoReport:
-    """The report as its format defines it."""
+    """Read the report as its format defines it."""
+    subject = f"its {checker.format.title} report"
     try:
-        if checker.format is not Format.LINES and not data.strip():
-            raise Unreadable("it is empty")
-        report = _reader(checker.format)(data, checker)
+        if checker.format.has_end_marker and not data.strip():
+            raise Unreadable("is empty")
+        return checker.format.read(data, checker)
     except Unreadable as error:
-        why = str(error)
+        advice = "Look in its output for an error, and check that it writes a whole report in that format."
+        return NoReport(f"{subject} {error}", advice)
     except (MemoryError, RecursionError):
-        why = "it is too large or too deep for the memory at hand"
-    else:
-        return report
-    return NoReport(f"the {checker.format} report is no evidence, since {why}; make the checker finish it")
+        return NoReport(f"{subject} is too large or too deep to fit in memory", "Give the checker less to report.")
 
 
-def interpret(report: Report, checker: Checker, finding: tuple[Matcher, ...], root: str) -> Report:
-    """Make paths relative to `root`, then sort findings into violations, notes and errors."""
-    root = root.replace("\\", "/")
-    cases = tuple(_sorted(_rooted(case, root, checker.cwd), checker, finding) for case in report.cases)
-    return counted(cases) if report.examined else report._replace(cases=cases)
+def interpret(report: Report, checker: Checker, expected: tuple[Matcher, ...], workdir: str) -> Report:
+    """Make the cases' paths relative to `workdir`, and apply the checker's `errors`, `notes` and `levels`."""
+    workdir = workdir.replace("\\", "/")
+    located = (_with_relative_path(case, workdir, checker.command.cwd) for case in report.cases)
+    cases = tuple(_reclassified(case, checker, expected) for case in located)
+    if not report.examined:
+        return report._replace(cases=cases)
+    # A finding that turned out to be an error or a note no longer counts. The rest of the reader's count stands.
+    no_longer_counted = count_examined(report.cases) - count_examined(cases)
+    return Report(cases, max(0, report.examined - no_longer_counted))
 
 
-def _rooted(case: Case, root: str, cwd: str) -> Case:
+def _with_relative_path(case: Case, workdir: str, cwd: str) -> Case:
     if not case.file:
         return case
     path = case.file.replace("\\", "/")
     on_a_drive = path[1:3] == ":/"
-    path = posixpath.normpath(path if on_a_drive else posixpath.join(root, cwd, path))
-    prefix = root.rstrip("/") + "/"
+    path = posixpath.normpath(path if on_a_drive else posixpath.join(workdir, cwd, path))
+    prefix = workdir.rstrip("/") + "/"
     inside = path.lower().startswith(prefix.lower()) if on_a_drive else path.startswith(prefix)
     return case._replace(file=path[len(prefix) :] if inside else path)
 
 
-def _sorted(case: Case, checker: Checker, finding: tuple[Matcher, ...]) -> Case:
-    if case.kind in (Kind.CLEAN, Kind.SKIPPED, Kind.MALFORMED):
+def _reclassified(case: Case, checker: Checker, expected: tuple[Matcher, ...]) -> Case:
+    if case.kind in (CaseKind.CLEAN, CaseKind.SKIPPED, CaseKind.MALFORMED):
         return case
-    if any(matches(error, case) and not _planted_on_purpose(error, case, finding) for error in checker.errors):
-        return case._replace(kind=Kind.ERROR)
-    below_the_bar = (
-        case.kind is Kind.VIOLATION and case.level and checker.levels and case.level.lower() not in checker.levels
-    )
-    return case._replace(kind=Kind.NOTE) if below_the_bar or matches_any(checker.notes, case) else case
+    if any(matches(error, case) and not _is_expected(error, case, expected) for error in checker.errors):
+        return case._replace(kind=CaseKind.ERROR)
+    if _has_harmless_level(case, checker.levels) or matches_any(checker.notes, case):
+        return case._replace(kind=CaseKind.NOTE)
+    return case
 
 
-def _planted_on_purpose(error: Matcher, case: Case, finding: tuple[Matcher, ...]) -> bool:
-    """Whether `finding` names this very error.
+def _has_harmless_level(case: Case, failing_levels: tuple[str, ...]) -> bool:
+    if case.kind is not CaseKind.FINDING or not case.level or not failing_levels:
+        return False
+    return case.level.lower() not in failing_levels
 
-    An id is not enough where the error is told by its text: real findings share that id, as a test's name is shared by
-    its assertion and its broken set-up.
+
+def _is_expected(error: Matcher, case: Case, expected: tuple[Matcher, ...]) -> bool:
+    """Whether the control's `finding` names this very error, which means that it was planted on purpose.
+
+    Some errors have the same id as real findings, and `errors` matches them on their text. For those, `finding` must
+    match on the text too.
     """
-    by_text = error.message or error.body
-    return bool(error.id) and any(
-        wanted.id and is_literal(wanted.id) and matches(wanted, case) and (wanted.message or wanted.body or not by_text)
-        for wanted in finding
-    )
+    if not error.id:
+        return False
+    naming = [wanted for wanted in expected if wanted.id and not has_wildcard(wanted.id) and matches(wanted, case)]
+    if error.message or error.body:
+        return any(wanted.message or wanted.body for wanted in naming)
+    return bool(naming)

@@ -1,0 +1,6 @@
+"""`--selftest`."""
+
+
+def test_it_passes(project):
+    ran = project.gate("--selftest")
+    assert (ran.code, ran.out.splitlines()[-1]) == (0, "pass")

@@ -1,0 +1,95 @@
+"""How a control's keys combine with those of the checkers that it builds on."""
+
+import json
+
+import pytest
+from support import CLEAN, PYTHON, control, needs, python, reporting
+
+from verdict_gate.core.problem import UsageError
+from verdict_gate.manifest.load import loads
+
+
+def checker_of(*, tables=None, **keys):
+    document = {"checker": tables or {}, "control": [control("c", "pass", **keys)]}
+    return loads(json.dumps(document), "m.json").controls[0].checker
+
+
+def test_settings_are_inherited_and_only_env_merges(project):
+    project.write({"sub/file": ""})
+    saw = "open(os.environ['A'], 'w').write(repr([sys.argv[1:], os.environ['B'], os.environ['C'], os.environ['PWD']]))"
+    run = reporting(0, CLEAN, before=saw)
+    tables = {
+        "base": {"run": [*run[1:], "{args}", "last"], "args": ["far"], "env": {"A": "{root}/saw", "B": "far"}},
+        "child": {"extends": "base", "prefix": [PYTHON], "cwd": "sub", "env": {"B": "near"}},
+    }
+    near = control("c", "pass", checker="child", args=["${root}", "{other}", "{root}"], env={"C": 7})
+    assert project.run(near, checker=tables).code == 0
+    expected = [["${root}", "{other}", str(project.root), "last"], "near", "7", str(project.root / "sub")]
+    assert (project.root / "saw").read_text() == repr(expected)
+
+
+def test_a_users_checker_is_never_changed_by_a_built_in_of_its_name(project):
+    assert (
+        project.run(control("c", "pass", checker="pytest"), checker={"pytest": {"run": reporting(0, CLEAN)}}).code == 0
+    )
+
+
+def test_a_table_can_extend_the_built_in_of_its_own_name(project):
+    tables = {"flake8": {"extends": "flake8", "run": python("print('a.py:1:1: F401 unused'); sys.exit(1)")}}
+    assert project.run(control("c", "detected", checker="flake8", finding="F401"), checker=tables).code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "new_format", "field"),
+    [
+        ("mypy", "junit", "pattern"),
+        ("pytest", "sarif", "assertions"),
+        ("eslint", "junit", "levels"),
+        ("bandit", "junit", "examined"),
+    ],
+)
+def test_a_new_format_drops_the_inherited_keys_of_the_old_one(name, new_format, field):
+    assert getattr(checker_of(checker=name), field)
+    assert not getattr(checker_of(checker=name, format=new_format), field)
+
+
+def test_a_new_format_keeps_the_inherited_keys_that_it_takes_too():
+    assert checker_of(checker="eslint", format="lines", pattern="(?P<id>a)(?P<level>b)").levels == ("error",)
+
+
+def test_a_return_to_the_old_format_finds_its_keys_again():
+    tables = {"as-junit": {"extends": "mypy", "format": "junit"}}
+    assert checker_of(checker="as-junit", format="lines", tables=tables).pattern == checker_of(checker="mypy").pattern
+
+
+@pytest.mark.parametrize("keys", [{"pattern": "(?P<id>a)"}, {"levels": ["error"]}])
+def test_a_key_set_beside_the_new_format_must_still_fit_it(keys):
+    with pytest.raises(UsageError, match="does not apply to the junit format"):
+        checker_of(checker="pylint", format="junit", **keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "empty"),
+    [("eslint", "levels", []), ("pytest", "assertions", []), ("bandit", "examined", ""), ("zizmor", "report", "")],
+)
+def test_an_empty_value_clears_an_inherited_one(name, key, empty):
+    assert getattr(checker_of(checker=name), key)
+    assert not getattr(checker_of(checker=name, **{key: empty}), key)
+
+
+def test_an_empty_pattern_is_accepted_with_another_format():
+    assert checker_of(checker="mypy", format="junit", pattern="").pattern is None
+
+
+@pytest.mark.parametrize(
+    "keys", [{"run": "flake8 > {report}"}, {"args": ["--output-file={report}"]}, {"env": {"OUT": "{report}"}}]
+)
+def test_a_nearer_command_that_names_the_report_file_replaces_an_inherited_stream(keys):
+    assert checker_of(checker="flake8", **keys).report == ""
+
+
+def test_mypy_can_be_read_through_its_junit_report(project):
+    needs("mypy")
+    project.write({"a.py": "x: int = 'text'\n"})
+    keys = {"checker": "mypy", "format": "junit", "args": ["--junit-xml={report}", "a.py"]}
+    assert project.run(control("c", "detected", finding={"body": "[assignment]"}, **keys)).outcomes == ["ok"]

@@ -1,0 +1,68 @@
+"""The log."""
+
+import os
+import subprocess
+import time
+
+import pytest
+from support import CLEAN, FINDING, PYTHON, REPOSITORY, control, control_that_holds, posix, reporting
+
+
+def test_the_last_line_counts_the_failures(project):
+    missed = control("missed", "detected", reporting(0, CLEAN))
+    ran = project.run(control_that_holds(), missed, control_that_holds("later", skip="not yet"))
+    assert (ran.code, ran.out.splitlines()[-1]) == (3, "1 of 3 controls failed (exit 3)")
+
+
+def test_a_run_of_skips_proves_nothing(project):
+    ran = project.run(control_that_holds(skip="later"))
+    assert (ran.code, ran.out.splitlines()[-1]) == (1, "Nothing was proven: no control held (exit 1)")
+
+
+@posix
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_progress_and_colour_unless_no_color(project, no_color):
+    project.env |= {"TERM": "xterm", "NO_COLOR": no_color}
+    waits = reporting(3, FINDING, before="import time\nwhile not os.path.exists('go'): time.sleep(0.01)")
+    reader, terminal = os.openpty()
+    process = project.start(
+        *project.run_words(control_that_holds(), control("slow", "detected", waits, timeout=60)), stdout=terminal
+    )
+    os.close(terminal)
+    shown = b""
+    while b"(exit" not in shown:
+        shown += os.read(reader, 4096)
+        if b"[1 of 2 done" in shown and b"running slow" in shown:
+            project.write({"go": ""})
+        time.sleep(0.01)
+    assert project.finish(process).code == 0
+    os.close(reader)
+    assert (b"\x1b[32m" in shown) == (not no_color)
+
+
+@posix
+def test_a_full_non_blocking_pipe_is_waited_for(project):
+    project.in_actions()
+    loud = control("c", "detected", reporting(3, FINDING, before="print('.\\n' * 30000)"))
+    ran = project.gate(*project.run_words(loud), preexec_fn=lambda: os.set_blocking(1, False))
+    assert (ran.code, ran.out.count("| .\n")) == (0, 30000)
+
+
+@pytest.mark.parametrize(
+    "locale", [{"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, {"PYTHONIOENCODING": "cp1252"}]
+)
+def test_emoji_and_invalid_output_under_a_poor_locale(project, locale):
+    project.in_actions()
+    noisy = reporting(0, CLEAN, before="os.write(1, b'\\xff\\xfe caf\\xc3\\xa9')")
+    words = project.run_words(
+        control_that_holds("🙂"),
+        control("🙃", "detected", noisy),
+        control("half", "pass", reporting(3, FINDING | {"id": "\ud800"})),
+    )
+    command = [PYTHON, "-m", "verdict_gate", *map(str, words)]
+    env = project.env | locale | {"PYTHONPATH": str(REPOSITORY)}
+    ran = project.finish(
+        subprocess.Popen(command, cwd=project.root, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    )
+    assert ran.outcomes == ["ok", "missed", "false-alarm"]
+    assert all("🙃" in text and "\ufffd\ufffd café" in text for text in (ran.out, project.summary))

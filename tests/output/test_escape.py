@@ -1,0 +1,68 @@
+"""Whatever text the user or a checker gives, it stays text at every destination."""
+
+import html
+import re
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+from random_inputs import random_texts
+from records import make_failure
+from samples import HOSTILE
+from support import FINDING, control, render, reporting
+
+from verdict_gate.core.gate_run import GateRun
+from verdict_gate.core.text import one_line
+from verdict_gate.output import annotations, junit, summary
+from verdict_gate.output.escape import log_block
+
+
+def test_users_text_is_shown_literally(project):
+    project.in_actions()
+    ran = project.run(
+        control(HOSTILE, "pass", reporting(3, FINDING | {"id": HOSTILE}, before="print('```\\n</details>')"))
+    )
+    (annotation,) = ran.annotations()
+    assert "%250A" in annotation
+    assert "%0A::error::forged" in annotation
+    page = render(project.summary)
+    cells = re.findall(r"<td[^>]*>(.*)</td>", page)
+    literal = "<code>" + html.escape(HOSTILE.replace("\n", " ")) + "</code>"
+    assert len(cells) == 6
+    assert literal in cells[0]
+    assert literal in cells[4]
+    assert "<a " not in page
+    assert "<Widget" not in page
+    assert page.count("</details>") == 2
+
+
+def test_any_text_survives_the_summary_as_text():
+    samples = random_texts(2)
+    page = render(summary.render(GateRun(tuple(map(make_failure, samples)))))
+    rows = re.findall(r"(?s)<tr>(.*?)</tr>", page)[1:]
+    blocks = re.findall(r'(?s)<code class="language-text">(.*?)</code>', page)
+    for text, row, block in zip(samples, rows, blocks, strict=True):
+        assert row.count("<td") == 6
+        assert [html.unescape(code) for code in re.findall(r"<code>(.*?)</code>", row)] == [one_line(text)] * 3
+        assert html.unescape(block) == re.sub(r"\r\n?", "\n", text) + "\n"
+    assert page.count("<details>") == page.count("</details>") == len(samples) + 1
+    assert not re.search(r"<(a|em|img|del|!--)\b", page)
+
+
+def test_any_text_survives_an_annotation():
+    for text in random_texts(3):
+        (line,) = annotations.render(GateRun((make_failure(text),))).splitlines()
+        _, properties, message = line.split("::", 2)
+        file, number, _title = properties.removeprefix("error ").split(",")
+        assert (unquote(file).replace("##\\[", "##["), number) == (f"file={text}", "line=1")
+        assert unquote(message).replace("##\\[", "##[").startswith(f"{text}: broken")
+
+
+def test_no_text_in_the_log_is_a_workflow_command():
+    for text in random_texts(3):
+        assert all(line.startswith("| ") and "##[" not in line for line in log_block(text, "| ").splitlines())
+
+
+def test_any_text_survives_xml():
+    for text in random_texts(3):
+        document = ElementTree.fromstring(junit.render(GateRun((make_failure(text),))))
+        assert document.find(".//testcase").get("name") == text

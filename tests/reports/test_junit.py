@@ -1,0 +1,31 @@
+"""JUnit reports."""
+
+from records import judged_report, read_report
+from samples import PASSED_TEST, junit_suite
+
+
+def test_exit_1_with_an_all_passing_report_is_inconsistent():
+    assert judged_report("junit", junit_suite(PASSED_TEST), 1).verdict == "inconsistent"
+
+
+def test_a_test_that_passed_on_a_retry_is_clean():
+    flaky = junit_suite('<testcase name="a"><flakyFailure message="x"/><flakyFailure message="x"/></testcase>')
+    assert [case.kind for case in read_report("junit", flaky).cases] == ["clean"]
+
+
+def test_a_test_that_failed_on_every_retry_is_one_finding():
+    rerun = junit_suite('<testcase name="a"><failure message="x"/>', '<rerunFailure message="x"/>' * 3, "</testcase>")
+    assert [case.kind for case in read_report("junit", rerun).cases] == ["finding"]
+
+
+def test_an_assertion_is_told_by_its_type_not_by_a_word_in_its_message():
+    failures = (
+        f'<testcase name="t"><failure message="{text}"/></testcase>' for text in ("assert 1", "OSError: assert 1")
+    )
+    report = read_report("junit", junit_suite(*failures), assertions={"type": "assert"})
+    assert [case.kind for case in report.cases] == ["finding", "error"]
+
+
+def test_a_tests_class_is_its_suite():
+    data = junit_suite('<testcase classname="tests.cart" name="test_total[1]"><failure/></testcase>')
+    assert [(case.suite, case.id) for case in read_report("junit", data).cases] == [("tests.cart", "test_total[1]")]

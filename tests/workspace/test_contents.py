@@ -1,0 +1,77 @@
+"""Which of the user's files the copy holds."""
+
+import sys
+
+import pytest
+from samples import MARK
+from support import CLEAN, FILES_IN_COPY, PYTHON, control, fingerprint, needs, posix, reporting, seen_in_copy
+
+
+def write_tree(project, *, in_git):
+    needs("git")
+    project.write(
+        {".gitignore": "*.log\nbuild/\n", "edited": "old", "deleted": "x", "a.log": "x", "build/data": "built"}
+    )
+    if in_git:
+        project.commit()
+    project.write({"edited": "new", "sub/untracked": "u"})
+    (project.root / "deleted").unlink()
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_the_copy_holds_tracked_and_unignored_files_as_they_are_now(project, in_git):
+    write_tree(project, in_git=in_git)
+    assert seen_in_copy(project, FILES_IN_COPY) == {"edited": "new", "sub/untracked": "u", "mark": "x"}
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_an_ignored_folder_is_copied_on_request(project, in_git):
+    write_tree(project, in_git=in_git)
+    assert seen_in_copy(project, FILES_IN_COPY, workspace={"copy": ["build"]})["build/data"] == "built"
+
+
+def test_a_missing_path_in_workspace_is_not_planted(project):
+    case = project.run(control("c", "pass", ["x"], plant=MARK), workspace={"copy": ["gone"]}).case
+    assert case["outcome"] == "not-planted"
+    assert "`gone`" in case["reason"]
+
+
+def test_without_git_everything_is_copied(project):
+    project.write({"sub/a": "1"})
+    project.env["PATH"] = str(project.temp)
+    assert seen_in_copy(project, FILES_IN_COPY) == {"sub/a": "1", "mark": "x"}
+
+
+def test_a_folder_that_its_repository_ignores_is_copied_on_its_own(project):
+    project.write({".gitignore": "unpacked/\n", "unpacked/a": "1"})
+    project.commit()
+    assert seen_in_copy(project, FILES_IN_COPY, cwd="unpacked") == {"a": "1", "mark": "x"}
+
+
+@posix
+@pytest.mark.parametrize(("workspace", "linked"), [({}, "node_modules"), ({"link": ["cache"]}, "cache")])
+def test_node_modules_is_linked_unless_link_says_otherwise(project, workspace, linked):
+    needs("git")
+    project.write({".gitignore": "node_modules/\ncache/\n", "node_modules/x": "", "cache/x": ""})
+    assert seen_in_copy(project, "list(filter(os.path.islink, os.listdir()))", workspace=workspace) == [linked]
+    assert (project.root / linked / "x").exists()
+
+
+@posix
+def test_uv_run_leaves_the_users_environments_alone(project):
+    needs("uv")
+    project.write({"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3'\n"})
+    for folder in (".venv", ".tox/py"):
+        project.call(PYTHON, "-m", "venv", "--without-pip", folder)
+    project.env |= {
+        "UV_PROJECT_ENVIRONMENT": str(project.root / ".venv"),
+        "UV_PYTHON": sys._base_executable,
+        "UV_OFFLINE": "1",
+    }
+    before = fingerprint(project.root)
+    run = [
+        "python",
+        *reporting(0, CLEAN, before="open(sys.executable + '.used', 'w'); assert not os.path.exists('.tox/py')")[1:],
+    ]
+    assert project.run(control("c", "pass", run, prefix=["uv", "run"], plant=MARK)).outcomes == ["ok"]
+    assert fingerprint(project.root) == before

@@ -1,0 +1,122 @@
+"""Each kind of edit, and the ways in which a plant can be stale."""
+
+import pytest
+from samples import CART, PATCH, REPLACE
+from support import CLEAN, control, detecting_if, fingerprint, needs, posix, python, reporting
+
+
+def content_is(file, expected):
+    return detecting_if(f"(open({file!r}, 'rb').read() if os.path.exists({file!r}) else None) == {expected!r}")
+
+
+@pytest.mark.parametrize(
+    ("plant", "file", "expected"),
+    [
+        (REPLACE, "cart.py", b"def total(net, tax):\n    return net\n"),
+        ({"file": ".\\cart.py", "append": "import os\n"}, "cart.py", CART.encode() + b"import os\n"),
+        ({"file": "new dir/é.py", "write": "x\n"}, "new dir/é.py", b"x\n"),
+        ({"file": "cart.py", "delete": True}, "cart.py", None),
+        ({"patch": "fault.diff"}, "cart.py", b"def total(net, tax):\n    return net\n"),
+        ([{"file": "a", "write": "1 2"}, {"file": "a", "replace": "1", "with": "3"}], "a", b"3 2"),
+    ],
+)
+def test_each_edit_reaches_the_copy_and_never_the_users_tree(project, plant, file, expected):
+    project.write({"cart.py": CART, "fault.diff": PATCH})
+    before = fingerprint(project.root)
+    assert project.run(control("c", "detected", content_is(file, expected), plant=plant)).outcomes == ["ok"]
+    assert (fingerprint(project.root), list(project.temp.iterdir())) == (before, [])
+
+
+def test_a_patch_from_git_diff(project):
+    numbers = "".join(f"{n}\n" for n in range(30))
+    old = {"é f.txt": numbers, "gone": "x\n", "end": "no newline"}
+    new = {"é f.txt": numbers.replace("\n2\n", "\n-- two\n\n").replace("25\n", ""), "added": "y\n", "end": "still none"}
+    project.write({f"api/{name}": text for name, text in old.items()})
+    project.commit()
+    project.write({f"api/{name}": text for name, text in new.items()})
+    project.call("git", "rm", "-q", "api/gone")
+    project.call("git", "add", "-A")
+    project.call("git", "diff", "--cached", f"--output={project.outside / 'fault.diff'}")
+    project.call("git", "reset", "-q", "--hard")
+    run = detecting_if(f"{{name: open(name).read() for name in os.listdir()}} == {new!r}")
+    assert (
+        project.run(control("c", "detected", run, plant={"patch": str(project.outside / "fault.diff")}), cwd="api").code
+        == 0
+    )
+
+
+STALE = {
+    "text is gone": (REPLACE | {"replace": "gross"}, "`cart.py` does not contain the text to replace"),
+    "text occurs twice": (REPLACE | {"replace": "net"}, "`cart.py` contains the text to replace 2 times"),
+    "text overlaps itself": (REPLACE | {"replace": "   "}, "2 times"),
+    "same text": (REPLACE | {"with": "net + tax"}, "`replace` and `with` are the same"),
+    "same content": ({"file": "cart.py", "write": CART}, "would not change"),
+    "nothing appended": ({"file": "cart.py", "append": ""}, "would not change"),
+    "edits cancel": ([{"file": "a", "write": "x"}, {"file": "a", "delete": True}], "cancel out"),
+    "append to no file": ({"file": "carts.py", "append": "x"}, "`carts.py` does not exist. If it was moved or renamed"),
+    "delete no file": ({"file": "carts.py", "delete": True}, "does not exist"),
+    "below a file": ({"file": "cart.py/x", "write": "x"}, "`cart.py` is a file and not a folder"),
+    "in .git": ({"file": ".git/config", "write": "x"}, "is part of `.git`"),
+    "in a linked folder": ({"file": "node_modules/x.js", "append": "x"}, "inside `node_modules`, which is linked"),
+    "a folder": ({"file": "docs", "write": "x"}, "is a folder"),
+    "UTF-16": ({"file": "wide.txt", "append": "x"}, "is in UTF-16"),
+    "no patch": ({"patch": "gone.diff"}, "`gone.diff` can't be read"),
+    "not a patch": ({"patch": "cart.py"}, "not a unified diff"),
+    "stale patch": ({"patch": "docs/stale.diff"}, "`cart.py` does not match hunk 1"),
+    "hunk too long": ({"patch": "docs/long.diff"}, "not what its header says"),
+    "patch leaves the tree": ({"patch": "docs/outside.diff"}, "leads outside"),
+}
+each_stale_plant = pytest.mark.parametrize(("plant", "cause"), STALE.values(), ids=STALE)
+
+
+def run_stale(project, plant, *flags):
+    """Run a control whose plant is stale, and make sure that nothing was started or written outside the tree."""
+    patches = {
+        "docs/stale.diff": PATCH.replace("net + tax", "gross"),
+        "docs/long.diff": PATCH + "+more\n",
+        "docs/outside.diff": "--- /dev/null\n+++ b/../owned\n@@ -0,0 +1 @@\n+x\n",
+    }
+    project.write({"cart.py": CART, "node_modules/x.js": "", "wide.txt": "x".encode("utf-16")} | patches)
+    started = project.outside / "started"
+    ran = project.run(control("c", "detected", python(f"open({str(started)!r}, 'w')"), plant=plant), flags=flags)
+    assert not started.exists()
+    assert not (project.outside / "owned").exists()
+    return ran
+
+
+@each_stale_plant
+def test_a_stale_plant_is_not_planted(project, plant, cause):
+    ran = run_stale(project, plant)
+    assert (ran.code, ran.outcomes) == (1, ["not-planted"])
+    assert cause in ran.case["reason"]
+
+
+@each_stale_plant
+def test_a_dry_run_finds_a_stale_plant(project, plant, cause):
+    ran = run_stale(project, plant, "--dry-run")
+    assert ran.code == 2
+    assert cause in ran.err
+
+
+def test_a_plant_in_node_modules_works_once_it_is_copied_as_the_reason_advises(project):
+    needs("git")
+    project.write({".gitignore": "node_modules\n", "node_modules/x.js": ""})
+    planted = control(
+        "c", "detected", content_is("node_modules/x.js", b"x"), plant={"file": "node_modules/x.js", "append": "x"}
+    )
+    assert project.run(planted, workspace={"copy": ["node_modules"], "link": []}).outcomes == ["ok"]
+
+
+@posix
+@pytest.mark.parametrize("file", ["link", "folder/precious", "folder/new", "dangling"])
+def test_a_plant_through_a_link_out_of_the_tree_is_refused(project, file):
+    away = project.outside / "away"
+    away.mkdir()
+    (away / "precious").write_text("x")
+    for name, target in {"link": away / "precious", "folder": "../away", "dangling": away / "new"}.items():
+        (project.root / name).symlink_to(target)
+    before = fingerprint(away)
+    case = project.run(control("c", "detected", reporting(0, CLEAN), plant={"file": file, "write": "owned"})).case
+    assert case["outcome"] == "not-planted"
+    assert "leads outside" in case["reason"]
+    assert fingerprint(away) == before

@@ -1,0 +1,55 @@
+"""Modes, links and submodules reach the copy as they are."""
+
+import pytest
+from support import control, fingerprint, needs, posix, seen_in_copy
+
+
+@posix
+def test_a_files_mode_is_kept(project):
+    project.write({"tool": ""})
+    (project.root / "tool").chmod(0o755)
+    assert seen_in_copy(project, "os.stat('tool').st_mode & 0o777") == 0o755
+
+
+@posix
+@pytest.mark.parametrize("absolute", [False, True])
+def test_a_link_into_the_tree_leads_into_the_copy(project, absolute):
+    project.write({"data": "inside"})
+    (project.root / "link").symlink_to(project.root / "data" if absolute else "data")
+    project.commit()
+    assert seen_in_copy(project, "os.readlink('link')") == "data"
+
+
+@posix
+def test_a_link_out_of_the_tree_still_works(project):
+    project.write({"../shared-file": "outside"})
+    (project.root / "link").symlink_to("../shared-file")
+    project.commit()
+    assert seen_in_copy(project, "open('link').read()") == "outside"
+
+
+@posix
+def test_a_submodule_is_copied_without_its_repository(project):
+    project.write({"../library/code": "lib"})
+    project.commit("../library")
+    project.commit()
+    project.call(
+        "git", "-c", "protocol.file.allow=always", "submodule", "-q", "add", project.outside / "library", "vendor"
+    )
+    assert seen_in_copy(project, "os.listdir('vendor')") == ["code"]
+
+
+@posix
+def test_npm_workspaces_reach_the_planted_package(project):
+    needs("node", "git")
+    test = (
+        "require('left'); require('right');require('node:test')('sum', () => require('node:assert')(require('@a/lib')))"
+    )
+    files = {"lib/index.js": "module.exports = true", "web/package.json": "{}", "web/a.test.js": test}
+    installed = ("node_modules/left/index.js", "node_modules/@a/other/index.js", "web/node_modules/right/index.js")
+    project.write(files | dict.fromkeys(installed, "") | {".gitignore": "node_modules/\n"})
+    (project.root / "node_modules/@a/lib").symlink_to("../../lib")
+    before = fingerprint(project.root)
+    plant = {"file": "lib/index.js", "replace": "true", "with": "false"}
+    ran = project.run(control("c", "detected", checker="node-test", cwd="web", plant=plant, finding="sum"))
+    assert (ran.outcomes, fingerprint(project.root)) == (["ok"], before)

@@ -1,0 +1,37 @@
+"""`merge`: the results of several shards, as one gate run."""
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+from threading import Event
+
+from verdict_gate.cli.publishing import output_paths, run_and_publish
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.outcome import Outcome
+from verdict_gate.gate.merge import merge_shards
+from verdict_gate.gate.shard_files import read_shard_files
+from verdict_gate.output.console import Console
+from verdict_gate.output.publish import OutputPaths
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.paths import is_within
+
+
+def execute(arguments: Namespace, stop: Event) -> GateExit:
+    def work(context: Context, console: Console) -> GateRun:
+        run = merge_shards(arguments.paths, context.env.get("GITHUB_SHA", ""))
+        for result in run.results:
+            if result.outcome is not Outcome.NOT_RUN:  # The console lists those when it closes.
+                console.finished(result)
+        return run
+
+    outputs = output_paths(arguments)
+    return run_and_publish(work, outputs, [*arguments.paths, *_shards_among(outputs, arguments.paths)], stop)
+
+
+def _shards_among(outputs: OutputPaths, folders: Sequence[str]) -> list[str]:
+    """Find the output paths that hold a shard to be merged, as in `merge shards --results shards/1.json`."""
+    existing = [path for path in outputs if path and os.path.isfile(path)]
+    real_folders = [os.path.realpath(folder) for folder in folders]
+    inside = [path for path in existing if any(is_within(os.path.realpath(path), folder) for folder in real_folders)]
+    files, _ = read_shard_files(inside)
+    return [file.path for file in files if file.run.is_shard]

@@ -1,0 +1,28 @@
+"""`probe-cli`: the probes of one command line, without a manifest."""
+
+from argparse import Namespace
+from threading import Event
+
+from verdict_gate.cli.dry_run import show_dry_run
+from verdict_gate.cli.publishing import output_paths, run_and_publish
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.gate.run import run_gate
+from verdict_gate.gate.selection import select_probes
+from verdict_gate.output.console import Console
+from verdict_gate.process.context import Context
+
+
+def execute(arguments: Namespace, stop: Event) -> GateExit:
+    words = arguments.command
+
+    def work(context: Context, console: Console) -> GateRun | None:
+        if not words or not words[0]:
+            raise UsageError(Problem("`probe-cli` was given no command to probe. Write it after `--`."))
+        selection = select_probes(words, context, consent=bool(arguments.probe), waived=bool(arguments.disable))
+        if arguments.dry_run:
+            show_dry_run(selection, context, console)
+            return None
+        return run_gate(selection, context, progress=console)
+
+    return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), words, stop)

@@ -1,0 +1,46 @@
+"""`run`: the controls of a manifest."""
+
+import os
+import re
+from argparse import Namespace
+from threading import Event
+
+from verdict_gate.cli.dry_run import show_dry_run
+from verdict_gate.cli.publishing import output_paths, run_and_publish
+from verdict_gate.core import limits
+from verdict_gate.core.gate_run import GateExit, GateRun, Shard
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.text import quote
+from verdict_gate.gate.run import run_gate
+from verdict_gate.gate.selection import select
+from verdict_gate.manifest.load import load
+from verdict_gate.output.console import Console
+from verdict_gate.process.context import Context
+
+
+def execute(arguments: Namespace, stop: Event) -> GateExit:
+    def work(context: Context, console: Console) -> GateRun | None:
+        jobs, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
+        selection = select(load(arguments.manifest), context, arguments.only, shard)
+        if arguments.dry_run:
+            show_dry_run(selection, context, console)
+            return None
+        return run_gate(selection, context, jobs, console)
+
+    return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
+
+
+def _parse_jobs(text: str) -> int:
+    if text.strip().lower() == "auto":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, limits.JOBS)
+    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or not 1 <= int(text) <= limits.JOBS:
+        raise UsageError(Problem(f"`--jobs` must be `auto` or a number from 1 to {limits.JOBS}, not {quote(text)}."))
+    return int(text)
+
+
+def _parse_shard(text: str) -> Shard:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= limits.CONTROLS:
+        raise UsageError(Problem(f"`--shard` must be K/N with K from 1 to N, such as `1/3`, not {quote(text)}."))
+    return Shard(int(match[1]), int(match[2]))

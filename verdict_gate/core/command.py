@@ -1,0 +1,55 @@
+"""A command as the user wrote it, and the exact words that it becomes once its placeholders are filled."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+_PLACEHOLDER = r"(?<!\$)\{(report|root|args)\}"
+
+
+class Command(NamedTuple):
+    """What to start. The fields are the manifest's keys of the same names."""
+
+    run: str | tuple[str, ...]  # A string is a shell script.
+    prefix: tuple[str, ...]
+    args: tuple[str, ...]
+    env: tuple[tuple[str, str], ...]  # Pairs of name and value, so that a command can be a dictionary's key.
+    cwd: str
+    timeout: float
+    python_path: tuple[str, ...]
+
+
+def has_placeholder(text: str, name: str) -> bool:
+    return name in re.findall(_PLACEHOLDER, text)
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    """Replace the placeholders in `text`. It takes one pass, so a value that looks like a placeholder is kept."""
+    return re.sub(_PLACEHOLDER, lambda found: values.get(found[1], found[0]), text)
+
+
+def filled(command: Command, values: Mapping[str, str], mask: Callable[[str], str] = str) -> str | tuple[str, ...]:
+    """Return the script or the words to start.
+
+    `mask` is applied to each word before the shell quoting, which could make a secret unrecognisable.
+    """
+    args = [mask(fill(word, values)) for word in command.args]
+    if isinstance(command.run, str):
+        quoted = {name: shlex.quote(value) for name, value in values.items()}
+        return fill(mask(command.run), quoted | {"args": shlex.join(args)})
+    run = command.run if "{args}" in command.run else (*command.run, "{args}")
+    words: list[str] = []
+    for word in (*command.prefix, *run):
+        words += args if word == "{args}" else [mask(fill(word, values))]
+    return tuple(words)
+
+
+def for_pasting(command: Command, workdir: str, mask: Callable[[str], str]) -> str:
+    """Write the command so that a person can paste it into a shell. Of its variables, only the names are shown."""
+    words = filled(command, {"report": "verdict-report.out", "root": workdir}, mask)
+    text = words.strip() if isinstance(words, str) else shlex.join(words)
+    if command.cwd != ".":
+        text = f"cd {shlex.quote(mask(command.cwd))} && {text}"
+    names = ", ".join(name for name, _ in command.env)
+    return f"# with {names} set\n{text}" if names else text

@@ -1,0 +1,102 @@
+"""From a verdict to an outcome: what one run means for the control that asked for it."""
+
+from verdict_gate.core.matcher import describe, matches, matches_any
+from verdict_gate.core.observation import Case, CaseKind, Report
+from verdict_gate.core.outcome import RULE, Outcome
+from verdict_gate.core.result import Part
+from verdict_gate.core.spec import Control, Expect, Matcher
+from verdict_gate.core.text import first_few, plural, quote, sentences
+from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
+
+
+def judge(control: Control, attempt: Attempt, label: str) -> Part:
+    """Give one run its outcome. This reads as the table in docs/protocol.md: the first match wins."""
+    verdict, checker = attempt.verdict, control.checker
+    report = attempt.observation.report if isinstance(attempt.observation.report, Report) else Report((), None)
+    if verdict in (Verdict.CRASHED, Verdict.INCONSISTENT, Verdict.USAGE):
+        return Part(label, Outcome.BROKEN, sentences(attempt.reason, _exception_advice(control, report)))
+    if (report.examined or 0) < checker.min_cases:
+        return Part(label, Outcome.BROKEN, _too_few_cases_reason(report.examined or 0, checker.min_cases))
+    if checker.strict and attempt.warning:
+        return Part(label, Outcome.BROKEN, f"{attempt.warning} `strict` does not allow that, so fix it first.")
+    if control.expect is Expect.DETECTED and verdict is Verdict.PASS:
+        return Part(label, Outcome.MISSED, _missed_reason(control, attempt, report))
+    if control.expect is Expect.PASS and verdict is Verdict.DETECTED:
+        advice = "This input is meant to be clean, so fix the input or the checker."
+        return Part(label, Outcome.FALSE_ALARM, sentences(attempt.reason, advice))
+    if control.expect is Expect.REFUSED and verdict is Verdict.PASS:
+        return Part(label, Outcome.FALSE_SUCCESS, _false_success_reason(control, attempt))
+    if mismatch := _missing_message(control, attempt) or _missing_finding(control, attempt, report):
+        return Part(label, Outcome.WRONG_REASON, mismatch)
+    return Part(label, Outcome.OK, _held_reason(control, attempt, report))
+
+
+def _exception_advice(control: Control, report: Report) -> str:
+    """Explain why it is no detection when the fault makes the expected test raise, as that surprises people."""
+    raised = [case for case in report.of_kind(CaseKind.ERROR) if case.type and matches_any(control.finding, case)]
+    if not raised or not control.checker.assertions:
+        return ""
+    return "Only a failed assertion counts as a finding. To count another exception, list its type in `assertions`."
+
+
+def _too_few_cases_reason(examined: int, wanted: int) -> str:
+    return f"Only {plural(examined, 'case')} ran, but `min-cases` is {wanted}. Find out why the others did not run."
+
+
+def _missed_reason(control: Control, attempt: Attempt, report: Report) -> str:
+    if notes := [case for case in report.of_kind(CaseKind.NOTE) if matches_any(control.finding, case)]:
+        name, level = quote(notes[0].id), quote(notes[0].level or "note")
+        return f"The checker reported {name} only as {level}, which does not fail CI. Make the rule an error."
+    missed, target = ("The planted fault", "file") if control.plant else ("The fault", "input")
+    advice = f"Check that the command still runs the rule or test, and that it covers this {target}."
+    return sentences(f"{missed} was not reported.", attempt.reason, advice)
+
+
+def _false_success_reason(control: Control, attempt: Attempt) -> str:
+    if control.plant:
+        advice = "Check that it still runs the check, and that the check covers this file."
+        return sentences("The planted fault did not make the command fail.", attempt.reason, advice)
+    return sentences(attempt.reason, f"Make it exit non-zero on every error, and 2 on a usage error (rule {RULE}).")
+
+
+def _missing_message(control: Control, attempt: Attempt) -> str:
+    """Say which expected message a refusal did not print. The result is empty if it printed them all."""
+    observation = attempt.observation
+    missing = [wanted.message for wanted in control.finding if wanted.message not in observation.matched_messages]
+    if attempt.verdict is not Verdict.REFUSED or not missing:
+        return ""
+    failed = f"The command failed, but it did not print {first_few(map(quote, missing))}."
+    return sentences(failed, how_output_ends(observation), "Correct the command or `finding`.")
+
+
+def _missing_finding(control: Control, attempt: Attempt, report: Report) -> str:
+    """Say which expected finding a detection lacks. The result is empty if it has them all."""
+    if attempt.verdict is Verdict.REFUSED:
+        return ""
+    findings = report.findings
+    for wanted in control.finding:
+        if not any(matches(wanted, case) for case in findings):
+            same_id = [case for case in findings if matches(Matcher(id=wanted.id), case)]
+            reported = first_few(map(_in_full, same_id), most=2) if same_id else name_cases(findings, most=10)
+            return (
+                f"The control expects {describe(wanted)}, but the checker reported {reported}. "
+                "Correct the fault or `finding`."
+            )
+    return ""
+
+
+def _in_full(case: Case) -> str:
+    where = f" in {quote(case.file)}" if case.file else ""
+    return f"{quote(case.id)}{where} with message {quote(case.message.strip())}"
+
+
+def _held_reason(control: Control, attempt: Attempt, report: Report) -> str:
+    """Name what matched `finding`, so that a reader can see that the control held for the right reason."""
+    code, findings = attempt.observation.ending.code, report.findings
+    if control.finding and attempt.verdict is Verdict.REFUSED:
+        messages = first_few(quote(wanted.message) for wanted in control.finding)
+        return f"The command exited {code} and printed {messages}."
+    if control.finding and len(findings) > 1:
+        expected = name_cases([case for case in findings if matches_any(control.finding, case)], most=2)
+        return f"The checker exited {code} with {plural(len(findings), 'finding')}, among them {expected}."
+    return attempt.reason

@@ -1,0 +1,69 @@
+"""Running a command at a site. This knows nothing of controls, or of how a report is read."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from threading import get_ident
+from typing import NamedTuple
+
+from verdict_gate.core.command import Command, fill, filled
+from verdict_gate.core.observation import Observation
+from verdict_gate.gate.python_path import python_path
+from verdict_gate.process.capture import Tail
+from verdict_gate.process.context import Context
+from verdict_gate.process.invocation import Invocation, Sink, Stream
+from verdict_gate.process.run import run_process
+
+# A checker could forge the step's outputs through these files. It gets scratch files, as some tools crash without any.
+_STEP_FILES = (
+    "GITHUB_OUTPUT",
+    "GITHUB_ENV",
+    "GITHUB_PATH",
+    "GITHUB_STEP_SUMMARY",
+    "GITHUB_STATE",
+    "GITHUB_ARTIFACTS",
+    "GITHUB_ARTIFACTS_LIST",
+)
+
+
+class Site(NamedTuple):
+    """Where a command runs: in the user's tree, in a copy of it, or in a probe's empty folder."""
+
+    workdir: str  # This is `{root}`, and what `cwd` is relative to.
+    env: Mapping[str, str]
+    to_user_paths: Callable[[str], str] = str  # For a copy, this turns its paths into the user's.
+    applies_python_path: bool = False
+
+
+def user_tree(context: Context) -> Site:
+    return Site(context.workdir, context.env)
+
+
+def run_command(command: Command, site: Site, context: Context, report_path: str, sinks: Sequence[Sink]) -> Observation:
+    """Run the command, and return how it ended and the end of its output. Each sink gets all of the output."""
+    tail = Tail()
+
+    def share(stream: Stream, data: bytes) -> None:
+        for sink in (tail.add, *sinks):
+            sink(stream, data)
+
+    ending = run_process(_invocation(command, site, context, report_path), share, context)
+    ending = ending._replace(failure=site.to_user_paths(ending.failure))
+    return Observation(ending, output=site.to_user_paths(tail.text()), output_was_cut=tail.was_cut)
+
+
+def _invocation(command: Command, site: Site, context: Context, report_path: str) -> Invocation:
+    placeholders = {"report": report_path, "root": site.workdir}
+    cwd = os.path.normpath(os.path.join(site.workdir, command.cwd))
+    env = {**site.env, "PWD": cwd, "VERDICT_REPORT": report_path}
+    env |= {name: _empty_step_file(name, context) for name in _STEP_FILES if name in env}
+    env |= {name: fill(value, placeholders) for name, value in command.env}
+    if site.applies_python_path:
+        env |= python_path(command, cwd, env)
+    return Invocation(filled(command, placeholders), cwd, env, command.timeout)
+
+
+def _empty_step_file(name: str, context: Context) -> str:
+    """Empty this job's stand-in for one of the step's files, and return its path."""
+    path = os.path.join(context.scratch, f"{name}-{get_ident()}")
+    with open(path, "wb"):
+        return path

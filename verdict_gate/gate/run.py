@@ -1,0 +1,66 @@
+"""The gate as a function: from a selection of controls to a finished run. It prints nothing and never exits."""
+
+from contextlib import suppress
+from time import monotonic
+
+from verdict_gate.core.gate_run import GateRun
+from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.result import Part, Result
+from verdict_gate.core.spec import Control
+from verdict_gate.core.text import quote
+from verdict_gate.gate.failure import CANCELLED, own_failure
+from verdict_gate.gate.plain_control import run_plain
+from verdict_gate.gate.planted_control import PlantedControls
+from verdict_gate.gate.probe_control import ProbeControls
+from verdict_gate.gate.recorder import Recorder
+from verdict_gate.gate.schedule import Progress, run_all
+from verdict_gate.gate.selection import Selection
+from verdict_gate.process.context import Cancelled, Context
+
+_STOPPED = "The gate was stopped before this control finished. Run it again."
+
+
+def run_gate(selection: Selection, context: Context, jobs: int = 1, progress: Progress | None = None) -> GateRun:
+    """Run the selected controls. If the gate is cancelled or fails itself, the run is red but keeps its results."""
+    finished: dict[str, Result] = {}
+    error: Exception | None = None
+    with suppress(Cancelled):  # The gate may be cancelled while it takes the snapshot.
+        runner = _Runner(selection, context)
+        finished, error = run_all(selection.controls, runner.run, jobs, progress, context.stop)
+    results = (
+        finished.get(control.id) or Result(control.id, control.expect, Outcome.NOT_RUN, _STOPPED)
+        for control in selection.controls
+    )
+    run = selection.run._replace(results=tuple(results))
+    if error:
+        return run.aborted(own_failure(error, context.env))
+    return run.aborted(CANCELLED) if context.stop.is_set() else run
+
+
+class _Runner:
+    """Passes each control to the module for its kind. Several jobs may use it at once."""
+
+    def __init__(self, selection: Selection, context: Context) -> None:
+        self._context = context
+        self._recorder = Recorder(selection.manifest, selection.redactor, context)
+        self._probes = ProbeControls(context, self._recorder)
+        self._planted: PlantedControls | None = None
+        # Copying the tree takes time, so it is done only for a run that has a plant.
+        if selection.manifest and any(control.plant and not control.skip for control in selection.controls):
+            self._planted = PlantedControls(selection.manifest.workspace, context, self._recorder)
+
+    def run(self, control: Control) -> Result:
+        began = monotonic()
+        result = self._run_by_kind(control)
+        return result._replace(seconds=round(monotonic() - began, 3), place=self._recorder.place(control, result))
+
+    def _run_by_kind(self, control: Control) -> Result:
+        if control.skip:
+            reason = f"The control was skipped: {quote(control.skip)}"
+            return self._recorder.result(control, Part("skip", Outcome.SKIPPED, reason))
+        if control.probe:
+            return self._probes.run(control, control.probe)
+        if control.plant:
+            assert self._planted, "A selection with a plant has a snapshot."
+            return self._planted.run(control)
+        return run_plain(control, self._context, self._recorder)

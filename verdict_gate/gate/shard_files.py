@@ -1,0 +1,147 @@
+"""Reading the shards' results files for `merge`. Nothing in one is trusted until it has been checked."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from verdict_gate.core import limits
+from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun, Provenance, Shard
+from verdict_gate.core.outcome import Category, Outcome
+from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.result import Result
+from verdict_gate.core.spec import Expect
+from verdict_gate.core.text import quote
+from verdict_gate.core.verdict import Verdict
+from verdict_gate.manifest.values import (
+    ANY_TABLE,
+    STRING,
+    Invalid,
+    Key,
+    Type,
+    array,
+    by_name,
+    choice,
+    dotted,
+    integer,
+    mapping,
+    table,
+)
+from verdict_gate.reports.native import require_final
+from verdict_gate.reports.parsing import Unreadable, json_object
+from verdict_gate.workspace.reading import read_regular_file
+
+
+class ShardFile(NamedTuple):
+    path: str
+    run: GateRun
+
+
+def _record(required: dict[str, Type], optional: dict[str, Type]) -> Type:
+    """A JSON object in which null counts as absent. Unknown keys are ignored, as a later release may add some."""
+    keys = by_name(*(Key(name, kind, required=name in required) for name, kind in (required | optional).items()))
+    parse = table(keys).parse
+    return ANY_TABLE.then(lambda row: parse({name: row[name] for name in keys if row.get(name) is not None}))
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**63:
+        raise Invalid("must be a number of seconds.")
+    return float(value)
+
+
+def _result(row: dict[str, Any]) -> Result:
+    is_ok, is_violation, is_error = (row.pop(name, False) for name in ("ok", "violation", "error"))
+    file, line = row.pop("file", ""), row.pop("line", None)
+    result = Result(**row, place=Place(file, line) if file else None, log=row.get("output", ""))
+    implied = not result.failed, result.category is Category.VIOLATION, result.category is Category.ERROR
+    if (is_ok, is_violation, is_error) != implied:
+        raise Invalid("contradicts its own `outcome`.")
+    return result
+
+
+def _shard(numbers: dict[str, int]) -> Shard:
+    if numbers["number"] > numbers["of"]:
+        raise Invalid("has a `number` above its `of`.")
+    return Shard(**numbers)
+
+
+_NUMBER = integer(-(2**63), 2**63)
+_SHARD_NUMBER = integer(1, limits.CONTROLS)
+_TEXTS = array(STRING)
+_EXPECT = choice({str(one): one for one in Expect})
+_CASE = _record(
+    required={
+        "id": STRING,
+        "expect": _EXPECT,
+        "outcome": choice({str(one): one for one in Outcome}),
+        "reason": STRING,
+        "seconds": Type(_seconds, {}),
+    },
+    optional={
+        "verdict": choice({str(one): one for one in Verdict}),
+        "exit": _NUMBER,
+        "line": _NUMBER,
+        "findings": _TEXTS,
+        **dict.fromkeys(("ok", "violation", "error"), Type(bool, {})),
+        **dict.fromkeys(("description", "warning", "file", "output", "diff", "command", "reproduce"), STRING),
+    },
+).then(_result)
+_VERSION = _record(required={"version": integer(1, 2**63)}, optional={})
+_DOCUMENT = _record(
+    required={
+        "shard": _record({"number": _SHARD_NUMBER, "of": _SHARD_NUMBER}, {}).then(_shard),
+        "planned": mapping(_EXPECT),
+        "manifest": STRING,
+        "commit": STRING,
+        "attempt": _NUMBER,
+        "problems": _TEXTS,
+        "coverage": _TEXTS,
+        "not_checked": _TEXTS,
+        "cases": array(_CASE),
+    },
+    optional={},
+)
+
+
+def read_shard_files(paths: Sequence[str]) -> tuple[list[ShardFile], list[Problem]]:
+    """Read each file, and each `.json` file in each folder. Return them, and a problem for each unreadable one."""
+    files, problems = [], []
+    for path in _json_files(paths):
+        try:
+            files.append(ShardFile(path, _read(path)))
+        except Unreadable as error:
+            advice = "Run that shard again, or leave the file out if it is not a shard's."
+            problems.append(Problem(f"{quote(path)} is unreadable as a shard's results. It {error}. {advice}"))
+    return files, problems
+
+
+def _json_files(paths: Sequence[str]) -> Iterator[str]:
+    for path in paths:
+        if not os.path.isdir(path):
+            yield path
+        inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+        yield from sorted(file for file in inside if file.lower().endswith(".json"))
+
+
+def _read(path: str) -> GateRun:
+    try:
+        document = json_object(read_regular_file(path))
+        require_final(document)
+        if _VERSION.parse(document)["version"] > RESULTS_VERSION:
+            raise Unreadable("was written by a newer version of verdict-gate than this one")
+        stored = _DOCUMENT.parse(document)
+    except OSError as error:
+        raise Unreadable(f"can't be opened ({error.strerror})") from None
+    except MemoryError:
+        raise Unreadable("is too large to fit in memory") from None
+    except Invalid as invalid:
+        key, message = invalid.problems[0]
+        raise Unreadable(f"is damaged: {quote(dotted(key))} {message.removesuffix('.')}") from None
+    planned = tuple(stored["planned"].items())
+    return GateRun(
+        results=stored["cases"],
+        provenance=Provenance(stored["shard"], planned, stored["manifest"], stored["commit"], stored["attempt"]),
+        problems=tuple(map(Problem, stored["problems"])),
+        warnings=tuple(map(Problem, stored["coverage"])),
+        not_checked=stored["not_checked"],
+    )

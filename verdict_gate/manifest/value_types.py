@@ -1,0 +1,100 @@
+"""The types of value that are particular to a manifest, such as a command, a path or a pattern."""
+
+import re
+
+from verdict_gate.core import limits
+from verdict_gate.core.text import quote, suggestion_or_list
+from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Type, array, either, mapping
+from verdict_gate.reports.sources import STREAM_REPORTS
+
+_PATTERN_GROUPS = ("id", "file", "line", "message", "level")
+_SHELL_SYNTAX = r"""[|&;<>()$`\\"'*?~\n]|^\s*\w+="""
+
+
+def _path(text: str) -> str:
+    if re.search(r"[\x01-\x1f]", text):
+        raise Invalid(r"holds a control character, which `\t` or `\n` gives in double quotes. Write the path with `/`.")
+    return text.replace("\\", "/")
+
+
+def _path_inside(path: str) -> str:
+    names = [name for name in path.split("/") if name not in ("", ".")]
+    if re.match(r"/|[A-Za-z]:", path) or ".." in names or not names:
+        raise Invalid("must be a path inside the working directory. Make it relative, without `..`.")
+    return "/".join(names)
+
+
+def _report(path: str) -> str:
+    if "{report}" in path or "{root}" in path:
+        raise Invalid("takes no placeholder. Put `{report}` in `run` and leave this key out, or give a plain path.")
+    return path.lower() if path.lower() in STREAM_REPORTS else path
+
+
+def _begins_with_a_program(words: tuple[str, ...]) -> tuple[str, ...]:
+    if not words or not words[0].strip():
+        raise Invalid("must begin with a program.")
+    return words
+
+
+def _without_a_shell(command: str | tuple[str, ...]) -> tuple[str, ...]:
+    """Turn a probe's command into words. A probe must see the program's own exit code, so it uses no shell."""
+    if not isinstance(command, str):
+        return command
+    if re.search(_SHELL_SYNTAX, command):
+        raise Invalid("holds shell syntax, but a probe runs without a shell. Write it as an array of words.")
+    return tuple(command.split())
+
+
+def _variable(value: object) -> str:
+    """Parse a variable's value. As in a workflow, a whole number or a boolean stands for its text."""
+    return str(value).lower() if isinstance(value, int) else str(TEXT_OR_EMPTY.parse(value))
+
+
+def _with_valid_names(variables: dict[str, str]) -> dict[str, str]:
+    if not all(re.fullmatch(r"[^=\x00\ud800-\udfff]+", name) for name in variables):
+        raise Invalid("has a variable name that is empty or holds `=`. Correct the name.")
+    return variables
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= limits.TIMEOUT_SECONDS:
+        raise Invalid(f"must be a plain number of seconds, above 0 and up to {limits.TIMEOUT_SECONDS:,}.")
+    return value
+
+
+def _skip_reason(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise Invalid("must be the reason for skipping, as text. To run the control, remove the key.")
+    return str(TEXT.parse(value))
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise Invalid(f"is not a regular expression ({quote(str(error))}).") from None
+    if "id" not in pattern.groupindex:
+        raise Invalid(
+            "needs a named group `id`, written `(?P<id>...)`, for `finding` to match. "
+            "If the tool's messages have no id, capture the file's name."
+        )
+    if unknown := [group for group in pattern.groupindex if group not in _PATTERN_GROUPS]:
+        raise Invalid(f"has an unknown group {quote(unknown[0])}. {suggestion_or_list(unknown[0], _PATTERN_GROUPS)}")
+    return pattern
+
+
+def clearable(text_type: Type, cleared: object) -> Type:
+    """Also accept "", which clears an inherited value and is parsed to `cleared`."""
+    return Type(lambda value: cleared if value == "" else text_type.parse(value), TEXT_OR_EMPTY.json_schema)
+
+
+WORDS = array(TEXT_OR_EMPTY)
+PATH = TEXT.then(_path)
+PATH_INSIDE = PATH.then(_path_inside)
+REPORT = clearable(PATH.then(_report), "").then(str, examples=list(STREAM_REPORTS))
+COMMAND = either(TEXT, WORDS.then(_begins_with_a_program, minItems=1), lambda value: isinstance(value, list))
+PROGRAM = COMMAND.then(_without_a_shell)
+VARIABLES = mapping(Type(_variable, {"type": ["string", "integer", "boolean"]})).then(_with_valid_names)
+SECONDS = Type(_seconds, {"type": "number", "exclusiveMinimum": 0, "maximum": limits.TIMEOUT_SECONDS})
+SKIP_REASON = Type(_skip_reason, TEXT.json_schema)
+PATTERN = clearable(TEXT.then(_pattern), None)

@@ -1,0 +1,1 @@
+"""Starting a command, capturing its output, and ending its whole process tree."""

@@ -1,0 +1,28 @@
+"""The surroundings of one gate run. They are passed in, so nothing below the command line looks them up itself."""
+
+import os
+from collections.abc import Mapping
+from itertools import count
+from threading import Event
+from typing import NamedTuple
+
+_numbers = count(1)
+
+
+class Cancelled(Exception):
+    """The gate is being stopped, so the work that was under way has no result."""
+
+
+class Context(NamedTuple):
+    workdir: str  # The user's working directory, as an absolute path.
+    env: Mapping[str, str]
+    scratch: str  # A private folder, which the caller removes afterwards.
+    stop: Event  # Setting it cancels the work.
+
+    def new_path(self, name: str, suffix: str = "") -> str:
+        """Return a path in the scratch folder that has not been used yet."""
+        return os.path.join(self.scratch, f"{name}-{next(_numbers)}{suffix}")
+
+    def raise_if_cancelled(self) -> None:
+        if self.stop.is_set():
+            raise Cancelled
