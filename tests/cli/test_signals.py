@@ -17,24 +17,33 @@ from support import (
 )
 
 
-@posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_cancellation_ends_everything_and_still_reports(project, number):
+@pytest.fixture(params=[signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def cancelled(project, request):
+    """A run that got the signal twice, while its third control hung in a copy."""
     project.in_actions()
+    missed = control("missed", "detected", reporting(0, CLEAN))
     hangs = control("hangs", "pass", python(starting_a_child(project) + HANG), plant={"file": "a", "write": "x"})
-    process = project.start(
-        *project.run_words(
-            control_that_holds(), control("missed", "detected", reporting(0, CLEAN)), hangs, control_that_holds("later")
-        )
-    )
+    process = project.start(*project.run_words(control_that_holds(), missed, hangs, control_that_holds("later")))
     wait_for((project.outside / "pid").exists)
-    process.send_signal(number)
-    process.send_signal(number)
-    ran = project.finish(process)
-    assert (ran.code, ran.outcomes) == (1, ["ok", "missed", "not-run", "not-run"])
+    process.send_signal(request.param)
+    process.send_signal(request.param)
+    return project.finish(process)
+
+
+@posix
+def test_a_cancelled_run_exits_1_and_keeps_the_finished_results(cancelled):
+    assert (cancelled.code, cancelled.outcomes) == (1, ["ok", "missed", "not-run", "not-run"])
+
+
+@posix
+def test_a_cancelled_run_says_so_at_every_destination(project, cancelled):
     assert (project.outputs["passed"], project.outputs["exit-code"]) == ("false", "1")
     assert "cancelled" in project.summary
-    assert "not-run later" in ran.out
+    assert "not-run later" in cancelled.out
+
+
+@posix
+def test_a_cancelled_run_leaves_no_copy_and_no_process(project, cancelled):
     assert list(project.temp.iterdir()) == []
     wait_until_child_is_gone(project)
 

@@ -1,6 +1,5 @@
 """The words and the variables that a command gets."""
 
-import re
 import shlex
 
 from support import CLEAN, FINDING, control, posix, reporting
@@ -19,17 +18,11 @@ def test_placeholders_stay_text_in_a_shell_string(project):
     assert list(project.root.iterdir()) == []
 
 
-def test_a_checker_cannot_speak_to_the_runner(project):
+def test_a_checker_cannot_write_to_the_steps_files(project):
     project.in_actions()
     forges = (
-        "print('::error::x'); print('a ##[error]x', file=sys.stderr); print('b\\r  ::set-env name=A::b')\n"
         "for name in 'GITHUB_STEP_SUMMARY', 'GITHUB_OUTPUT', 'GITHUB_ENV', 'GITHUB_PATH', 'GITHUB_STATE':\n"
         "    open(os.environ[name], 'r+').write('forged=1\\n')"
     )
-    ran = project.run(control("c", "detected", reporting(3, FINDING, before=forges)))
-    commands = [line.split("::")[1] for line in ran.out.splitlines() if line.lstrip().startswith("::")]
-    token = re.search("::stop-commands::(.*)", ran.out)[1]
-    assert (ran.code, commands[:4]) == (0, ["group", "stop-commands", token, "endgroup"])
-    assert ran.annotations() == []
-    assert "##[" not in ran.out + ran.err
+    assert project.run(control("c", "detected", reporting(3, FINDING, before=forges))).code == 0
     assert not any("forged" in path.read_text(encoding="utf-8") for path in project.outside.glob("GITHUB_*"))

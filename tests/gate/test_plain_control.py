@@ -66,7 +66,7 @@ def test_a_pipe_that_loses_the_code_is_inconsistent(project):
 def test_an_error_beside_a_detection_warns(project):
     ran = project.run(control("lax", "detected", reporting(3, FINDING, ERROR)))
     assert ran.outcomes == ["ok"]
-    assert "warning lax: The checker reported a finding, but `c2` could not be checked (`KeyError`)." in ran.out
+    assert "warning lax: The report also shows that `c2` could not be checked (`KeyError`)." in ran.out
 
 
 def test_an_error_beside_a_detection_breaks_a_strict_control(project):

@@ -14,18 +14,31 @@ def checker_of(*, tables=None, **keys):
     return loads(json.dumps(document), "m.json").controls[0].checker
 
 
-def test_settings_are_inherited_and_only_env_merges(project):
+@pytest.fixture
+def seen_by_the_command(project):
+    """What a command gets from two tables and its control, which all set some of the same keys."""
     project.write({"sub/file": ""})
-    saw = "open(os.environ['A'], 'w').write(repr([sys.argv[1:], os.environ['B'], os.environ['C'], os.environ['PWD']]))"
-    run = reporting(0, CLEAN, before=saw)
+    saves = "import json; json.dump({'args': sys.argv[1:], **os.environ}, open(os.environ['SAVE_TO'], 'w'))"
+    run = reporting(0, CLEAN, before=saves)
     tables = {
-        "base": {"run": [*run[1:], "{args}", "last"], "args": ["far"], "env": {"A": "{root}/saw", "B": "far"}},
+        "base": {"run": [*run[1:], "{args}", "last"], "args": ["far"], "env": {"SAVE_TO": "{root}/seen", "B": "far"}},
         "child": {"extends": "base", "prefix": [PYTHON], "cwd": "sub", "env": {"B": "near"}},
     }
     near = control("c", "pass", checker="child", args=["${root}", "{other}", "{root}"], env={"C": 7})
     assert project.run(near, checker=tables).code == 0
-    expected = [["${root}", "{other}", str(project.root), "last"], "near", "7", str(project.root / "sub")]
-    assert (project.root / "saw").read_text() == repr(expected)
+    return json.loads((project.root / "seen").read_text())
+
+
+def test_nearer_args_replace_farther_ones_whole(project, seen_by_the_command):
+    assert seen_by_the_command["args"] == ["${root}", "{other}", str(project.root), "last"]
+
+
+def test_env_is_merged_and_the_nearer_variable_wins(seen_by_the_command):
+    assert {name: seen_by_the_command[name] for name in "BC"} == {"B": "near", "C": "7"}
+
+
+def test_a_key_that_the_control_leaves_out_is_inherited(project, seen_by_the_command):
+    assert seen_by_the_command["PWD"] == str(project.root / "sub")
 
 
 def test_a_users_checker_is_never_changed_by_a_built_in_of_its_name(project):

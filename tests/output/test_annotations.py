@@ -1,15 +1,23 @@
 """GitHub's annotations."""
 
+import pytest
 from support import CLEAN, ERROR, FINDING, control, reporting
 
 
-def test_sixty_failures_make_nine_annotations_and_sixty_rows(project):
+@pytest.fixture
+def sixty_failures(project):
     project.in_actions()
-    ran = project.run(*(control(f"c{n}-", "detected", ["no-such-program"]) for n in range(60)))
-    assert len(ran.annotations()) == 9
-    assert "52 more errors" in ran.annotations()[-1]
-    assert len(ran.cases) == 60
-    assert all(f"`c{n}-` |" in project.summary and f"broken  c{n}-" in ran.out for n in range(60))
+    return project.run(*(control(f"c{n}-", "detected", ["no-such-program"]) for n in range(60)))
+
+
+def test_sixty_failures_make_nine_annotations_of_which_the_last_counts_the_rest(sixty_failures):
+    assert len(sixty_failures.annotations()) == 9
+    assert "52 more errors" in sixty_failures.annotations()[-1]
+
+
+def test_the_other_destinations_list_all_sixty(project, sixty_failures):
+    assert len(sixty_failures.cases) == 60
+    assert all(f"`c{n}-` |" in project.summary and f"broken  c{n}-" in sixty_failures.out for n in range(60))
 
 
 def test_an_annotation_names_the_manifest_from_the_repositorys_top(project):

@@ -1,6 +1,7 @@
 """The log."""
 
 import os
+import re
 import subprocess
 import time
 
@@ -66,3 +67,15 @@ def test_emoji_and_invalid_output_under_a_poor_locale(project, locale):
     )
     assert ran.outcomes == ["ok", "missed", "false-alarm"]
     assert all("🙃" in text and "\ufffd\ufffd café" in text for text in (ran.out, project.summary))
+
+
+def test_a_checkers_output_holds_no_command_for_the_runner(project):
+    project.in_actions()
+    forges = "print('::error::x'); print('a ##[error]x', file=sys.stderr); print('b\\r  ::set-env name=A::b')"
+    ran = project.run(control("c", "detected", reporting(3, FINDING, before=forges)))
+    commands = [line.split("::")[1] for line in ran.out.splitlines() if line.lstrip().startswith("::")]
+    token = re.search("::stop-commands::(.*)", ran.out)[1]
+    assert ran.code == 0
+    assert commands[:4] == ["group", "stop-commands", token, "endgroup"]
+    assert ran.annotations() == []
+    assert "##[" not in ran.out + ran.err

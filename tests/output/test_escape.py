@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import pytest
 from random_inputs import random_texts
 from records import make_failure
 from samples import HOSTILE
@@ -16,20 +17,28 @@ from verdict_gate.output import annotations, junit, summary
 from verdict_gate.output.escape import log_block
 
 
-def test_users_text_is_shown_literally(project):
+@pytest.fixture
+def hostile_run(project):
     project.in_actions()
-    ran = project.run(
-        control(HOSTILE, "pass", reporting(3, FINDING | {"id": HOSTILE}, before="print('```\\n</details>')"))
-    )
-    (annotation,) = ran.annotations()
+    run = reporting(3, FINDING | {"id": HOSTILE}, before="print('```\\n</details>')")
+    return project.run(control(HOSTILE, "pass", run))
+
+
+def test_a_hostile_id_stays_inside_its_one_annotation(hostile_run):
+    (annotation,) = hostile_run.annotations()
     assert "%250A" in annotation
     assert "%0A::error::forged" in annotation
-    page = render(project.summary)
-    cells = re.findall(r"<td[^>]*>(.*)</td>", page)
+
+
+def test_a_hostile_id_is_shown_literally_in_the_table(project, hostile_run):
+    name, _expected, _verdict, _exit, reason, _time = re.findall(r"<td[^>]*>(.*)</td>", render(project.summary))
     literal = "<code>" + html.escape(HOSTILE.replace("\n", " ")) + "</code>"
-    assert len(cells) == 6
-    assert literal in cells[0]
-    assert literal in cells[4]
+    assert literal in name
+    assert literal in reason
+
+
+def test_hostile_text_adds_no_markup_to_the_summary(project, hostile_run):
+    page = render(project.summary)
     assert "<a " not in page
     assert "<Widget" not in page
     assert page.count("</details>") == 2

@@ -42,7 +42,7 @@ def classify(observation: Observation, checker: Checker) -> Attempt:
     findings, errors = report.findings, report.errors
     if code in codes.detected and findings:
         reason = f"The checker exited {code} with {plural(len(findings), 'finding')}: {name_cases(findings)}."
-        warning = f"The checker reported a finding, but {_describe_errors(errors)}." if errors else ""
+        warning = f"The report also shows that {_describe_errors(errors)}." if errors else ""
         return Attempt(observation, Verdict.DETECTED, reason, warning)
     if code in codes.passing and not findings and not errors and report.examined != 0:
         reported = "no finding" if report.examined is None else plural(report.examined, "clean case")
