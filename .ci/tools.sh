@@ -30,10 +30,11 @@ conda_env programs act actionlint shellcheck powershell
 conda_env checkers go-nocgo bats-core nodejs=24
 conda_env gcc gcc
 conda_env old-python python=3.9
+conda_env new-python python=3.14
 
 PATH=$PWD/.venv/bin:$tools/bin:$tools/programs/bin:$tools/checkers/bin:$tools/node_modules/.bin:$PATH
 mkdir -p "$tools/bin"
-ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/bin/"
+ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/new-python/bin/python3.14" "$tools/bin/"
 if [ ! -d "$tools/node_modules/commander" ]; then
   npm install --silent --no-save --prefix "$tools" eslint@10 @microsoft/eslint-formatter-sarif@3 typescript@7 \
     commander@14 yargs@17

@@ -1,9 +1,10 @@
-"""The package works away from its checkout."""
+"""The package works away from its checkout, and on the newest Python."""
 
 import shutil
+import subprocess
 
 import pytest
-from support import PYTHON, REPOSITORY, posix
+from support import PYTHON, REPOSITORY, needs, posix
 
 from verdict_gate.manifest.built_in import built_in_names
 
@@ -29,3 +30,14 @@ def test_installed_outside_the_checkout(project, wheels, source):
     gate = project.root / "venv/bin/verdict-gate"
     assert "All 3 controls held" in project.call(gate, "run", "docs/examples/green.toml")
     assert f"dry run of {len(built_in_names())} controls" in project.call(gate, "run", "built-ins.toml", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    "words", [["--selftest"], ["run", "--help"], ["run", "docs/examples/green.toml"]], ids=" ".join
+)
+def test_the_newest_python_runs_the_gate(project, words):
+    needs("python3.14")
+    if subprocess.run(["python3.14", "-V"], capture_output=True).returncode:  # A version manager's shim may be empty.
+        pytest.skip("python3.14 is not installed")
+    shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
+    assert project.call("python3.14", "-I", "-W", "error", REPOSITORY / "scripts/launch.py", *words)

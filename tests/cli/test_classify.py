@@ -199,6 +199,7 @@ def test_output_is_escaped_in_actions(project):
         ),
         (["--checker", "flake8", "--report", "r.txt", "--", "flake8", "x.py"], "detected"),
         (["--checker", "flake8", "--report", "r.txt", "--", "sh", "-c", "flake8 x.py > r.txt"], "detected"),
+        (["--checker", "flake8", "--report", "r.txt", "--", "sh", "-c", "flake8 x.py; echo > r.txt"], "inconsistent"),
         (["--checker", "flake8", "--", "flake8", "--output-file={report}", "x.py"], "detected"),
     ],
 )

@@ -94,11 +94,9 @@ def test_an_empty_pattern_is_accepted_with_another_format():
     assert checker_of(checker="mypy", format="junit", pattern="").pattern is None
 
 
-@pytest.mark.parametrize(
-    "keys", [{"run": "flake8 > {report}"}, {"args": ["--output-file={report}"]}, {"env": {"OUT": "{report}"}}]
-)
-def test_a_nearer_command_that_names_the_report_file_replaces_an_inherited_stream(keys):
-    assert checker_of(checker="flake8", **keys).report == ""
+def test_an_unrelated_variable_does_not_let_a_file_replace_the_stream():
+    tables = {"tool": {"run": ["tool"], "report": "stdout", "env": {"LOG": "{report}"}}}
+    assert not checker_of(checker="tool", env={"A": "1"}, tables=tables).may_redirect_report
 
 
 def test_mypy_can_be_read_through_its_junit_report(project):

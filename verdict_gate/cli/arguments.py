@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from verdict_gate import __version__
 from verdict_gate.core.outcome import RULE
@@ -31,9 +31,9 @@ class AlreadyAnswered(Exception):
 class _Parser(argparse.ArgumentParser):
     """A parser that raises where argparse would exit."""
 
-    def __init__(self, prog: str, description: str, epilog: str) -> None:
+    def __init__(self, **options: Any) -> None:
         # An abbreviated flag that works today would break when another flag is added.
-        super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
+        super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(Problem(f"The command line is wrong: {message.removesuffix('.')}. See `{self.prog} --help`."))
@@ -151,7 +151,7 @@ def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
 
 def _build_parser() -> _Parser:
     description = "Prove that your CI checks still work. A run counts only when its exit code and its report agree."
-    parser = _Parser("verdict-gate", description, _NO_SANDBOX)
+    parser = _Parser(prog="verdict-gate", description=description, epilog=_NO_SANDBOX)
     parser.add_argument("--version", action="version", version=f"verdict-gate {__version__}")
     parser.add_argument("--selftest", action="store_true", help="run small real programs through the classifier")
     subparsers = parser.add_subparsers(dest="name", title="commands", metavar="COMMAND")

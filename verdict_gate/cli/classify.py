@@ -13,7 +13,7 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.gate.attempt import attempt_check
-from verdict_gate.gate.commands import user_tree
+from verdict_gate.gate.site import user_tree
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.manifest.values import Invalid
 from verdict_gate.output.console import write

@@ -9,7 +9,7 @@ from threading import Event
 from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.gate.attempt import attempt_check
-from verdict_gate.gate.commands import user_tree
+from verdict_gate.gate.site import user_tree
 from verdict_gate.manifest.inheritance import Layer, merge, to_checker
 from verdict_gate.output.console import write
 from verdict_gate.process.context import Context

@@ -53,7 +53,7 @@ NATIVE_EXIT_CODES = CheckerExitCodes(passing=(0,), detected=(3,), usage=(2,))
 
 
 class Checker(NamedTuple):
-    """A command, and how to read its report. The other fields are the manifest's keys of the same names."""
+    """A command, and how to read its report. Most fields are the manifest's keys of the same names."""
 
     command: Command
     report: str
@@ -68,6 +68,7 @@ class Checker(NamedTuple):
     min_cases: int
     strict: bool
     repeat: int
+    may_redirect_report: bool  # Whether `report` is an inherited stream, and the command names the report file.
 
 
 class EditKind(StrEnum):

@@ -59,7 +59,8 @@ def classify_refusal(observation: Observation) -> Attempt:
         printed = f" after printing {quote(crash)}" if crash else ""
         return Attempt(observation, Verdict.PASS, f"The command exited 0{printed}.")
     if crash:
-        reason = f"The command crashed with {quote(crash)} and exited {code}. Make it handle the error and say why."
+        advice = "Make it catch the error and print a message."
+        reason = f"The command crashed with {quote(crash)} and exited {code}. {advice}"
         return Attempt(observation, Verdict.CRASHED, reason)
     if crash_code_meaning(code):
         advice = "Fix the command, or install what it runs."
@@ -126,10 +127,11 @@ def _unknown_code_reason(code: int, report: Report, checker: Checker) -> str:
 
 def _disagreement_reason(code: int, report: Report, codes: CheckerExitCodes) -> str:
     if findings := report.findings:
-        return (
-            f"The checker exited {code}, but it reported {plural(len(findings), 'finding')}: {name_cases(findings)}. "
-            f"Make it exit {_either(codes.detected)}, and check that no `|| true` and no pipe "
-            "(such as `| tee` without `set -o pipefail`) hides that code."
+        reported = f"{plural(len(findings), 'finding')}: {name_cases(findings)}"
+        hidden = "Check that no flag, `|| true` or pipe (such as `| tee` without `set -o pipefail`) hides that code."
+        return sentences(
+            f"The checker exited {code}, but it reported {reported}. Make it exit {_either(codes.detected)}.",
+            hidden if code == 0 else "",
         )
     if report.errors:
         return f"The checker exited {code}, but {_describe_errors(report.errors)}. Fix that first."

@@ -8,12 +8,12 @@ from verdict_gate.core.observation import Case, Ending, NoReport, Observation, R
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, classify, classify_refusal
-from verdict_gate.gate.commands import Site, run_command
+from verdict_gate.gate.site import Site, run_command
 from verdict_gate.process.capture import OutputSearch
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Sink
 from verdict_gate.reports.fixed_path import PathInTheWay
-from verdict_gate.reports.read import interpret, parse
+from verdict_gate.reports.read import interpret
 from verdict_gate.reports.sources import ReportSource, choose_source, fresh_path
 
 
@@ -37,10 +37,15 @@ def attempt_check(
     return classify(observation, checker)
 
 
-def attempt_refusal(command: Command, site: Site, context: Context, expected: tuple[Matcher, ...] = ()) -> Attempt:
-    """Run a command that should refuse. Its output is searched for a crash and for the expected messages."""
+def attempt_refusal(
+    command: Command, site: Site, context: Context, expected: tuple[Matcher, ...] = (), report_suffix: str = ".json"
+) -> Attempt:
+    """Run a command that should refuse. Its output is searched for a crash and for the expected messages.
+
+    It still gets a path for `{report}`, since it may be a checker's command, but that file is never read.
+    """
     search = OutputSearch(tuple(wanted.message for wanted in expected), site.to_user_paths)
-    with fresh_path(context, ".json") as unread_report:
+    with fresh_path(context, report_suffix) as unread_report:
         observation = run_command(command, site, context, unread_report, [search.add])
     crash, matched_messages = search.finish()
     return classify_refusal(observation._replace(crash=crash, matched_messages=matched_messages))
@@ -69,8 +74,7 @@ def _observe(
 def _read_report(
     source: ReportSource, checker: Checker, site: Site, expected: tuple[Matcher, ...]
 ) -> Report | NoReport:
-    data = source.read()
-    report = data if isinstance(data, NoReport) else parse(data, checker)
+    report = source.read()
     if isinstance(report, NoReport):
         return report
     report = report._replace(cases=tuple(_with_user_paths(case, site.to_user_paths) for case in report.cases))

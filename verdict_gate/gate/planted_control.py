@@ -9,13 +9,13 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Control, Expect, WorkspaceSettings
 from verdict_gate.core.text import sentences
-from verdict_gate.core.verdict import Attempt, Verdict
-from verdict_gate.gate.commands import Site
+from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
 from verdict_gate.gate.places import from_repo_root
 from verdict_gate.gate.plain_control import attempt_control, repeated
 from verdict_gate.gate.python_path import why_python_path_failed
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.shared_work import SharedWork
+from verdict_gate.gate.site import Site
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.edits import Changes, resolve_edits
 from verdict_gate.workspace.errors import NotPlanted
@@ -99,5 +99,11 @@ class PlantedControls:
 
 
 def _baseline_reason(baseline: Attempt) -> str:
-    advice = "If the command passes in your own tree, see docs/plants.md for how the copy differs from it."
-    return sentences("The baseline, which runs in a copy without the plant, did not pass.", baseline.reason, advice)
+    said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
+    if baseline.verdict is Verdict.REFUSED:
+        said.append(how_output_ends(baseline.observation))
+    if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
+        said.append("Make the command pass without the plant.")
+    if baseline.observation.ending.code != 0:
+        said.append("If it passes in your own tree, see the manual's page on plants for what the copy lacks.")
+    return sentences(*said)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from verdict_gate.core.command import Command, fill
-from verdict_gate.gate.commands import Site
+from verdict_gate.gate.site import Site
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import without_repository_variables
 from verdict_gate.workspace.removal import remove

@@ -1,5 +1,6 @@
 """How a control gets its checker: from a built-in, through the tables that extend it, to the control's own keys."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +15,6 @@ from verdict_gate.reports.sources import STREAM_REPORTS
 Settings = Mapping[str, Any]  # Keys with their parsed values.
 
 DEFAULTS = defaults(CHECKER_KEYS)
-_KEY_BY_FIELD = {name.replace("-", "_"): name for name in CHECKER_KEYS}
 
 
 class Layer(NamedTuple):
@@ -47,36 +47,41 @@ def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     """Give each checker key its value. A nearer value replaces a farther one whole, except that `env` merges."""
     settings = dict(DEFAULTS)
-    of_earlier_formats: set[str] = set()
-    set_after_report: set[str] = set()
     for layer in layers:
-        own = layer.settings
-        if "format" in own:
-            of_earlier_formats.update(settings["format"].keys)
-        of_earlier_formats.difference_update(own)
-        set_after_report = set() if "report" in own else set_after_report | own.keys()
-        settings = {**settings, **own, "env": settings["env"] | own.get("env", {})}
-
-    # A new format drops the inherited keys that only the old one takes.
-    for key in of_earlier_formats.difference(settings["format"].keys):
+        settings = {**settings, **layer.settings, "env": settings["env"] | layer.settings.get("env", {})}
+    for key in _inherited_from_other_formats(layers).difference(settings["format"].keys):
         settings[key] = DEFAULTS[key]
-    # A nearer command that writes to `{report}` no longer reports on the inherited stream.
-    if settings["report"] in STREAM_REPORTS and any(_names_report(key, settings[key]) for key in set_after_report):
-        settings["report"] = DEFAULTS["report"]
-    return settings
+    return settings | {"may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers)}
 
 
 def to_checker(settings: Settings) -> Checker:
     """Build the record from merged settings, which must include `run`."""
-    fields = {field: settings[key] for field, key in _KEY_BY_FIELD.items()}
+    fields = {name.replace("-", "_"): value for name, value in settings.items()}
     fields["env"] = tuple(settings["env"].items())
-    command = Command(**{field: fields.pop(field) for field in Command._fields})
-    return Checker(command, **fields)
+    command = Command(*(fields[name] for name in Command._fields))
+    return Checker(command, *(fields[name] for name in Checker._fields[1:]))
 
 
-def _names_report(key: str, value: Any) -> bool:
-    """Whether this key is part of the command, and holds the placeholder `{report}`."""
-    if key not in ("run", "prefix", "args", "env"):
-        return False
-    texts = [value] if isinstance(value, str) else value.values() if key == "env" else value
-    return any(has_placeholder(text, "report") for text in texts)
+def _inherited_from_other_formats(layers: Sequence[Layer]) -> set[str]:
+    """List the keys of each format that a nearer layer replaced, except those that have been set again since."""
+    keys: set[str] = set()
+    current_format = DEFAULTS["format"]
+    for layer in layers:
+        if "format" in layer.settings:
+            keys.update(current_format.keys)
+            current_format = layer.settings["format"]
+        keys.difference_update(layer.settings)
+    return keys
+
+
+def _names_report_file(layers: Sequence[Layer]) -> bool:
+    """Whether a layer that is nearer than the one with `report` puts the report's path into the command."""
+    for own, _origin in reversed(layers):
+        if "report" in own:
+            break
+        run = own.get("run", ())
+        texts = [run] if isinstance(run, str) else [*run]
+        texts += [*own.get("prefix", ()), *own.get("args", ()), *own.get("env", {}).values()]
+        if any(has_placeholder(text, "report") or re.search(r"\$\{?VERDICT_REPORT", text) for text in texts):
+            return True
+    return False

@@ -12,7 +12,11 @@ from verdict_gate.reports.formats import FORMAT_KEYS, FORMATS
 
 def contradictions(control: Control, settings: Settings) -> list[KeyProblem]:
     """List what does not fit together. `settings` are the merged keys from which the control's checker was built."""
-    found = (*_in_command(control.checker.command), *_in_format(control, settings), *_in_expectation(control))
+    found = (
+        *_command_problems(control.checker.command),
+        *_format_problems(control, settings),
+        *_expectation_problems(control),
+    )
     return [KeyProblem((key,), message) for key, message in found]
 
 
@@ -24,7 +28,7 @@ def has_effect(key: Key, control: Control) -> bool:
     return True
 
 
-def _in_command(command: Command) -> Iterator[tuple[str, str]]:
+def _command_problems(command: Command) -> Iterator[tuple[str, str]]:
     if isinstance(command.run, str):
         if command.prefix:
             yield "prefix", "needs an array `run`. Write its words into the string instead."
@@ -34,7 +38,7 @@ def _in_command(command: Command) -> Iterator[tuple[str, str]]:
         yield "run", "has `{args}` inside a word. Make it a word of its own."
 
 
-def _in_format(control: Control, settings: Settings) -> Iterator[tuple[str, str]]:
+def _format_problems(control: Control, settings: Settings) -> Iterator[tuple[str, str]]:
     checker, chosen = control.checker, control.checker.format
     for key in FORMAT_KEYS:
         # The key would be ignored, although its author believes that it checks something.
@@ -54,7 +58,7 @@ def _in_format(control: Control, settings: Settings) -> Iterator[tuple[str, str]
         )
 
 
-def _in_expectation(control: Control) -> Iterator[tuple[str, str]]:
+def _expectation_problems(control: Control) -> Iterator[tuple[str, str]]:
     checker = control.checker
     if control.expect is Expect.PASS and control.finding:
         yield "finding", 'makes no sense with `expect = "pass"`. Remove it, or expect `detected`.'

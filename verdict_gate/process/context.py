@@ -1,4 +1,4 @@
-"""The surroundings of one gate run. They are passed in, so nothing below the command line looks them up itself."""
+"""The surroundings of one gate run. They are passed in, so that the gate can run anywhere with any variables."""
 
 import os
 from collections.abc import Mapping

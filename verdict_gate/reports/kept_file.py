@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from verdict_gate.core.observation import NoReport, Report
+from verdict_gate.core.observation import Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Stream
 from verdict_gate.reports.fixed_path import reserved
 from verdict_gate.reports.parsing import decode_json
 from verdict_gate.reports.read import parse
@@ -30,28 +29,13 @@ def kept_file(path: str, checker: Checker, context: Context, warn: Callable[[str
         return False
 
     full_path = os.path.join(context.workdir, path)
-    file = ReportFile(os.path.abspath(full_path), advice_to_write(quote(path)))
+    file = ReportFile(os.path.abspath(full_path), checker, advice_to_write(quote(path)))
     with reserved(full_path, context, may_replace):
         if checker.report in STREAM_REPORTS:
-            with streams(checker, context) as printed:
-                yield _FileOrStreams(file, printed)
+            with streams(checker, context, file, may_be_redirected=True) as printed:
+                yield printed
         else:
             yield file
-
-
-class _FileOrStreams:
-    """For a built-in that reports on a stream, whose command may or may not redirect that stream to the named file."""
-
-    def __init__(self, file: ReportSource, printed: ReportSource) -> None:
-        self.path = file.path
-        self._file = file
-        self._printed = printed
-
-    def add(self, stream: Stream, data: bytes) -> None:
-        self._printed.add(stream, data)
-
-    def read(self) -> bytes | NoReport:
-        return self._file.read() if os.path.lexists(self.path) else self._printed.read()
 
 
 def _looks_like_a_report(path: str, checker: Checker) -> bool:

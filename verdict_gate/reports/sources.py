@@ -1,17 +1,18 @@
-"""Where a report comes from. The source is chosen once, before the command starts."""
+"""Where a report comes from. The source is chosen once, from the checker's keys, before the command starts."""
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from verdict_gate.core import limits
-from verdict_gate.core.observation import NoReport
+from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Stream
 from verdict_gate.process.run import OverLimit
 from verdict_gate.reports.fixed_path import reserved
+from verdict_gate.reports.read import parse
 from verdict_gate.workspace.reading import read_regular_file
 
 # The values of the key `report` that name streams. Any other is a path.
@@ -20,6 +21,7 @@ STREAM_REPORTS: dict[str, tuple[Stream, ...]] = {
     "stderr": ("stderr",),
     "output": ("stdout", "stderr"),
 }
+_TOO_LARGE = NoReport("its report is too large to fit in memory", "Give the checker less to report.")
 
 
 class ReportSource(Protocol):
@@ -28,63 +30,52 @@ class ReportSource(Protocol):
     def add(self, stream: Stream, data: bytes) -> None:
         """Receive the command's output as it arrives."""
 
-    def read(self) -> bytes | NoReport:
+    def read(self) -> Report | NoReport:
         """Return the report, once the command has ended."""
 
 
-def choose_source(checker: Checker, workdir: str, context: Context) -> AbstractContextManager[ReportSource]:
-    """Choose the source that the checker's `report` names. Leaving the context removes the new report."""
-    if checker.report in STREAM_REPORTS:
-        return streams(checker, context)
-    if checker.report:
-        return _fixed_file(checker, workdir, context)
-    return _fresh_file(checker, context)
+@contextmanager
+def choose_source(checker: Checker, workdir: str, context: Context) -> Iterator[ReportSource]:
+    """Provide the source that the checker's `report` names. The new report is removed afterwards."""
+    if checker.report and checker.report not in STREAM_REPORTS:
+        path = os.path.join(workdir, checker.command.cwd, checker.report)
+        with reserved(path, context):
+            yield ReportFile(os.path.abspath(path), checker, advice_to_write("the path in `report`"))
+        return
+    advice = advice_to_write("`{report}`")
+    if checker.format.is_native:  # This is the default, so the user may not know that there are other formats.
+        advice += ' A tool that only prints needs `format = "lines"`, or `expect = "refused"` and its message.'
+    with fresh_path(context, checker.format.suffix) as path:
+        file = ReportFile(path, checker, advice)
+        if checker.report in STREAM_REPORTS:
+            with streams(checker, context, file, may_be_redirected=checker.may_redirect_report) as printed:
+                yield printed
+        else:
+            yield file
 
 
 class ReportFile:
-    def __init__(self, path: str, advice_if_missing: str) -> None:
+    def __init__(self, path: str, checker: Checker, advice_if_missing: str) -> None:
         self.path = path
+        self._checker = checker
         self._advice_if_missing = advice_if_missing
 
     def add(self, stream: Stream, data: bytes) -> None:
         """Ignore the output, as it is not part of the report."""
 
-    def read(self) -> bytes | NoReport:
+    def read(self) -> Report | NoReport:
         try:
-            return read_regular_file(self.path)
+            return parse(read_regular_file(self.path), self._checker)
         except FileNotFoundError:
             return NoReport("it wrote no report", self._advice_if_missing)
         except OSError as error:
             return NoReport(f"its report can't be read ({error.strerror})", "Correct what it writes there.")
         except MemoryError:
-            return NoReport("its report is too large to fit in memory", "Give the checker less to report.")
+            return _TOO_LARGE
 
 
-class _ReportStreams:
-    """Keeps each stream whole in a file of its own, so that no line is torn by the other stream."""
-
-    def __init__(self, path: str, files: dict[Stream, str]) -> None:
-        self.path = path
-        self._files = files
-        self._size = 0
-
-    def add(self, stream: Stream, data: bytes) -> None:
-        if stream not in self._files:
-            return
-        self._size += len(data)
-        if self._size > limits.REPORT_BYTES:
-            raise OverLimit(
-                f"The checker was stopped when its report passed the limit of {limits.REPORT_BYTES // limits.MIB} MiB. "
-                "Give it less to report."
-            )
-        with open(self._files[stream], "ab") as file:
-            file.write(data)
-
-    def read(self) -> bytes | NoReport:
-        try:
-            return b"\n".join(read_regular_file(path) for path in self._files.values() if os.path.exists(path))
-        except MemoryError:
-            return NoReport("its report is too large to fit in memory", "Give the checker less to report.")
+def advice_to_write(destination: str) -> str:
+    return f"If the output shows an error, fix it. Otherwise make the checker write its report to {destination}."
 
 
 @contextmanager
@@ -99,32 +90,67 @@ def fresh_path(context: Context, suffix: str) -> Iterator[str]:
 
 
 @contextmanager
-def streams(checker: Checker, context: Context) -> Iterator[ReportSource]:
-    """Take the report from the streams that `report` names. A file written to `{report}` is never read instead."""
-    with (
-        fresh_path(context, checker.format.suffix) as unread,
-        fresh_path(context, ".stdout") as stdout,
-        fresh_path(context, ".stderr") as stderr,
-    ):
-        files: dict[Stream, str] = {"stdout": stdout, "stderr": stderr}
-        yield _ReportStreams(unread, {stream: files[stream] for stream in STREAM_REPORTS[checker.report]})
+def streams(checker: Checker, context: Context, file: ReportFile, *, may_be_redirected: bool) -> Iterator[ReportSource]:
+    """Take the report from the streams that `report` names. `file` is the one at `{report}`."""
+    with fresh_path(context, ".stdout") as stdout, fresh_path(context, ".stderr") as stderr:
+        spools: dict[Stream, str] = {"stdout": stdout, "stderr": stderr}
+        kind = _RedirectedStreams if may_be_redirected else _Streams
+        yield kind(checker, {stream: spools[stream] for stream in STREAM_REPORTS[checker.report]}, file)
 
 
-def advice_to_write(destination: str) -> str:
-    return f"If the output shows an error, fix it. Otherwise make the checker write its report to {destination}."
+class _Streams:
+    """A report that the checker prints. Each stream is kept in a file of its own, so that no line is torn."""
+
+    def __init__(self, checker: Checker, spools: dict[Stream, str], file: ReportFile) -> None:
+        self.path = file.path
+        self._checker = checker
+        self._spools = spools
+        self._file = file
+        self._size = 0
+
+    def add(self, stream: Stream, data: bytes) -> None:
+        if stream not in self._spools:
+            return
+        self._size += len(data)
+        if self._size > limits.REPORT_BYTES:
+            raise OverLimit(
+                f"The checker was stopped when its report passed the limit of {limits.REPORT_BYTES // limits.MIB} MiB. "
+                "Give it less to report."
+            )
+        with open(self._spools[stream], "ab") as spool:
+            spool.write(data)
+
+    def read(self) -> Report | NoReport:
+        """Read the streams. The file never takes their place, but findings in it must not turn into a pass."""
+        printed = self._read_streams()
+        # Text with no end marker reads as clean even when the real report went somewhere else.
+        is_in_doubt = isinstance(printed, NoReport) or not self._checker.format.has_end_marker
+        if is_in_doubt and not _has_findings(printed) and _has_findings(self._file.read()):
+            return NoReport(
+                f"it wrote its findings to the file at `VERDICT_REPORT`, although `report` is `{self._checker.report}`",
+                'If that file is the report, set `report = ""`.',
+            )
+        return printed
+
+    def _read_streams(self) -> Report | NoReport:
+        try:
+            written = filter(os.path.exists, self._spools.values())
+            return parse(b"\n".join(map(read_regular_file, written)), self._checker)
+        except MemoryError:
+            return _TOO_LARGE
 
 
-@contextmanager
-def _fresh_file(checker: Checker, context: Context) -> Iterator[ReportSource]:
-    advice = advice_to_write("`{report}`")
-    if checker.format.is_native:  # This is the default, so the user may not know that there are other formats.
-        advice += ' A tool that only prints needs `format = "lines"`, or `expect = "refused"` and its message.'
-    with fresh_path(context, checker.format.suffix) as path:
-        yield ReportFile(path, advice)
+class _RedirectedStreams(_Streams):
+    """A report that the checker would print, but whose command names the file and so may have sent it there."""
+
+    def read(self) -> Report | NoReport:
+        """Read the file if it was written, unless that would hide findings that were printed."""
+        printed = self._read_streams()
+        if not os.path.lexists(self.path):
+            return printed
+        written = self._file.read()
+        return printed if _has_findings(printed) and not _has_findings(written) else written
 
 
-@contextmanager
-def _fixed_file(checker: Checker, workdir: str, context: Context) -> Iterator[ReportSource]:
-    path = os.path.join(workdir, checker.command.cwd, checker.report)
-    with reserved(path, context):
-        yield ReportFile(os.path.abspath(path), advice_to_write("the path in `report`"))
+def _has_findings(report: Report | NoReport) -> bool:
+    return isinstance(report, Report) and bool(report.findings)

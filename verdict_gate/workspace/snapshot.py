@@ -1,6 +1,7 @@
 """The user's tree as it was when the gate began. Every copy is made from it, and reset to it.
 
-The files' contents lie end to end in one archive. That costs far less than another folder, and no checker can find it.
+The files' contents lie end to end in one archive. That costs far less than another folder, and a checker that
+walks the tree does not meet it.
 """
 
 import os
