@@ -32,10 +32,11 @@ class Site(NamedTuple):
     env: Mapping[str, str]
     to_user_paths: Callable[[str], str] = str  # For a copy, this turns its paths into the user's.
     applies_python_path: bool = False
+    remembers_programs: bool = False  # A copy must not, since a plant may add or remove a program on PATH.
 
 
 def user_tree(context: Context) -> Site:
-    return Site(context.workdir, context.env)
+    return Site(context.workdir, context.env, remembers_programs=True)
 
 
 def run_command(command: Command, site: Site, context: Context, report_path: str, sinks: Sequence[Sink]) -> Observation:
@@ -59,7 +60,7 @@ def _invocation(command: Command, site: Site, context: Context, report_path: str
     env |= {name: fill(value, placeholders) for name, value in command.env}
     if site.applies_python_path:
         env |= python_path(command, cwd, env)
-    return Invocation(filled(command, placeholders), cwd, env, command.timeout)
+    return Invocation(filled(command, placeholders), cwd, env, command.timeout, site.remembers_programs)
 
 
 def _empty_step_file(name: str, context: Context) -> str:

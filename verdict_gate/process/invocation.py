@@ -18,3 +18,4 @@ class Invocation(NamedTuple):
     cwd: str
     env: Mapping[str, str]
     timeout: float
+    remembers_program: bool = False  # Whether the file that PATH gave for this program earlier may be used again.
