@@ -8,7 +8,7 @@ from verdict_gate.core.observation import Case, Ending, NoReport, Observation, R
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, classify, classify_refusal
-from verdict_gate.gate.site import Site, run_command
+from verdict_gate.gate.site import Site, run_command, unchanged
 from verdict_gate.process.capture import OutputSearch
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Sink
@@ -77,7 +77,8 @@ def _read_report(
     report = source.read()
     if isinstance(report, NoReport):
         return report
-    report = report._replace(cases=tuple(_with_user_paths(case, site.to_user_paths) for case in report.cases))
+    if site.to_user_paths is not unchanged:  # Rebuilding every case would slow a large report by a third.
+        report = report._replace(cases=tuple(_with_user_paths(case, site.to_user_paths) for case in report.cases))
     return interpret(report, checker, expected, site.to_user_paths(site.workdir))
 
 

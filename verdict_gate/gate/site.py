@@ -25,12 +25,16 @@ _STEP_FILES = (
 )
 
 
+def unchanged(text: str) -> str:
+    return text
+
+
 class Site(NamedTuple):
     """Where a command runs: in the user's tree, in a copy of it, or in a probe's empty folder."""
 
     workdir: str  # This is `{root}`, and what `cwd` is relative to.
     env: Mapping[str, str]
-    to_user_paths: Callable[[str], str] = str  # For a copy, this turns its paths into the user's.
+    to_user_paths: Callable[[str], str] = unchanged  # For a copy, this turns its paths into the user's.
     applies_python_path: bool = False
     remembers_programs: bool = False  # A copy must not, since a plant may add or remove a program on PATH.
 
