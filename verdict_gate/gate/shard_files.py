@@ -20,10 +20,10 @@ from verdict_gate.manifest.values import (
     Type,
     array,
     by_name,
-    choice,
     dotted,
     integer,
     mapping,
+    member_of,
     table,
 )
 from verdict_gate.reports.native import require_final
@@ -68,17 +68,17 @@ def _shard(numbers: dict[str, int]) -> Shard:
 _NUMBER = integer(-(2**63), 2**63)
 _SHARD_NUMBER = integer(1, limits.CONTROLS)
 _TEXTS = array(STRING)
-_EXPECT = choice({str(one): one for one in Expect})
+_EXPECT = member_of(Expect)
 _CASE = _record(
     required={
         "id": STRING,
         "expect": _EXPECT,
-        "outcome": choice({str(one): one for one in Outcome}),
+        "outcome": member_of(Outcome),
         "reason": STRING,
         "seconds": Type(_seconds, {}),
     },
     optional={
-        "verdict": choice({str(one): one for one in Verdict}),
+        "verdict": member_of(Verdict),
         "exit": _NUMBER,
         "line": _NUMBER,
         "findings": _TEXTS,

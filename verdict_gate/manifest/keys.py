@@ -35,6 +35,7 @@ from verdict_gate.manifest.values import (
     choice,
     integer,
     mapping,
+    member_of,
     one_or_more,
     table,
 )
@@ -155,7 +156,7 @@ CHECKER_TABLE_KEYS = by_name(Key("extends", CHECKER_NAME, "The checker whose key
 
 CONTROL_KEYS = by_name(
     Key("id", TEXT, "The control's unique name.", required=True),
-    Key("expect", choice({str(one): one for one in Expect}), "The verdict that the control needs.", required=True),
+    Key("expect", member_of(Expect), "The verdict that the control needs.", required=True),
     Key("checker", CHECKER_NAME, "The name of a [checker.NAME] table or of a built-in."),
     Key("finding", one_or_more(_MATCHER), "What the checker must report. Every matcher of a list must match."),
     Key("plant", one_or_more(_EDIT), "The fault to put into a copy of the tree, as one edit or a list."),

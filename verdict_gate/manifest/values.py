@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from verdict_gate.core.spec import KeyPath
@@ -115,6 +116,10 @@ def choice(options: Mapping[str, object]) -> Type:
     # An editor completes the names from `enum`. The pattern lets it accept the other spellings that the gate does.
     any_case = (re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", name) for name in options)
     return TEXT.then(look_up, anyOf=[{"enum": list(options)}, {"pattern": rf"^\s*({'|'.join(any_case)})\s*$"}])
+
+
+def member_of(enum: type[StrEnum]) -> Type:
+    return choice({str(member): member for member in enum})
 
 
 def array(item: Type) -> Type:
