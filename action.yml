@@ -60,7 +60,7 @@ runs:
       # Alpine has no bash, and Windows no sh.
       shell: ${{ runner.os == 'Windows' && 'bash' || 'sh' }}
       # The runner signals this one process to cancel, so it must become Python.
-      run: exec sh "$GITHUB_ACTION_PATH/scripts/action"
+      run: vg_script="$GITHUB_ACTION_PATH/scripts/action"; . "$vg_script"
       env:
         VERDICT_GATE_MANIFEST: ${{ inputs.manifest }}
         VERDICT_GATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}

@@ -49,12 +49,17 @@ def test_a_folder_that_its_repository_ignores_is_copied_on_its_own(project):
 
 
 @posix
-@pytest.mark.parametrize(("workspace", "linked"), [({}, "node_modules"), ({"link": ["cache"]}, "cache")])
+@pytest.mark.parametrize(
+    ("workspace", "linked"),
+    [({}, ["node_modules/x"]), ({"link": ["cache"]}, ["cache"]), ({"copy": ["node_modules"]}, [])],
+)
 def test_node_modules_is_linked_unless_link_says_otherwise(project, workspace, linked):
     needs("git")
-    project.write({".gitignore": "node_modules/\ncache/\n", "node_modules/x": "", "cache/x": ""})
-    assert seen_in_copy(project, "list(filter(os.path.islink, os.listdir()))", workspace=workspace) == [linked]
-    assert (project.root / linked / "x").exists()
+    project.write({".gitignore": "node_modules/\ncache/\n", "node_modules/x/a": "", "cache/x": ""})
+    before = fingerprint(project.root)
+    links = "[str(path) for path in Path().rglob('*') if path.is_symlink()]"
+    assert seen_in_copy(project, links, workspace=workspace) == linked
+    assert fingerprint(project.root) == before
 
 
 @posix

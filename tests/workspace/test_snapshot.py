@@ -1,4 +1,4 @@
-"""Modes, links and submodules reach the copy as they are."""
+"""Modes, links and packages reach the copy as they are."""
 
 import pytest
 from support import control, fingerprint, needs, posix, seen_in_copy
@@ -26,17 +26,6 @@ def test_a_link_out_of_the_tree_still_works(project):
     (project.root / "link").symlink_to("../shared-file")
     project.commit()
     assert seen_in_copy(project, "open('link').read()") == "outside"
-
-
-@posix
-def test_a_submodule_is_copied_without_its_repository(project):
-    project.write({"../library/code": "lib"})
-    project.commit("../library")
-    project.commit()
-    project.call(
-        "git", "-c", "protocol.file.allow=always", "submodule", "-q", "add", project.outside / "library", "vendor"
-    )
-    assert seen_in_copy(project, "os.listdir('vendor')") == ["code"]
 
 
 @posix

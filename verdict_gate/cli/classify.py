@@ -7,12 +7,14 @@ from argparse import Namespace
 from threading import Event
 from typing import Any
 
+from verdict_gate.cli.environment import job_environment
 from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.verdict import Verdict
-from verdict_gate.gate.attempt import attempt_check
+from verdict_gate.gate.attempt import attempt_with_source
+from verdict_gate.gate.hazards import hazard_warnings
 from verdict_gate.gate.site import user_tree
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.manifest.values import Invalid
@@ -21,7 +23,7 @@ from verdict_gate.output.echo import Echo
 from verdict_gate.output.escape import log_line
 from verdict_gate.process.context import Context
 from verdict_gate.reports.kept_file import kept_file
-from verdict_gate.reports.sources import STREAM_REPORTS
+from verdict_gate.reports.sources import STREAM_REPORTS, choose_source, report_path
 from verdict_gate.workspace.scratch import scratch_folder
 
 _EXIT_CODES = {
@@ -37,13 +39,17 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
     checker, echo = _checker(arguments), Echo(sys.stderr)
     warnings: list[str] = []
     with scratch_folder() as scratch:
-        context = Context(os.getcwd(), dict(os.environ), scratch, stop)
+        context = Context(os.getcwd(), job_environment(), scratch, stop)
         names_a_file = arguments.report and arguments.report not in STREAM_REPORTS
-        source = kept_file(arguments.report, checker, context, warnings.append) if names_a_file else None
-        attempt = attempt_check(checker, user_tree(context), context, source=source, sinks=[echo.add])
+        with report_path(checker, context.workdir, context) as path:
+            source = choose_source(checker, path, context)
+            if names_a_file:
+                source = kept_file(arguments.report, checker, context, warnings.append)
+            attempt = attempt_with_source(checker, source, user_tree(context), context, echo.add)
     echo.finish()
+    warnings += hazard_warnings(checker, context.workdir)
 
-    redactor = Redactor(os.environ.items())
+    redactor = Redactor(context.env.items())
     remarks = [f"{attempt.verdict}: {attempt.reason}"]
     remarks += [f"warning: {warning}" for warning in (attempt.warning, *warnings) if warning]
     write(sys.stderr, "".join(f"{log_line(redactor.mask_message(remark))}\n" for remark in remarks))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from threading import Event
 
+from verdict_gate.cli.environment import job_environment
 from verdict_gate.cli.overwrite import refuse_to_overwrite
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.problem import UsageError
@@ -38,7 +39,7 @@ def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop:
     with ExitStack() as cleanup:
         try:
             publisher.remove_old_files()
-            context = Context(os.getcwd(), dict(os.environ), cleanup.enter_context(scratch_folder()), stop)
+            context = Context(os.getcwd(), job_environment(), cleanup.enter_context(scratch_folder()), stop)
             run = _run_or_usage_error(work, context, console)
         except Exception as error:
             run = GateRun().aborted(own_failure(error, os.environ))

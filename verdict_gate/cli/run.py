@@ -5,7 +5,6 @@ import re
 from argparse import Namespace
 from threading import Event
 
-from verdict_gate.cli.dry_run import show_dry_run
 from verdict_gate.cli.publishing import output_paths, run_and_publish
 from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun, Shard
@@ -23,6 +22,8 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         jobs, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         selection = select(load(arguments.manifest), context, arguments.only, shard)
         if arguments.dry_run:
+            from verdict_gate.cli.dry_run import show_dry_run  # It needs the code for plants, which is slow to load.
+
             show_dry_run(selection, context, console)
             return None
         return run_gate(selection, context, jobs, console)

@@ -8,7 +8,7 @@ from threading import Event
 
 from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.verdict import Verdict
-from verdict_gate.gate.attempt import attempt_check
+from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.site import user_tree
 from verdict_gate.manifest.inheritance import Layer, merge, to_checker
 from verdict_gate.output.console import write
@@ -47,7 +47,7 @@ def execute(_arguments: Namespace, stop: Event) -> GateExit:
         context = Context(scratch, dict(os.environ), scratch, stop)
         for name, source, expected in _PROGRAMS:
             checker = to_checker(merge([Layer({"run": (sys.executable, "-I", "-c", source), "timeout": 60})]))
-            verdict = attempt_check(checker, user_tree(context), context).verdict
+            verdict = attempt_together(checker.command, [Reader(checker)], user_tree(context), context)[0].verdict
             if verdict is expected:
                 write(sys.stdout, f"ok    {name}: {verdict}\n")
             else:

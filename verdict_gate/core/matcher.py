@@ -20,6 +20,13 @@ def glob_matches(glob: str, text: str) -> bool:
     return fnmatchcase(text, glob.replace("[", "[[]"))
 
 
+def path_glob(glob: str) -> re.Pattern[str]:
+    """Compile a glob for whole paths. `*` and `?` stop at `/`, and `**` stands for any number of folders."""
+    meanings = {"**/": "(?:[^/]+/)*", "**": ".+", "*": "[^/]*", "?": "[^/]"}
+    pieces = re.findall(r"(?s)(?<![^/])\*\*(?:/|$)|.", glob)
+    return re.compile("".join(meanings.get(piece) or re.escape(piece) for piece in pieces), re.DOTALL)
+
+
 def matches(matcher: Matcher, case: Case) -> bool:
     return (
         (not matcher.id or any(glob_matches(matcher.id, name) for name in _names(case)))

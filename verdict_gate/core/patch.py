@@ -1,16 +1,30 @@
-"""Reading and applying a unified diff. The gate does this itself, so that a plant needs no git."""
+"""Reading a unified diff. The gate does this itself, so that a plant needs no git.
 
+A part that is not understood refuses the whole patch, since half of a fault is another fault.
+"""
+
+import codecs
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
-from verdict_gate.core.text_edits import BadEdit, with_line_ends_of
+from verdict_gate.core.text_edits import BadEdit
 
-_UNSUPPORTED = rb"(?m)^(?:GIT binary patch|Binary files |(?:old|new) mode |(?:rename|copy) from )"
+MAKE_IT_AGAIN = "Make the patch again with `git diff`."
+
+_GIT_HEADER = b"diff --git "
+# What git may write between that line and the hunks. The mode is that of a plain or an executable file.
+_GIT_DETAIL = rb"(?:(new|deleted) file mode 100(644|755)|index [0-9a-f]+\.\.[0-9a-f]+(?: 100\d+)?)\s*$"
+_UNSUPPORTED = {
+    rb"GIT binary patch|Binary files .* differ": "changes a binary file",
+    rb"(?:old|new) mode \d|(?:dis)?similarity index \d|(?:rename|copy) from ": "renames a file or changes its mode",
+    rb"(?:(?:new|deleted) file mode|index \S+) 1[26]0000|Submodule \S+ \w+\.\.": "changes a link or a submodule",
+    rb"Only in .*: |diff --(?:cc|combined) |\*{15}": "has a part that is not a unified diff",
+}
 _HUNK_HEADER = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@"
-_MAKE_IT_AGAIN = "Make the patch again with `git diff`."
 
 
 class Hunk(NamedTuple):
@@ -19,63 +33,89 @@ class Hunk(NamedTuple):
 
 
 class FilePatch(NamedTuple):
-    old_path: str | None  # It is None for a new file.
-    new_path: str | None  # It is None for a deleted file.
+    path: str
     hunks: tuple[Hunk, ...]
+    creates: bool
+    deletes: bool
+    is_executable: bool = False  # Only the header of a new file can say so.
+    is_from_git: bool = False
 
 
 def parse_patch(patch: bytes) -> list[FilePatch]:
-    if re.search(_UNSUPPORTED, patch):
-        raise BadEdit("renames a file, changes a mode or is binary. Use a patch that changes only text.")
+    if re.search(rb"(?m)^@@ -.*\r$", patch) and b"\n" not in patch.replace(b"\r\n", b""):
+        patch = patch.replace(b"\r\n", b"\n")  # The patch itself was saved with CRLF.
     lines = deque(re.findall(rb"[^\n]*\n", patch if patch.endswith(b"\n") else patch + b"\n"))
     files = list(_take_files(lines))
     if not files:
-        raise BadEdit(f"is not a unified diff in UTF-8. {_MAKE_IT_AGAIN}")
+        raise BadEdit(f"is not a unified diff in UTF-8. {MAKE_IT_AGAIN}")
     return files
-
-
-def apply_hunks(content: bytes, hunks: tuple[Hunk, ...]) -> bytes:
-    """Apply each hunk where its context matches, line ends aside. If it has moved, the nearest match is used."""
-    lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
-    bare_lines = [line.rstrip(b"\r\n") for line in lines]
-    patched: list[bytes] = []
-    position = moved_by = 0
-    for number, hunk in enumerate(hunks, 1):
-        old = [line[1:].rstrip(b"\r\n") for line in hunk.lines if not line.startswith(b"+")]
-        stated = hunk.line - 1 if old else hunk.line
-        starts = [at for at in range(position, len(lines) - len(old) + 1) if bare_lines[at : at + len(old)] == old]
-        if not starts:
-            raise BadEdit(f"does not match hunk {number} of the patch. {_MAKE_IT_AGAIN}")
-        _, start = min((abs(at - stated - moved_by), at) for at in starts)
-        patched += lines[position:start]
-        position, moved_by = start, start - stated
-        for line in hunk.lines:
-            if line.startswith(b"+"):
-                patched.append(with_line_ends_of(line[1:], content))
-                continue
-            if line.startswith(b" "):
-                patched.append(lines[position])
-            position += 1
-    return b"".join(patched + lines[position:])
 
 
 def _take_files(lines: deque[bytes]) -> Iterator[FilePatch]:
     while lines:
-        line = lines.popleft()
-        if line.startswith(b"@@ -"):
-            raise BadEdit(f"has a hunk that belongs to no file. {_MAKE_IT_AGAIN}")
-        if not (line.startswith(b"--- ") and lines and lines[0].startswith(b"+++ ")):
-            continue
-        old, new = _path_in(line), _path_in(lines.popleft())
-        if (old or "a/").startswith("a/") and (new or "b/").startswith("b/"):
-            old, new = old and old[2:], new and new[2:]
-        hunks = []
-        while lines and (header := re.match(_HUNK_HEADER, lines[0])):
-            lines.popleft()
-            hunks.append(Hunk(int(header[1]), _take_hunk(lines, int(header[2] or 1), int(header[3] or 1))))
-        if not hunks or not (old or new):
-            raise BadEdit(f"has no hunk for {quote(new or old or '')}. {_MAKE_IT_AGAIN}")
-        yield FilePatch(old, new, tuple(hunks))
+        if lines[0].startswith(_GIT_HEADER):
+            yield _take_git_file(lines)
+        elif _begins_with_names(lines):
+            yield _take_plain_file(lines)
+        else:
+            _refuse_if_it_is_a_change(lines.popleft())
+
+
+def _refuse_if_it_is_a_change(line: bytes) -> None:
+    """Check a line that belongs to no file's hunks. It may be harmless, as a commit's message is."""
+    if line.startswith(b"@@ -"):
+        raise BadEdit(f"has a hunk that belongs to no file. {MAKE_IT_AGAIN}")
+    for pattern, what in _UNSUPPORTED.items():
+        if re.match(pattern, line):
+            raise BadEdit(f"{what}. Use a patch that only adds, changes and deletes text files.")
+
+
+def _begins_with_names(lines: deque[bytes]) -> bool:
+    return len(lines) > 1 and lines[0].startswith(b"--- ") and lines[1].startswith(b"+++ ")
+
+
+def _take_git_file(lines: deque[bytes]) -> FilePatch:
+    names = lines.popleft().removeprefix(_GIT_HEADER).rstrip(b"\r\n")
+    modes: dict[bytes, bytes] = {}
+    while lines and (detail := re.match(_GIT_DETAIL, lines[0])):
+        lines.popleft()
+        modes[detail[1]] = detail[2]
+    if lines:
+        _refuse_if_it_is_a_change(lines[0])
+    path = _path_in_git_header(names)
+    if _begins_with_names(lines):
+        file = _take_plain_file(lines)
+        if not f"/{file.path}".endswith(f"/{path}") and not path.endswith(f"/{file.path}"):
+            raise BadEdit(f"names both {quote(path)} and {quote(file.path)} in one header. {MAKE_IT_AGAIN}")
+    elif b"new" in modes or b"deleted" in modes:  # An empty file has no hunk.
+        file = FilePatch(path, (), creates=b"new" in modes, deletes=b"deleted" in modes)
+    else:
+        raise BadEdit(f"has no hunk for {quote(path)}. {MAKE_IT_AGAIN}")
+    return file._replace(path=path, is_executable=modes.get(b"new") == b"755", is_from_git=True)
+
+
+def _path_in_git_header(names: bytes) -> str:
+    """Find the path that the line gives twice. git may put `a/` and `b/` before it, other prefixes, or none."""
+    for space in re.finditer(b" ", names):
+        old, new = _decoded(names[: space.start()]), _decoded(names[space.end() :])
+        if old == new:
+            return new
+        if old.partition("/")[2] == new.partition("/")[2] != "":
+            return new.partition("/")[2]
+    raise BadEdit(f"has a header that does not name one file twice: {quote(_decoded(names))}. {MAKE_IT_AGAIN}")
+
+
+def _take_plain_file(lines: deque[bytes]) -> FilePatch:
+    old, new = _path_in(lines.popleft()), _path_in(lines.popleft())
+    if (old or "a/").startswith("a/") and (new or "b/").startswith("b/"):
+        old, new = old[2:], new[2:]
+    hunks = []
+    while lines and (header := re.match(_HUNK_HEADER, lines[0])):
+        lines.popleft()
+        hunks.append(Hunk(int(header[1]), _take_hunk(lines, int(header[2] or 1), int(header[3] or 1))))
+    if not hunks or not (old or new):
+        raise BadEdit(f"has no hunk for {quote(new or old)}. {MAKE_IT_AGAIN}")
+    return FilePatch(new or old, tuple(hunks), creates=not old, deletes=not new)
 
 
 def _take_hunk(lines: deque[bytes], old_left: int, new_left: int) -> tuple[bytes, ...]:
@@ -89,24 +129,32 @@ def _take_hunk(lines: deque[bytes], old_left: int, new_left: int) -> tuple[bytes
             break
         if lines and lines[0].startswith(b"\\"):  # This is "\ No newline at end of file".
             lines.popleft()
-            line = line.rstrip(b"\r\n")
+            line = line.removesuffix(b"\n")
         if not line.startswith(b"+"):
             old_left -= 1
         if not line.startswith(b"-"):
             new_left -= 1
         taken.append(line)
-    goes_on = lines and lines[0].startswith((b"+", b"-")) and not lines[0].startswith((b"--- ", b"-- "))
+    following = next(dropwhile(lambda line: line.startswith(b" ") or line.isspace(), lines), b"")
+    goes_on = following.startswith((b"+", b"-")) and not re.match(rb"--- |-- ?\r?\n", following)
     if old_left or new_left or goes_on:
-        raise BadEdit(f"has a hunk whose length is not what its header says. {_MAKE_IT_AGAIN}")
+        raise BadEdit(f"has a hunk whose length is not what its header says. {MAKE_IT_AGAIN}")
     return tuple(taken)
 
 
-def _path_in(header: bytes) -> str | None:
-    name = header[4:].rstrip(b"\r\n").split(b"\t")[0]
-    if name.startswith(b'"'):  # git quotes an unusual name, and writes its bytes outside ASCII in octal.
-        name = re.sub(rb'\\([0-3][0-7]{2}|["\\])', _unescape, name[1:-1])
-    return None if name == b"/dev/null" else name.replace(b"\0", b"").decode(errors="replace")
+def _path_in(line: bytes) -> str:
+    """Read a `---` or a `+++` line. The result is empty if that side has no file."""
+    name = line[4:].rstrip(b"\r\n").split(b"\t")[0]
+    return "" if name == b"/dev/null" else _decoded(name)
+
+
+def _decoded(name: bytes) -> str:
+    if name.startswith(b'"') and name.endswith(b'"'):  # git quotes an unusual name as C does.
+        name = re.sub(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])', _unescape, name[1:-1])
+    if b"\0" in name:
+        raise BadEdit(f"has a NUL byte in a file's name. {MAKE_IT_AGAIN}")
+    return name.decode(errors="surrogateescape")
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:
-    return bytes([int(escape[1], 8)]) if escape[1].isdigit() else escape[1]
+    return codecs.decode(escape[0], "unicode_escape").encode("latin-1")

@@ -52,6 +52,27 @@ class CheckerExitCodes(NamedTuple):
 NATIVE_EXIT_CODES = CheckerExitCodes(passing=(0,), detected=(3,), usage=(2,))
 
 
+class Configuration(NamedTuple):
+    """Where a tool finds its settings, if they are in TOML."""
+
+    files: tuple[
+        tuple[str, str], ...
+    ]  # The names that it tries in each folder, each with the dotted path of its table.
+    flag: str  # The flag that names another file, or gives a setting.
+    extend_key: str  # The setting that names a file to build on.
+
+
+class Hazard(NamedTuple):
+    """Something that keeps a tool's plain command from failing, but that its built-in command is proof against."""
+
+    effect: str  # The rest of a sentence that begins "With that,".
+    advice: str
+    argument: str  # Either this argument is given,
+    setting: str  # or this is true in the configuration.
+    configuration: Configuration | None
+    unless: tuple[str, ...]  # The arguments with which the plain command fails all the same.
+
+
 class Checker(NamedTuple):
     """A command, and how to read its report. Most fields are the manifest's keys of the same names."""
 
@@ -68,7 +89,10 @@ class Checker(NamedTuple):
     min_cases: int
     strict: bool
     repeat: int
+    keep: tuple[str, ...]
     may_redirect_report: bool  # Whether `report` is an inherited stream, and the command names the report file.
+    has_built_in_python_path: bool  # Whether both the program and `python-path` are a built-in's.
+    hazards: tuple[Hazard, ...]  # Those of the built-in, unless `run` is the user's own.
 
 
 class EditKind(StrEnum):
@@ -111,6 +135,7 @@ class Control(NamedTuple):
     description: str = ""
     skip: str = ""
     plant: tuple[Edit, ...] = ()
+    commit: bool | None = None  # It is None if the manifest does not say.
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.

@@ -1,7 +1,8 @@
 """One attempt: run a command, collect its evidence, and give the run its verdict."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from typing import NamedTuple
 
 from verdict_gate.core.command import Command
 from verdict_gate.core.observation import Case, Ending, NoReport, Observation, Report
@@ -14,61 +15,84 @@ from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Sink
 from verdict_gate.reports.fixed_path import PathInTheWay
 from verdict_gate.reports.read import interpret
-from verdict_gate.reports.sources import ReportSource, choose_source, fresh_path
+from verdict_gate.reports.sources import ReportSource, choose_source, report_path
 
 
-def attempt_check(
-    checker: Checker,
-    site: Site,
-    context: Context,
-    expected: tuple[Matcher, ...] = (),
-    source: AbstractContextManager[ReportSource] | None = None,
-    sinks: Sequence[Sink] = (),
-) -> Attempt:
-    """Run a checker and read its report.
+class Reader(NamedTuple):
+    """One way to judge a command's run: by a checker's report, or as a refusal, which has none."""
 
-    `expected` may name an error that was planted on purpose. `source` takes the place of the checker's `report`.
+    checker: Checker
+    is_refusal: bool = False
+    expected: tuple[Matcher, ...] = ()  # A refusal's messages, or what may name an error that was planted on purpose.
+
+
+class _Watch(NamedTuple):
+    """What one reader needs from a run: its output as it arrives, and then the observation."""
+
+    sinks: list[Sink]
+    finish: Callable[[Observation], Attempt]
+
+
+def attempt_together(command: Command, readers: Sequence[Reader], site: Site, context: Context) -> list[Attempt]:
+    """Run a command once, and let each reader give that run a verdict. The first one decides what `{report}` is.
+
+    A refusal gets a path for `{report}` too, since it may be a checker's command, but that file is never read.
     """
+    first = readers[0].checker._replace(report="") if readers[0].is_refusal else readers[0].checker
     try:
-        with source or choose_source(checker, site.workdir, context) as open_source:
-            observation = _observe(checker, site, context, expected, open_source, sinks)
+        with report_path(first, site.workdir, context) as path, ExitStack() as sources:
+            watches = [
+                _watch_refusal(reader, site)
+                if reader.is_refusal
+                else _watch_check(reader, site, sources.enter_context(choose_source(reader.checker, path, context)))
+                for reader in readers
+            ]
+            observation = run_command(command, site, context, path, [sink for one in watches for sink in one.sinks])
+            return [watch.finish(observation) for watch in watches]
     except PathInTheWay as error:
-        observation = Observation(Ending(None, site.to_user_paths(str(error))))
-    return classify(observation, checker)
+        return [_blocked(error, first, site)] * len(readers)
 
 
-def attempt_refusal(
-    command: Command, site: Site, context: Context, expected: tuple[Matcher, ...] = (), report_suffix: str = ".json"
+def attempt_with_source(
+    checker: Checker, source: AbstractContextManager[ReportSource], site: Site, context: Context, echo: Sink
 ) -> Attempt:
-    """Run a command that should refuse. Its output is searched for a crash and for the expected messages.
-
-    It still gets a path for `{report}`, since it may be a checker's command, but that file is never read.
-    """
-    search = OutputSearch(tuple(wanted.message for wanted in expected), site.to_user_paths)
-    with fresh_path(context, report_suffix) as unread_report:
-        observation = run_command(command, site, context, unread_report, [search.add])
-    crash, matched_messages = search.finish()
-    return classify_refusal(observation._replace(crash=crash, matched_messages=matched_messages))
+    """Run a checker whose report comes from `source`, and pass all of its output to `echo` too."""
+    try:
+        with source as open_source:
+            watch = _watch_check(Reader(checker), site, open_source)
+            return watch.finish(run_command(checker.command, site, context, open_source.path, [echo, *watch.sinks]))
+    except PathInTheWay as error:
+        return _blocked(error, checker, site)
 
 
-def _observe(
-    checker: Checker,
-    site: Site,
-    context: Context,
-    expected: tuple[Matcher, ...],
-    source: ReportSource,
-    sinks: Sequence[Sink],
-) -> Observation:
+def _blocked(error: PathInTheWay, checker: Checker, site: Site) -> Attempt:
+    return classify(Observation(Ending(None, site.to_user_paths(str(error)))), checker)
+
+
+def _watch_refusal(reader: Reader, site: Site) -> _Watch:
+    search = OutputSearch(tuple(wanted.message for wanted in reader.expected), site.to_user_paths)
+
+    def finish(observation: Observation) -> Attempt:
+        crash, matched_messages = search.finish()
+        return classify_refusal(observation._replace(crash=crash, matched_messages=matched_messages))
+
+    return _Watch([search.add], finish)
+
+
+def _watch_check(reader: Reader, site: Site, source: ReportSource) -> _Watch:
+    checker = reader.checker
     # A report with no end marker looks whole even after a crash, so the output has to be searched for one.
     search = None if checker.format.has_end_marker else OutputSearch((), site.to_user_paths)
-    all_sinks = [*sinks, source.add, search.add] if search else [*sinks, source.add]
-    observation = run_command(checker.command, site, context, source.path, all_sinks)
-    if observation.ending.failure:
-        return observation
-    if search and (crash := search.finish()[0]):
-        report = NoReport(f"its output shows a crash ({quote(crash)})", "Fix that failure first.")
-        return observation._replace(report=report, crash=crash)
-    return observation._replace(report=_read_report(source, checker, site, expected))
+
+    def finish(observation: Observation) -> Attempt:
+        if observation.ending.failure:
+            return classify(observation, checker)
+        if search and (crash := search.finish()[0]):
+            report = NoReport(f"its output shows a crash ({quote(crash)})", "Fix that failure first.")
+            return classify(observation._replace(report=report, crash=crash), checker)
+        return classify(observation._replace(report=_read_report(source, checker, site, reader.expected)), checker)
+
+    return _Watch([source.add, search.add] if search else [source.add], finish)
 
 
 def _read_report(

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.problem import Place, Problem
-from verdict_gate.core.spec import Control, WorkspaceSettings
+from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import quote
-from verdict_gate.gate.planted_control import resolve_plant
+from verdict_gate.gate.planted_control import all_variables, resolve_plant
 from verdict_gate.gate.probe_control import preview
 from verdict_gate.gate.selection import Selection
 from verdict_gate.manifest.key_locator import KeyLocator
@@ -34,8 +34,7 @@ def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str,
 
 def stale_plants(selection: Selection, context: Context) -> list[Problem]:
     """List the plants that would be `not-planted`, each at its line of the manifest."""
-    manifest = selection.manifest
-    planted = [control for control in selection.controls if control.plant and not control.skip]
+    manifest, planted = selection.manifest, selection.planted
     if not manifest or not planted:
         return []
     locator = KeyLocator(manifest.text, manifest.path)
@@ -44,19 +43,18 @@ def stale_plants(selection: Selection, context: Context) -> list[Problem]:
             selection.redactor.mask_message(f"Control {quote(control.id)} would be `not-planted`. {error}"),
             Place(manifest.path, locator.line_of((*control.origin, "plant"))),
         )
-        for control, error in _try_plants(planted, manifest.workspace, context)
+        for control, error in _try_plants(planted, manifest, context)
     ]
 
 
 def _try_plants(
-    controls: Sequence[Control], settings: WorkspaceSettings, context: Context
+    controls: Sequence[Control], manifest: Manifest, context: Context
 ) -> Iterator[tuple[Control, NotPlanted]]:
     """Yield each control whose plant does not apply. The snapshot is enough for that, so no copy is made."""
     try:
         with copy_errors_as_not_planted():
-            contents = choose_contents(settings, context)
-            snapshot = Snapshot(contents, context)
-            snapshot.add_ignored(contents)
+            snapshot = Snapshot(choose_contents(manifest.workspace, all_variables(manifest, context), context), context)
+            snapshot.add_ignored()
     except NotPlanted as error:
         for control in controls:
             yield control, error

@@ -7,7 +7,7 @@ from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Result, combine
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import Attempt
-from verdict_gate.gate.attempt import attempt_check, attempt_refusal
+from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.site import Site, user_tree
 from verdict_gate.process.context import Context
@@ -22,9 +22,8 @@ def run_plain(control: Control, context: Context, recorder: Recorder) -> Result:
 
 
 def attempt_control(control: Control, site: Site, context: Context) -> Attempt:
-    if control.expect is Expect.REFUSED:
-        return attempt_refusal(control.checker.command, site, context, control.finding, control.checker.format.suffix)
-    return attempt_check(control.checker, site, context, control.finding)
+    reader = Reader(control.checker, control.expect is Expect.REFUSED, control.finding)
+    return attempt_together(control.checker.command, [reader], site, context)[0]
 
 
 def repeated(times: int, run_once: Callable[[str], Result]) -> Result:

@@ -1,109 +1,115 @@
 """A control with a plant: first a baseline in a clean copy, then its runs in a copy that holds the fault."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 
+from verdict_gate.core.changes import Changes
 from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.plant_warnings import plant_warnings
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
-from verdict_gate.core.spec import Control, Expect, WorkspaceSettings
-from verdict_gate.core.text import sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
+from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.gate.baseline import Baseline, Baselines
+from verdict_gate.gate.baseline_reason import baseline_reason
+from verdict_gate.gate.copy_site import in_copy, refuse_to_keep_a_link
 from verdict_gate.gate.places import from_repo_root
 from verdict_gate.gate.plain_control import attempt_control, repeated
-from verdict_gate.gate.python_path import why_python_path_failed
+from verdict_gate.gate.python_path import why_python_path_failed, why_python_path_was_cut
 from verdict_gate.gate.recorder import Recorder
-from verdict_gate.gate.shared_work import SharedWork
-from verdict_gate.gate.site import Site
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.edits import Changes, resolve_edits
-from verdict_gate.workspace.errors import NotPlanted
-from verdict_gate.workspace.pool import CopyPool
+from verdict_gate.workspace.copy import Copy
+from verdict_gate.workspace.edits import resolve_edits
+from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
+from verdict_gate.workspace.pool import CopyPool, inherited_variables
 from verdict_gate.workspace.snapshot import Snapshot
+
+_ONLY_THE_COPY_IS_ACCEPTED = (
+    "git refuses your checkout, as it does one with another owner, but it accepts the copy. So a check that asks git "
+    "for its files may see none in CI. Add the checkout to git's `safe.directory`."
+)
+
+
+def all_variables(manifest: Manifest, context: Context) -> list[tuple[str, str]]:
+    """List the variables that any planted control gets. The copy is then the same whichever of them are selected."""
+    own = (variable for control in manifest.controls if control.plant for variable in control.checker.command.env)
+    return [*inherited_variables(context.env).items(), *dict.fromkeys(own)]
 
 
 def resolve_plant(control: Control, snapshot: Snapshot) -> Changes:
     """Work out what the control's plant changes. Raise NotPlanted if it can't be planted."""
-    if snapshot.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
+    user = snapshot.contents.user
+    if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
+    refuse_to_keep_a_link(control.checker, user)
     return resolve_edits(control.plant, snapshot)
 
 
 class PlantedControls:
     """Runs the planted controls of one gate run. Several jobs may use it at once."""
 
-    def __init__(self, settings: WorkspaceSettings, context: Context, recorder: Recorder) -> None:
+    def __init__(self, manifest: Manifest, controls: Sequence[Control], context: Context, recorder: Recorder) -> None:
         """Take the snapshot now, before any control can change the user's tree."""
+        self._settings = manifest.workspace
         self._context = context
         self._recorder = recorder
-        self._failed_baselines = SharedWork[Attempt | None]()
-        self._pool: CopyPool | NotPlanted
+        self._why_no_copy = ""
         try:
-            self._pool = CopyPool(settings, context)
+            self._pool = CopyPool(self._settings, all_variables(manifest, context), context)
         except NotPlanted as error:
-            self._pool = error
+            self._why_no_copy = str(error)
+        else:
+            self._baselines = Baselines(controls, self._pool, context)
 
     def run(self, control: Control) -> Result:
-        if isinstance(self._pool, NotPlanted):
-            return self._not_planted(control, self._pool)
         try:
-            return self._run(control, self._pool)
+            if self._why_no_copy:
+                raise NotPlanted(self._why_no_copy)
+            changes = resolve_plant(control, self._pool.snapshot)
+            with self._pool.lend() as copy:
+                return self._run_in(copy, control, changes)
         except NotPlanted as error:
-            return self._not_planted(control, error)
+            return self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
 
-    def _not_planted(self, control: Control, error: NotPlanted) -> Result:
-        return self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
-
-    def _run(self, control: Control, pool: CopyPool) -> Result:
-        changes = resolve_plant(control, pool.snapshot)
-        if baseline := self._failed_baseline(control, pool):
-            part = Part("baseline", Outcome.BASELINE_FAILED, _baseline_reason(baseline))
-            return self._recorder.result(control, part, baseline)
+    def _run_in(self, copy: Copy, control: Control, changes: Changes) -> Result:
+        baseline = self._baselines.get(control, copy)
+        if failure := baseline.failures.get(control.id):
+            with copy_errors_as_not_planted():
+                reason = baseline_reason(failure, self._settings, self._pool.snapshot, self._context)
+            return self._recorder.result(control, Part("baseline", Outcome.BASELINE_FAILED, reason), failure)
+        command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
+        redirected = control._replace(checker=control.checker._replace(command=command))
 
         def run_once(label: str) -> Result:
-            attempt = self._attempt_in_copy(control, pool, changes.after)
+            self._pool.prepare_plant(copy, baseline.kept, changes, commits=bool(control.commit))
+            attempt = attempt_control(redirected, site, self._context)
             part = judge(control, attempt, label)
             if part.outcome is Outcome.MISSED:
-                part = self._explain_miss(part, control, changes, pool.snapshot.repo_root)
+                part = self._explain_miss(part, control, changes, baseline)
             return self._recorder.result(control, part, attempt)
 
         result = repeated(control.checker.repeat, run_once)
-        return result._replace(diff=self._recorder.excerpt(changes.diff())) if result.failed else result
+        if result.failed:
+            return result._replace(diff=self._recorder.excerpt(changes.diff()))
+        return self._recorder.with_warnings(result, self._warnings(control, baseline))
 
-    def _failed_baseline(self, control: Control, pool: CopyPool) -> Attempt | None:
-        """Run the command without the plant, once for each distinct checker. Return the attempt unless it passed."""
-
-        def run_baseline() -> Attempt | None:
-            attempt = self._attempt_in_copy(control._replace(finding=()), pool, {})
-            return None if attempt.verdict is Verdict.PASS else attempt
-
-        # These three keys only judge a planted run, so checkers that differ in them share a baseline.
-        checker = control.checker._replace(min_cases=0, strict=False, repeat=1)
-        return self._failed_baselines.get((checker, control.expect is Expect.REFUSED), run_baseline)
-
-    def _attempt_in_copy(self, control: Control, pool: CopyPool, changes: Mapping[str, bytes | None]) -> Attempt:
-        with pool.lend(changes) as copy:
-            site = Site(copy.workdir, pool.environment(copy), copy.to_user_paths, applies_python_path=True)
-            return attempt_control(control, site, self._context)
-
-    def _explain_miss(self, part: Part, control: Control, changes: Changes, repo_root: str) -> Part:
+    def _explain_miss(self, part: Part, control: Control, changes: Changes, baseline: Baseline) -> Part:
         """Point a missed run at the planted line, and add the cause if it is known."""
-        files = [os.path.normpath(os.path.join(repo_root, path)) for path in changes.after]
-        cause = why_python_path_failed(control.checker.command, self._context.workdir, files)
+        user, command = self._pool.snapshot.contents.user, control.checker.command
+        files = [os.path.normpath(user.full(path)) for path in changes.after]
+        cause = why_python_path_failed(command._replace(python_path=baseline.python_path), user.workdir, files)
+        cause = cause or why_python_path_was_cut(command, baseline.python_path, user.workdir)
         part = part._replace(reason=sentences(part.reason, cause))
         if first := changes.first_line():
             path, line = first
-            return part._replace(place=from_repo_root(Place(os.path.join(repo_root, path), line), self._context))
+            return part._replace(place=from_repo_root(Place(user.full(path), line), self._context))
         return part
 
-
-def _baseline_reason(baseline: Attempt) -> str:
-    said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
-    if baseline.verdict is Verdict.REFUSED:
-        said.append(how_output_ends(baseline.observation))
-    if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
-        said.append("Make the command pass without the plant.")
-    if baseline.observation.ending.code != 0:
-        said.append("If it passes in your own tree, see the manual's page on plants for what the copy lacks.")
-    return sentences(*said)
+    def _warnings(self, control: Control, baseline: Baseline) -> Iterator[str]:
+        yield from plant_warnings(control)
+        if self._pool.git_accepts_only_the_copy:
+            yield _ONLY_THE_COPY_IS_ACCEPTED
+        if baseline.kept and baseline.kept.is_empty:
+            folders = first_few(map(quote, control.checker.keep))
+            yield f"`keep` names {folders}, but the baseline built nothing there. Correct the path, or remove the key."

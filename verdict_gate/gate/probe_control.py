@@ -1,16 +1,15 @@
 """A probe: a control whose command is completed from the program's own help, and which expects a refusal."""
 
-from verdict_gate.core.command import Command
 from verdict_gate.core.crash import crash_code_meaning
 from verdict_gate.core.help_text import lists_subcommands, looks_like_help, value_flag
 from verdict_gate.core.judge import judge
 from verdict_gate.core.observation import Observation
 from verdict_gate.core.outcome import RULE, Outcome
 from verdict_gate.core.result import Part, Result
-from verdict_gate.core.spec import Control, Probe, ProbeKind
+from verdict_gate.core.spec import Checker, Control, Probe, ProbeKind
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, why_no_exit
-from verdict_gate.gate.attempt import attempt_refusal
+from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.probe_site import isolated
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.shared_work import SharedWork
@@ -43,7 +42,7 @@ class ProbeControls:
 
     def run(self, control: Control, probe: Probe) -> Result:
         asking = control.with_arguments(*probe.help)
-        answer = self._helps.get(asking.checker.command, lambda: self._attempt(asking.checker.command))
+        answer = self._helps.get(asking.checker.command, lambda: self._attempt(asking.checker))
         if failure := _why_no_help(answer.observation):
             reason = f"No probe ran, because {quote(' '.join(probe.help))} gave no help. {failure}"
             crashed = answer._replace(verdict=Verdict.CRASHED)
@@ -52,12 +51,12 @@ class ProbeControls:
         if not argument:
             return self._recorder.result(asking, Part("help", Outcome.SKIPPED, _WHY_SKIPPED[probe.kind]))
         probing = control.with_arguments(argument)
-        attempt = self._attempt(probing.checker.command)
+        attempt = self._attempt(probing.checker)
         return self._recorder.result(probing, _judge_probe(probing, probe, argument, attempt), attempt)
 
-    def _attempt(self, command: Command) -> Attempt:
-        with isolated(command, self._context) as (moved_command, site):
-            return attempt_refusal(moved_command, site, self._context)
+    def _attempt(self, checker: Checker) -> Attempt:
+        with isolated(checker.command, self._context) as (moved_command, site):
+            return attempt_together(moved_command, [Reader(checker, is_refusal=True)], site, self._context)[0]
 
 
 def _choose_argument(probe: Probe, help_text: str) -> str:

@@ -41,6 +41,19 @@ def why_python_path_failed(command: Command, workdir: str, planted_files: list[s
     return ""
 
 
+def why_python_path_was_cut(command: Command, used: tuple[str, ...], workdir: str) -> str:
+    """Explain a miss that may be due to a package that is not installed. The current folder alone is no evidence."""
+    cwd = os.path.join(workdir, command.cwd)
+    left_off = [folder for folder in command.python_path if folder not in (*used, ".")]
+    if not any(os.path.isdir(os.path.join(cwd, folder)) for folder in left_off):
+        return ""
+    return (
+        f"Nothing in {quote(left_off[0])} is installed in the checker's Python, so it may not be able to import that "
+        "code. If it needs to, install the project before the check. "
+        "To prove the check as if you had, set `python-path`."
+    )
+
+
 def _folders(command: Command, cwd: str) -> list[str]:
     folders = (os.path.normpath(os.path.join(cwd, folder)) for folder in command.python_path)
     return [folder for folder in folders if os.path.isdir(folder)]

@@ -1,6 +1,7 @@
 """Making the Result that outputs may show. Secrets are masked first, and only then is the text cut to size."""
 
 import shlex
+from collections.abc import Iterable
 from functools import cached_property
 
 from verdict_gate.core import limits
@@ -11,7 +12,7 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Manifest
-from verdict_gate.core.text import one_line, shorten
+from verdict_gate.core.text import one_line, sentences, shorten
 from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.places import from_repo_root
 from verdict_gate.manifest.key_locator import KeyLocator
@@ -47,6 +48,12 @@ class Recorder:
             command=shorten(command, limits.EVIDENCE_CHARS),
             reproduce=self._how_to_reproduce(control),
         )
+
+    def with_warnings(self, result: Result, warnings: Iterable[str]) -> Result:
+        """Add warnings to a control that held. One that failed has its reason, and `warnings` is not even read."""
+        if result.outcome is not Outcome.OK:
+            return result
+        return result._replace(warning=sentences(result.warning, *map(self._redactor.mask_message, warnings)))
 
     def place(self, control: Control, result: Result) -> Place | None:
         """Choose where the annotation points: at the part that gave the outcome, or else at the control's line."""

@@ -1,16 +1,17 @@
 """The gate as a function: from a selection of controls to a finished run. It prints nothing and never exits."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
 
 from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Part, Result
-from verdict_gate.core.spec import Control
+from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import quote
 from verdict_gate.gate.failure import CANCELLED, own_failure
+from verdict_gate.gate.hazards import hazard_warnings
 from verdict_gate.gate.plain_control import run_plain
-from verdict_gate.gate.planted_control import PlantedControls
 from verdict_gate.gate.probe_control import ProbeControls
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.schedule import Progress, run_all
@@ -44,14 +45,18 @@ class _Runner:
         self._context = context
         self._recorder = Recorder(selection.manifest, selection.redactor, context)
         self._probes = ProbeControls(context, self._recorder)
-        self._planted: PlantedControls | None = None
-        # Copying the tree takes time, so it is done only for a run that has a plant.
-        if selection.manifest and any(control.plant and not control.skip for control in selection.controls):
-            self._planted = PlantedControls(selection.manifest.workspace, context, self._recorder)
+        self._run_planted: Callable[[Control], Result] | None = None
+        # Copying the tree takes time, and so does loading the code for it. Only a run that has a plant does either.
+        if selection.manifest and selection.planted:
+            from verdict_gate.gate.planted_control import PlantedControls
+
+            self._run_planted = PlantedControls(selection.manifest, selection.planted, context, self._recorder).run
 
     def run(self, control: Control) -> Result:
         began = monotonic()
         result = self._run_by_kind(control)
+        if control.checker.hazards and control.expect is not Expect.PASS:
+            result = self._recorder.with_warnings(result, hazard_warnings(control.checker, self._context.workdir))
         return result._replace(seconds=round(monotonic() - began, 3), place=self._recorder.place(control, result))
 
     def _run_by_kind(self, control: Control) -> Result:
@@ -61,6 +66,6 @@ class _Runner:
         if control.probe:
             return self._probes.run(control, control.probe)
         if control.plant:
-            assert self._planted, "A selection with a plant has a snapshot."
-            return self._planted.run(control)
+            assert self._run_planted, "A selection with a plant has a snapshot."
+            return self._run_planted(control)
         return run_plain(control, self._context, self._recorder)

@@ -27,6 +27,11 @@ class Selection(NamedTuple):
     redactor: Redactor
     manifest: Manifest | None  # A command line that is probed directly has none.
 
+    @property
+    def planted(self) -> list[Control]:
+        """The controls that will run in a copy."""
+        return [control for control in self.controls if control.plant and not control.skip]
+
 
 def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED) -> Selection:
     """Select the manifest's controls that match one of the globs in `only`, or all of them, for one shard."""

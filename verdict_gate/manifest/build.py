@@ -80,7 +80,7 @@ class _Builder:
         if "run" not in settings:
             self.problems.append(KeyProblem((*origin, "run"), _why_run_is_missing(name)))
             return
-        own = {key: given[key] for key in ("description", "skip", "plant", "finding") if key in given}
+        own = {key: given[key] for key in ("description", "skip", "plant", "commit", "finding") if key in given}
         control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
         for problem in contradictions(control, settings):
             tables = (layer.origin for layer in reversed(layers) if layer.origin and problem.path[0] in layer.settings)
@@ -105,7 +105,7 @@ class _Builder:
         """Warn of each key that has no effect on any control that has it."""
         return [
             KeyProblem(
-                path, f"has no effect. It applies only to {keys.CHECKER_KEYS[str(path[-1])].applies_to}. Remove it."
+                path, f"has no effect. It applies only to {keys.CONTROL_KEYS[str(path[-1])].applies_to}. Remove it."
             )
             for path, is_used in self._has_effect.items()
             if not is_used
@@ -114,7 +114,7 @@ class _Builder:
     def _note_effects(self, control: Control, layers: list[Layer]) -> None:
         for layer in layers:
             for name in layer.settings:
-                key, path = keys.CHECKER_KEYS.get(name), (*layer.origin, name)
+                key, path = keys.CONTROL_KEYS.get(name), (*layer.origin, name)
                 if layer.origin and key and key.applies_to:
                     self._has_effect[path] = self._has_effect.get(path) or has_effect(key, control)
 

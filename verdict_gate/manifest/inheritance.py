@@ -22,6 +22,7 @@ class Layer(NamedTuple):
 
     settings: Settings
     origin: KeyPath = ()  # Where the table stands in the manifest. It is empty for a built-in.
+    is_built_in: bool = False
 
 
 def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
@@ -41,7 +42,7 @@ def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
     if name not in built_in_names():
         known = [*(other for other in tables if other not in chain), *built_in_names()]
         raise Invalid(f"names an unknown checker, {quote(name)}. {suggestion_or_list(name, known)}")
-    return [Layer(built_in_settings(name)), *layers]
+    return [Layer(built_in_settings(name), is_built_in=True), *layers]
 
 
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
@@ -51,7 +52,15 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
         settings = {**settings, **layer.settings, "env": settings["env"] | layer.settings.get("env", {})}
     for key in _inherited_from_other_formats(layers).difference(settings["format"].keys):
         settings[key] = DEFAULTS[key]
-    return settings | {"may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers)}
+    run_layer, path_layer = (_nearest_with(key, layers) for key in ("run", "python-path"))
+    is_built_in_program = (
+        path_layer and path_layer.is_built_in and settings["run"][:1] == path_layer.settings["run"][:1]
+    )
+    return settings | {
+        "may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers),
+        "has_built_in_python_path": bool(is_built_in_program) and not settings["prefix"],
+        "hazards": run_layer.settings.get("hazards", ()) if run_layer else (),
+    }
 
 
 def to_checker(settings: Settings) -> Checker:
@@ -60,6 +69,10 @@ def to_checker(settings: Settings) -> Checker:
     fields["env"] = tuple(settings["env"].items())
     command = Command(*(fields[name] for name in Command._fields))
     return Checker(command, *(fields[name] for name in Checker._fields[1:]))
+
+
+def _nearest_with(key: str, layers: Sequence[Layer]) -> Layer | None:
+    return next((layer for layer in reversed(layers) if key in layer.settings), None)
 
 
 def _inherited_from_other_formats(layers: Sequence[Layer]) -> set[str]:
@@ -76,7 +89,7 @@ def _inherited_from_other_formats(layers: Sequence[Layer]) -> set[str]:
 
 def _names_report_file(layers: Sequence[Layer]) -> bool:
     """Whether a layer that is nearer than the one with `report` puts the report's path into the command."""
-    for own, _origin in reversed(layers):
+    for own in (layer.settings for layer in reversed(layers)):
         if "report" in own:
             break
         run = own.get("run", ())

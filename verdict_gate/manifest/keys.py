@@ -145,9 +145,25 @@ _REPORT_KEYS = (
     Key("min-cases", integer(0, 10**9), "At least this many cases must be clean or findings.", default=0),
     Key("strict", BOOLEAN, "Whether an error beside a detection breaks the control.", default=False),
 )
+
+
+def _outside_git(path: str) -> str:
+    if ".git" in path.lower().split("/"):
+        raise Invalid("names `.git`, which every run gets anew. Remove that entry.")
+    return path
+
+
+_KEPT = PATH_INSIDE.then(_outside_git)
 CHECKER_KEYS = _COMMAND_KEYS | by_name(
     *(key._replace(applies_to=WITH_REPORT) for key in _REPORT_KEYS),
     Key("repeat", integer(1, limits.REPEATS), "How many times to run. All runs must agree.", default=1),
+    Key(
+        "keep",
+        one_or_more(_KEPT, may_be_empty=True),
+        "Build folders that survive the baseline.",
+        [],
+        applies_to=WITH_PLANT,
+    ),
 )
 
 # The schema completes the names of the built-ins wherever it finds this title.
@@ -160,6 +176,7 @@ CONTROL_KEYS = by_name(
     Key("checker", CHECKER_NAME, "The name of a [checker.NAME] table or of a built-in."),
     Key("finding", one_or_more(_MATCHER), "What the checker must report. Every matcher of a list must match."),
     Key("plant", one_or_more(_EDIT), "The fault to put into a copy of the tree, as one edit or a list."),
+    Key("commit", BOOLEAN, "Whether the plant is committed in the copy, or only staged.", applies_to=WITH_PLANT),
     Key("description", TEXT_OR_EMPTY, "Text that is shown when the control fails."),
     Key("skip", SKIP_REASON, "A reason not to run the control."),
     *CHECKER_KEYS.values(),
@@ -176,7 +193,7 @@ PROBE_KEYS = by_name(
 )
 
 WORKSPACE_KEYS = by_name(
-    Key("copy", array(PATH_INSIDE), "Ignored paths to add to the copy."),
+    Key("copy", array(PATH_INSIDE), "Ignored paths to add to the copy, or globs of them."),
     Key("link", array(PATH_INSIDE), "Ignored paths that the copy links to. By default these are node_modules."),
 )
 

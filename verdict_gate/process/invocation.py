@@ -19,3 +19,4 @@ class Invocation(NamedTuple):
     env: Mapping[str, str]
     timeout: float
     remembers_program: bool = False  # Whether the file that PATH gave for this program earlier may be used again.
+    input_file: str = ""  # The file to give as standard input. Without one, that is empty.

@@ -20,13 +20,13 @@ _GRACE_SECONDS = 1.0
 
 
 class ProcessTree:
-    def __init__(self, invocation: Invocation) -> None:
+    def __init__(self, invocation: Invocation, standard_input: int) -> None:
         argv, path = _argv(invocation), invocation.env.get("PATH", "")
         self._process = subprocess.Popen(
             argv,
             executable=_find_once(argv[0], path) if invocation.remembers_program else None,
             bufsize=0,
-            stdin=subprocess.DEVNULL,
+            stdin=standard_input,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=invocation.cwd,

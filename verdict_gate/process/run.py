@@ -33,7 +33,8 @@ def run_process(invocation: Invocation, sink: Sink, context: Context) -> Ending:
     """
     context.raise_if_cancelled()
     try:
-        tree = ProcessTree(invocation)
+        with open(invocation.input_file or os.devnull, "rb", buffering=0) as standard_input:
+            tree = ProcessTree(invocation, standard_input.fileno())
     except OSError as error:
         return Ending(None, _why_not_started(invocation, error))
     try:

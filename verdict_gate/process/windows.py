@@ -43,13 +43,13 @@ class _Limits(ctypes.Structure):
 
 
 class ProcessTree:
-    def __init__(self, invocation: Invocation) -> None:
+    def __init__(self, invocation: Invocation, standard_input: int) -> None:
         command, env = _command(invocation)
         # The process starts suspended, so that it can't start a child before it is in the Job object.
         self._process = subprocess.Popen(
             command,
             bufsize=0,
-            stdin=subprocess.DEVNULL,
+            stdin=standard_input,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=invocation.cwd,

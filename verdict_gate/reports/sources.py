@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Protocol
 
 from verdict_gate.core import limits
@@ -34,24 +34,34 @@ class ReportSource(Protocol):
         """Return the report, once the command has ended."""
 
 
+def fixed_path_of(checker: Checker) -> str:
+    """Return the path in `report`. The result is empty if that names a stream, or nothing."""
+    return "" if checker.report in STREAM_REPORTS else checker.report
+
+
 @contextmanager
-def choose_source(checker: Checker, workdir: str, context: Context) -> Iterator[ReportSource]:
-    """Provide the source that the checker's `report` names. The new report is removed afterwards."""
-    if checker.report and checker.report not in STREAM_REPORTS:
-        path = os.path.join(workdir, checker.command.cwd, checker.report)
+def report_path(checker: Checker, workdir: str, context: Context) -> Iterator[str]:
+    """Provide the path that the command gets as `{report}`, with nothing there. The report is removed afterwards."""
+    if fixed := fixed_path_of(checker):
+        path = os.path.join(workdir, checker.command.cwd, fixed)
         with reserved(path, context):
-            yield ReportFile(os.path.abspath(path), checker, advice_to_write("the path in `report`"))
-        return
+            yield os.path.abspath(path)
+    else:
+        with fresh_path(context, checker.format.suffix) as path:
+            yield path
+
+
+def choose_source(checker: Checker, path: str, context: Context) -> AbstractContextManager[ReportSource]:
+    """Provide the source that the checker's `report` names. `path` is the one from `report_path`."""
+    if fixed_path_of(checker):
+        return nullcontext(ReportFile(path, checker, advice_to_write("the path in `report`")))
     advice = advice_to_write("`{report}`")
     if checker.format.is_native:  # This is the default, so the user may not know that there are other formats.
         advice += ' A tool that only prints needs `format = "lines"`, or `expect = "refused"` and its message.'
-    with fresh_path(context, checker.format.suffix) as path:
-        file = ReportFile(path, checker, advice)
-        if checker.report in STREAM_REPORTS:
-            with streams(checker, context, file, may_be_redirected=checker.may_redirect_report) as printed:
-                yield printed
-        else:
-            yield file
+    file = ReportFile(path, checker, advice)
+    if checker.report in STREAM_REPORTS:
+        return streams(checker, context, file, may_be_redirected=checker.may_redirect_report)
+    return nullcontext(file)
 
 
 class ReportFile:

@@ -1,107 +1,112 @@
-"""One throw-away copy of the tree. Between runs it is reset in place, which is far quicker than making it again."""
+"""One throw-away copy of the tree, with the folders around it that belong to it alone."""
 
 import os
-import stat
-import time
-from collections.abc import Mapping
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
 
-from verdict_gate.core.limits import MIB
+from verdict_gate.core.changes import Changes
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.paths import is_within
-from verdict_gate.workspace.removal import is_real_folder, remove
-from verdict_gate.workspace.snapshot import Entry, Snapshot
+from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
+from verdict_gate.workspace.paths import ancestors, is_within, lies_in, relative_path
+from verdict_gate.workspace.plant_dates import PlantDates
+from verdict_gate.workspace.removal import remove
+from verdict_gate.workspace.tree import Entry, Tree, folder_entry
+from verdict_gate.workspace.user_tree import UserTree
+from verdict_gate.workspace.variables import build_path_in_tree, is_build_variable, redirected
 
-_SECOND_NS = 1_000_000_000
-_Fingerprint = tuple[int, int, int, int]
+# This folder, beside the copy, takes the place of the build folders that lie outside the user's tree.
+_PRIVATE = ".private"
+
+
+class Kept(NamedTuple):
+    """The state of one copy after a baseline: the snapshot, but with the kept folders as the baseline left them."""
+
+    tree: Tree
+    newest_ns: int  # The latest date in the kept folders.
+    is_empty: bool  # Whether the baseline made none of them.
 
 
 class Copy:
-    def __init__(self, snapshot: Snapshot, root: str, context: Context) -> None:
-        self.root = root
-        self.workdir = os.path.normpath(os.path.join(root, snapshot.to_repo_path(".")))
-        self._snapshot = snapshot
-        self._context = context
-        self._written: dict[str, _Fingerprint] = {}  # Each file and link as `reset` left it.
-        self._latest_dates: dict[str, int] = {}  # Only a file that has had a plant is in here.
+    def __init__(self, user: UserTree, github_workspace: str, context: Context) -> None:
+        self._user = user
+        self._mirror = Mirror(context.new_path("copy"), context)
+        # The folders keep their names, since some tools take the project's name from them.
+        self._name = relative_path(user.root, os.path.dirname(github_workspace))
+        self.root = os.path.normpath(os.path.join(self._mirror.root, self._name))
+        self.workdir = os.path.normpath(os.path.join(self.root, user.to_repo_path(".")))
+        self.github_workspace = os.path.join(self._mirror.root, os.path.basename(github_workspace))
+        self._ever_kept = Tree({}, {})  # Each folder as the last baseline that kept it left it.
 
-    def reset(self) -> None:
-        """Make the copy equal to the snapshot, whatever the last checker rewrote, added or removed."""
-        intact: set[str] = set()
-        self._remove_changes("", intact)
-        for folder in sorted(self._snapshot.folders - intact):
-            os.mkdir(os.path.join(self.root, folder))
-        with open(self._snapshot.archive, "rb") as archive:
-            for path, entry in self._snapshot.entries.items():
-                if path in intact:
-                    continue
-                self._context.raise_if_cancelled()
-                full = os.path.join(self.root, path)
-                if entry.link_target:
-                    os.symlink(entry.link_target, full, entry.links_to_folder)
-                else:
-                    archive.seek(entry.offset)
-                    with open(full, "xb") as file:
-                        for done in range(0, entry.size, MIB):
-                            file.write(archive.read(min(MIB, entry.size - done)))
-                    date = self._new_date(path, entry) if path in self._latest_dates else entry.modified_ns
-                    _set_mode_and_date(full, entry.mode, date)
-                self._written[path] = _fingerprint(os.lstat(full))
+    def clean_state(self, snapshot: Tree) -> Tree:
+        """Return what `restore` needs in order to make the copy equal to the snapshot, with nothing around it."""
+        root = folder_entry(self._user.root)
+        state = snapshot.moved_into(self._name, root)
+        state.folders[_PRIVATE] = root
+        return state
 
-    def apply(self, changes: Mapping[str, bytes | None]) -> None:
-        """Give each path its new content, or remove it where the content is None."""
-        for path, content in changes.items():
+    def restore(self, state: Tree) -> None:
+        self._mirror.restore(state)
+
+    def with_earlier_builds(self, clean: Tree, folders: list[str]) -> Tree:
+        """Add to the clean state what earlier baselines built in these folders, so that it is built only once."""
+        paths = self._inner_paths(folders)
+        return clean.overlaid(self._ever_kept.only(paths))
+
+    def keep(self, clean: Tree, folders: list[str]) -> Kept:
+        """Store the folders as they are now, and return the state that has them."""
+        paths, stored = self._inner_paths(folders), Tree({}, {})
+        self._mirror.store(paths, stored)
+        self._ever_kept = self._ever_kept.without(paths).overlaid(stored)
+        newest = max((entry.modified_ns for entry in stored.entries.values()), default=0)
+        return Kept(clean.without(paths).overlaid(stored), newest, is_empty=not stored.entries)
+
+    def apply(self, changes: Changes, snapshot: Tree, dates: PlantDates, after_ns: int) -> None:
+        """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
+        for path, content in changes.after.items():
             full = os.path.join(self.root, path)
             # `resolve_edits` has checked this by name, but on a disk that ignores case a link has more names.
             if not is_within(os.path.realpath(os.path.dirname(full)), self.root):
                 raise OSError(0, "It lies behind a link", path)
-            entry = self._snapshot.entries.get(path, Entry())
-            self._written.pop(path, None)
+            self._mirror.forget(f"{self._name}/{path}")
             remove(full)
-            if content is not None:
-                os.makedirs(os.path.dirname(full), exist_ok=True)
-                with open(full, "xb") as file:
-                    file.write(content)
-                _set_mode_and_date(full, entry.mode, self._new_date(path, entry))
+            if content is None:
+                self._remove_empty_folders(path)
+                continue
+            os.makedirs(os.path.dirname(full), exist_ok=True)
+            with open(full, "xb") as file:
+                file.write(content)
+            entry = snapshot.entries.get(path, Entry())
+            mode = 0o755 if path in changes.executables else entry.mode
+            set_mode_and_date(full, mode, dates.choose(path, content, max(after_ns, entry.modified_ns)))
+
+    def redirect(self, variables: Iterable[tuple[str, str]], cwd: str) -> dict[str, str]:
+        """Change the variables of a command, so that they lead to the copy. `cwd` is the manifest's key."""
+        return {name: self._redirected(name, value, cwd) for name, value in variables}
 
     def to_user_paths(self, text: str) -> str:
         """Replace the copy's path in `text` by the user's, so that findings name files that the user has."""
-        ours, theirs = self.root, self._snapshot.repo_root
+        ours, theirs = self.root, self._user.root
         # On Windows, tools also write paths with forward slashes.
         return text.replace(ours, theirs).replace(ours.replace(os.sep, "/"), theirs.replace(os.sep, "/"))
 
-    def _new_date(self, path: str, entry: Entry) -> int:
-        """Choose a date at least a second past the file's last, as caches outside the copy go by whole seconds."""
-        last = self._latest_dates.get(path, entry.modified_ns)
-        self._latest_dates[path] = max(time.time_ns(), last + _SECOND_NS)
-        return self._latest_dates[path]
+    def _redirected(self, name: str, value: str, cwd: str) -> str:
+        if not is_build_variable(name, value):
+            return redirected(name, value, self._user, self.root)
+        user = self._user
+        path = build_path_in_tree(value.replace("{root}", user.workdir), os.path.join(user.workdir, cwd), user)
+        place = os.path.join(self.root, path) if path else os.path.join(self._mirror.root, _PRIVATE, name)
+        return os.path.normpath(place)
 
-    def _remove_changes(self, folder: str, intact: set[str]) -> None:
-        """Remove all below `folder` that differs from what `reset` wrote, and add the rest to `intact`."""
-        self._context.raise_if_cancelled()
-        full = os.path.join(self.root, folder) if folder else self.root
-        if not os.path.lexists(full) or not is_real_folder(status := os.lstat(full)):
-            remove(full)
-            os.makedirs(full)
-        elif status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
-            os.chmod(full, 0o755)
-        prefix = f"{folder}/" if folder else ""
-        with os.scandir(full) as listing:
-            children = list(listing)
-        for child in children:
-            path = prefix + child.name
-            if path in self._snapshot.folders:
-                self._remove_changes(path, intact)
-            elif self._written.get(path) != _fingerprint(child.stat(follow_symlinks=False)):
-                remove(child.path)
-                continue
-            intact.add(path)
+    def _inner_paths(self, folders: list[str]) -> set[str]:
+        """Spell the folders from the mirror's root. One that lies behind a link is not the copy's own."""
+        own = (folder for folder in folders if os.path.realpath(os.path.dirname(folder)) == os.path.dirname(folder))
+        paths = {relative_path(folder, self._mirror.root) for folder in own}
+        return {path for path in paths if not lies_in(path.rpartition("/")[0], paths)}
 
-
-def _fingerprint(status: os.stat_result) -> _Fingerprint:
-    """Sum up a file's state. The change time shows a rewrite even if the checker restored the size and the date."""
-    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _set_mode_and_date(path: str, mode: int, modified_ns: int) -> None:
-    os.utime(path, ns=(modified_ns, modified_ns))
-    os.chmod(path, mode)
+    def _remove_empty_folders(self, path: str) -> None:
+        """Remove the folders that a deletion leaves empty, since a checkout has none."""
+        with suppress(OSError):
+            for folder in (os.path.join(self.root, folder) for folder in ancestors(path)):
+                if not is_within(self.workdir, os.path.normpath(folder)):
+                    os.rmdir(folder)

@@ -1,15 +1,15 @@
-"""The few things that the gate asks of git. Nothing here writes to the user's repository."""
+"""Running git, and asking it which files a tree has. Nothing here writes to the user's repository."""
 
 import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from verdict_gate.core.text import last_line, quote
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Invocation, Stream
 from verdict_gate.process.run import run_process
-from verdict_gate.workspace.reading import read_regular_file
 
 # git sets these for a hook. They would aim every git command in the copy at the user's repository.
 _REPOSITORY_VARIABLES = (
@@ -25,26 +25,23 @@ _REPOSITORY_VARIABLES = (
     "GIT_GRAFT_FILE",
     "GIT_SHALLOW_FILE",
 )
-# One index serves every copy, so it may not depend on inodes. Nothing may keep running in the background.
-_COPY_CONFIG = """\
-[core]
-    checkStat = minimal
-    trustctime = false
-    fsmonitor = false
-[gc]
-    auto = 0
-[maintenance]
-    auto = false
-[user]
-    name = verdict-gate
-    email = verdict-gate@example.invalid
-"""
-_WITHOUT_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+# The gate's own git commands obey the user's ignore files and filters, but they start no hook and no daemon.
+_OWN_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
 _TIMEOUT_SECONDS = 3600
 
 
 class GitError(Exception):
     """A git command failed. The message is a sentence that says how."""
+
+
+class Listing(NamedTuple):
+    """What one repository tracks or does not ignore. A repository inside it is one path."""
+
+    tracked: list[str]
+    untracked: list[str]
+    submodules: list[str]
+    untracked_repositories: list[str]
+    unwatched: list[str]  # The tracked files whose changes git was told to overlook, as in a sparse checkout.
 
 
 def without_repository_variables(env: Mapping[str, str]) -> dict[str, str]:
@@ -59,72 +56,79 @@ def find_git(context: Context) -> "Git | None":
 class Git:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._user_env = without_repository_variables(context.env)
-        # The user's hooks, signing and filters must not act on the copy.
-        self._isolated_env = self._user_env | _WITHOUT_USER_CONFIG
+        self._env = without_repository_variables(context.env) | {"GIT_LITERAL_PATHSPECS": "0"}
 
     def head(self) -> str:
         """Return the commit that the working directory has checked out. The result is empty if there is none."""
         with suppress(GitError):
-            answer = self._run(self._context.workdir, "rev-parse", "--verify", "-q", "HEAD", env=self._context.env)
-            return answer.decode().strip()
+            return self._run(self._context.workdir, ("rev-parse", "--verify", "-q", "HEAD"), self._context.env).strip()
         return ""
 
-    def list_files(self, folder: str) -> list[str]:
-        """List the tracked and the unignored paths. A submodule or a nested repository is one entry."""
+    def refuses(self, folder: str) -> bool:
+        """Whether a plain git command fails in this repository, as it does if the folder has another owner."""
+        with suppress(GitError):
+            self._run(folder, ("rev-parse", "--git-dir"), self._env)
+            return False
+        return True
+
+    def list_files(self, folder: str) -> Listing:
+        listing = Listing([], [], [], [], [])
+        for line in self._ls_files(folder, "-v", "--stage", "--cached", "--others"):
+            if line.startswith("?"):
+                listing.untracked.append(line[2:].removesuffix("/"))
+                if line.endswith("/"):
+                    listing.untracked_repositories.append(line[2:-1])
+                continue
+            details, _, path = line.partition("\t")
+            listing.tracked.append(path)
+            if details[2:8] == "160000":
+                listing.submodules.append(path)
+            if details[0] in "hsS":
+                listing.unwatched.append(path)
+        return listing
+
+    def list_ignored(self, folder: str) -> list[str]:
+        """List the ignored paths. A folder of which everything is ignored is one path."""
+        return [path.removesuffix("/") for path in self._ls_files(folder, "--others", "--ignored", "--directory")]
+
+    def init(self, folder: str, object_format: str = "sha1") -> None:
+        formats = {"GIT_DEFAULT_HASH": object_format, "GIT_DEFAULT_REF_FORMAT": "files"}
+        self._run(folder, ("init", "-q", "--template="), self._env | formats)
+
+    def run(self, folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        """Run git in the repository at `folder`, whoever owns it, and return its standard output."""
+        return self._run(folder, ("--git-dir=.git", *arguments), {**self._env, **(env or {})})
+
+    def ask(self, folder: str, *arguments: str) -> str:
+        """Run a command that fails if it has no answer. The result is then empty."""
+        with suppress(GitError):
+            return self.run(folder, *arguments).removesuffix("\n")
+        return ""
+
+    def update_index(self, folder: str, flags: Iterable[str], paths: Iterable[str]) -> None:
+        """Run `update-index` on the paths, if there are any. They may be too many for a command line."""
+        if names := b"".join(os.fsencode(path) + b"\0" for path in paths):
+            with open(list_path := self._context.new_path("paths"), "wb") as file:
+                file.write(names)
+            self._run(folder, ("--git-dir=.git", "update-index", *flags, "-z", "--stdin"), self._env, list_path)
+            os.remove(list_path)
+
+    def _ls_files(self, folder: str, *flags: str) -> list[str]:
         git_dir = os.path.join(folder, ".git")
         if not os.path.exists(git_dir):
-            git_dir = self._empty_repository()
-        repository = f"--git-dir={git_dir}", f"--work-tree={folder}"
-        wanted = "--cached", "--others", "--exclude-standard"
-        listing = self._run(folder, *repository, "ls-files", "-z", *wanted, env=self._user_env)
-        return list(dict.fromkeys(os.fsdecode(path).rstrip("/") for path in listing.split(b"\0") if path))
+            # With an empty repository in the scratch folder, git can apply the .gitignore files of a plain folder.
+            os.mkdir(empty := self._context.new_path("empty"))
+            self.init(empty)
+            git_dir = os.path.join(empty, ".git")
+        arguments = f"--git-dir={git_dir}", f"--work-tree={folder}", "ls-files", "-z", "--exclude-standard", *flags
+        return self._run(folder, arguments, self._env).split("\0")[:-1]
 
-    def commit_all(self, copy_root: str, repo_root: str, excluded: Iterable[str]) -> None:
-        """Make the copy a repository, whose one commit holds its files byte for byte."""
-        self._init(copy_root)
-        os.mkdir(os.path.join(copy_root, ".git/info"))
-        additions = {
-            "config": _COPY_CONFIG,
-            "info/attributes": "* -text -filter -ident -working-tree-encoding\n",
-            "info/exclude": self._private_excludes(repo_root) + "".join(f"\n/{path}" for path in excluded),
-        }
-        for name, text in additions.items():
-            with open(os.path.join(copy_root, ".git", name), "ab") as file:
-                file.write(text.encode(errors="replace"))
-        # These settings put every object in one pack, which is quicker to write and to check before each run.
-        one_pack = "-c", "core.bigFileThreshold=1", "-c", "core.compression=0"
-        self._run(copy_root, *one_pack, "add", "--all", "--force")
-        self._run(copy_root, "commit", "-q", "--allow-empty", "--no-verify", "--no-gpg-sign", "-m", "Without the plant")
-
-    def stage(self, copy_root: str, paths: Iterable[str]) -> None:
-        self._run(copy_root, "update-index", "-q", "--refresh", "--add", "--remove", "--", *paths)
-
-    def _init(self, folder: str) -> None:
-        self._run(folder, "init", "-q", "--template=")
-
-    def _empty_repository(self) -> str:
-        """Make a repository in the scratch folder. With it, git can apply the .gitignore files of a plain folder."""
-        folder = self._context.new_path("empty")
-        os.mkdir(folder)
-        self._init(folder)
-        return os.path.join(folder, ".git")
-
-    def _private_excludes(self, repo_root: str) -> str:
-        """Read the user's .git/info/exclude. Linters obey it, so a copy without it would be checked more widely."""
-        git_dir = os.path.join(repo_root, ".git")
-        if not os.path.exists(git_dir):
-            return ""
-        answer = self._run(repo_root, f"--git-dir={git_dir}", "rev-parse", "--git-path", "info/exclude")
-        path = os.path.join(repo_root, os.fsdecode(answer).strip())
-        return read_regular_file(path).decode(errors="replace") if os.path.isfile(path) else ""
-
-    def _run(self, cwd: str, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
-        """Run git and return its standard output. Unless `env` is given, it does not read the user's configuration."""
+    def _run(self, cwd: str, arguments: Iterable[str], env: Mapping[str, str], input_file: str = "") -> str:
         output: dict[Stream, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}
-        invocation = Invocation(("git", *arguments), cwd, self._isolated_env if env is None else env, _TIMEOUT_SECONDS)
+        command = "git", *_OWN_SETTINGS, *arguments
+        invocation = Invocation(command, cwd, env, _TIMEOUT_SECONDS, input_file=input_file)
         ending = run_process(invocation, lambda stream, data: output[stream].extend(data), self._context)
         if ending.code != 0:
             complaint = last_line(output["stderr"].decode(errors="replace"))
             raise GitError(ending.failure or f"git failed with {quote(complaint)}. Fix that in the repository.")
-        return bytes(output["stdout"])
+        return os.fsdecode(bytes(output["stdout"]))

@@ -1,7 +1,10 @@
 """Questions about where a path lies."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Container, Iterator
+
+_JUNCTION_TAG = 0xA0000003
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -17,6 +20,33 @@ def ancestors(path: str) -> Iterator[str]:
     """Yield the folders that lead to a relative path, the nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def lies_in(path: str, folders: Container[str]) -> bool:
+    """Whether a relative path is one of the folders, or below one."""
+    return path in folders or any(folder in folders for folder in ancestors(path))
+
+
+def joined(folder: str, name: str) -> str:
+    """Join the parts of a relative path, of which either may be empty."""
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def is_link(status: os.stat_result) -> bool:
+    """Whether `status` is a symbolic link's, or a Windows junction's, which calls itself a folder."""
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
+
+
+def is_real_folder(status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) and not is_link(status)
+
+
+def status_of(path: str) -> os.stat_result | None:
+    """Describe `path` without following a link. The result is None if nothing is there."""
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def find_repo_root(folder: str) -> str | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
-from verdict_gate.workspace.removal import is_real_folder, remove
+from verdict_gate.workspace.paths import is_real_folder
+from verdict_gate.workspace.removal import remove
 
 _REMOVAL_THREADS = 16
 

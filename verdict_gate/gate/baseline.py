@@ -1,0 +1,105 @@
+"""The baseline: a run in the copy without the plant. Controls with the same command share one, however they read it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from verdict_gate.core.command import Command, filled
+from verdict_gate.core.spec import Control, Expect
+from verdict_gate.core.verdict import Attempt, Verdict
+from verdict_gate.gate.attempt import Reader, attempt_together
+from verdict_gate.gate.copy_site import in_copy, kept_folders
+from verdict_gate.gate.installed import installed_folders
+from verdict_gate.gate.shared_work import SharedWork
+from verdict_gate.process.context import Context
+from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of
+from verdict_gate.workspace.copy import Copy, Kept
+from verdict_gate.workspace.pool import CopyPool
+
+# The controls that share a baseline.
+_Group = tuple[Control, ...]
+
+
+class Baseline(NamedTuple):
+    failures: dict[str, Attempt]  # By the id of each control for which the run was no pass.
+    python_path: tuple[str, ...]  # What is left of `python-path`. The planted runs must have the same.
+    kept: Kept | None
+
+
+class Baselines:
+    """Runs each baseline when it is first needed. Several jobs may use it at once."""
+
+    def __init__(self, controls: Sequence[Control], pool: CopyPool, context: Context) -> None:
+        self._pool = pool
+        self._context = context
+        self._groups = {control.id: group for group in _groups(controls) for control in group}
+        self._done = SharedWork[Baseline]()
+
+    def get(self, control: Control, copy: Copy) -> Baseline:
+        group = self._groups[control.id]
+        # A build holds the paths of its own copy, so with `keep` each job needs a baseline of its own.
+        key = group[0].id, copy.root if control.checker.keep else ""
+        return self._done.get(key, lambda: self._run(group, copy))
+
+    def _run(self, group: _Group, copy: Copy) -> Baseline:
+        """Run the baseline. A built-in's `python-path` only stands in for an install, so it is tried without one."""
+        checker = group[0].checker
+        command = checker.command._replace(timeout=max(control.checker.command.timeout for control in group))
+        if checker.has_built_in_python_path:
+            installed = installed_folders(command, self._context)
+            if installed != command.python_path:
+                baseline = self._run_command(command._replace(python_path=installed), group, copy)
+                if not baseline.failures:
+                    return baseline
+        return self._run_command(command, group, copy)
+
+    def _run_command(self, command: Command, group: _Group, copy: Copy) -> Baseline:
+        command, site = in_copy(command, copy, self._context)
+        folders = kept_folders(group[0].checker, {**site.env, **dict(command.env)}, copy)
+        self._pool.prepare_baseline(copy, folders)
+        readers = list(dict.fromkeys(map(_reader, group)))
+        attempts = dict(zip(readers, attempt_together(command, readers, site, self._context), strict=True))
+        by_control = {control.id: attempts[_reader(control)] for control in group}
+        failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
+        kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
+        return Baseline(failures, command.python_path, kept)
+
+
+def _reader(control: Control) -> Reader:
+    # These three keys only judge a planted run.
+    checker = control.checker._replace(min_cases=0, strict=False, repeat=1)
+    return Reader(checker, control.expect is Expect.REFUSED)
+
+
+def _groups(controls: Sequence[Control]) -> list[_Group]:
+    """Group the controls that start the same command with the same variables. VERDICT_REPORT is one of those."""
+    by_command: dict[Hashable, dict[str, list[Control]]] = defaultdict(lambda: defaultdict(list))
+    for control in controls:
+        by_command[_what_is_started(control)][_report_destination(control)].append(control)
+    groups: list[_Group] = []
+    for by_destination in by_command.values():
+        content_with_any = by_destination.pop("", [])
+        first, *others = by_destination.values() or [[]]
+        groups += [(*first, *content_with_any), *map(tuple, others)]
+    return groups
+
+
+def _what_is_started(control: Control) -> Hashable:
+    checker, command = control.checker, control.checker.command
+    python_path = command.python_path, checker.has_built_in_python_path
+    return (
+        filled(command, {}),
+        frozenset(command.env),
+        os.path.normpath(command.cwd),
+        python_path,
+        frozenset(checker.keep),
+    )
+
+
+def _report_destination(control: Control) -> str:
+    """Say what the control needs `{report}` to be: a fixed path, or a name's ending. If it reads no file, nothing."""
+    checker = control.checker
+    if control.expect is Expect.REFUSED or (checker.report in STREAM_REPORTS and not checker.may_redirect_report):
+        return ""
+    return fixed_path_of(checker) or f"*{checker.format.suffix}"

@@ -1,0 +1,67 @@
+"""Saying why a baseline failed, and what the copy would need for it to pass."""
+
+import json
+import os
+import re
+
+from verdict_gate.core.observation import Observation, Report
+from verdict_gate.core.spec import WorkspaceSettings
+from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.missing import missing_paths
+from verdict_gate.workspace.snapshot import Snapshot
+from verdict_gate.workspace.user_tree import is_environment
+
+_MOST_PATHS = 5
+_MOST_CASES = 50
+# A tool that follows a linked package, and spells its real path from the copy, has to climb out of the copy.
+_CLIMBS_TO_A_PACKAGE = r"(?:\.\.[/\\]){2}[^\s\"']*node_modules[/\\]"
+
+
+def baseline_reason(baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> str:
+    said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
+    if baseline.verdict is Verdict.REFUSED:
+        said.append(how_output_ends(baseline.observation))
+    if advice := _what_the_copy_lacks(_all_that_was_said(baseline.observation), settings, snapshot, context):
+        return sentences(*said, advice)
+    if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
+        said.append("Make the command pass without the plant.")
+    if baseline.observation.ending.code != 0:
+        said.append("If it passes in your own tree, see the manual's page on plants for what the copy lacks.")
+    return sentences(*said)
+
+
+def _all_that_was_said(observation: Observation) -> str:
+    report = observation.report
+    cases = (*report.errors, *report.findings)[:_MOST_CASES] if isinstance(report, Report) else ()
+    texts = (text for case in cases for text in (case.message, case.body))
+    return "\n".join([observation.ending.failure, observation.output, *texts])
+
+
+def _what_the_copy_lacks(output: str, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> str:
+    user = snapshot.contents.user
+    missing = missing_paths(output, snapshot, context)
+    environments = [path for path in missing if is_environment(os.path.join(user.workdir, path))]
+    if paths := [path for path in missing if path not in environments][:_MOST_PATHS]:
+        named = first_few(map(quote, paths))
+        return f"It names {named}, which git ignores, so the copy lacks that. {_advise_to_copy(paths, settings)}"
+    # A traceback names the environment too, but by its full path, which works from the copy.
+    if unreachable := [path for path in environments if re.search(rf"(?<![\w/\\-])(?:\./)?{re.escape(path)}/", output)]:
+        return (
+            f"It names {quote(unreachable[0])}, but a virtual environment is never copied. "
+            "Put its `bin` on `PATH`, and name the program alone."
+        )
+    packages = [path for path in sorted(user.linked) if os.path.basename(path) == "node_modules"]
+    if packages and re.search(_CLIMBS_TO_A_PACKAGE, output):
+        paths = [os.path.relpath(user.full(path), user.workdir).replace(os.sep, "/") for path in packages]
+        return (
+            "Its output has the real path of a package, which differs in the copy, where packages are only linked. "
+            f"{_advise_to_copy([path for path in paths if not path.startswith('../')] or paths, settings)}"
+        )
+    return ""
+
+
+def _advise_to_copy(paths: list[str], settings: WorkspaceSettings) -> str:
+    line = f"copy = {json.dumps([*settings.copy, *paths], ensure_ascii=False)}"  # TOML reads JSON's strings.
+    return f"Write {quote(line)} under `[workspace]`."

@@ -1,0 +1,45 @@
+"""The copy as a place to run a command."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+
+from verdict_gate.core.command import Command
+from verdict_gate.core.spec import Checker
+from verdict_gate.core.text import quote
+from verdict_gate.gate.site import Site
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.copy import Copy
+from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.paths import lies_in
+from verdict_gate.workspace.pool import inherited_variables
+from verdict_gate.workspace.user_tree import UserTree
+from verdict_gate.workspace.variables import build_folders
+
+
+def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Site]:
+    """Return the command and its site. In both, each variable that led to the user's tree leads to the copy."""
+    env = copy.redirect(inherited_variables(context.env).items(), command.cwd)
+    env["GITHUB_WORKSPACE"] = copy.github_workspace
+    command = command._replace(env=tuple(copy.redirect(command.env, command.cwd).items()))
+    return command, Site(copy.workdir, env, copy.to_user_paths, applies_python_path=True)
+
+
+def kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[str]:
+    """List the folders to keep. If there are any, those that the build variables in `env` name are kept too."""
+    named = [os.path.normpath(os.path.join(copy.workdir, path)) for path in _kept_paths(checker)]
+    return named + build_folders(env) if named else []
+
+
+def refuse_to_keep_a_link(checker: Checker, user: UserTree) -> None:
+    """Raise NotPlanted if a plant's output would go into the user's own folder. node_modules is no link itself."""
+    linked = [path for path in user.linked if os.path.basename(path) != "node_modules"]
+    for path in _kept_paths(checker):
+        if lies_in(user.to_repo_path(path), linked):
+            advice = "Remove it from `workspace.link`."
+            raise NotPlanted(f"`keep` names {quote(path)}, which is linked, so it can't be put back. {advice}")
+
+
+def _kept_paths(checker: Checker) -> list[str]:
+    """A build folder may lie in `cwd`, or above it in the working directory, as that of a whole workspace does."""
+    return [posixpath.normpath(f"{base}/{path}") for path in checker.keep for base in (checker.command.cwd, ".")]

@@ -1,0 +1,59 @@
+"""Finding the ignored files that a command's output names, and that the copy lacks."""
+
+import os
+import re
+
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.git import Git
+from verdict_gate.workspace.paths import is_within, joined, lies_in, relative_path
+from verdict_gate.workspace.snapshot import Snapshot
+
+_NAME = r"[\w@+-]"
+_QUOTES = "'\"`\u2018\u2019"
+
+
+def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str]:
+    """List those paths, spelt from the working directory. `output` must already speak of the user's tree."""
+    user, git = snapshot.contents.user, Git(context)
+    ignored = {
+        joined(folder, path)
+        for folder in snapshot.contents.repositories
+        for path in git.list_ignored(user.full(folder))
+    }
+    text = output.replace("\\", "/")
+    absent = {path for path in ignored if path not in snapshot.tree.entries and path not in snapshot.tree.folders}
+    return [
+        relative_path(user.full(path), user.workdir)
+        for path in sorted(absent)
+        if not lies_in(path.rpartition("/")[0], absent)
+        and is_within(os.path.normpath(user.full(path)), user.workdir)
+        and _is_named(user.full(path).replace("\\", "/"), text)
+        and not _is_a_cache(user.full(path))
+    ]
+
+
+def _is_a_cache(full: str) -> bool:
+    name = os.path.basename(full)
+    return name == "__pycache__" or (name.startswith(".") and os.path.exists(os.path.join(full, "CACHEDIR.TAG")))
+
+
+def _is_named(full: str, text: str) -> bool:
+    """Whether `text` names the file or folder: as a path, or between quotes as a module."""
+    *folders, name = full.split("/")
+    module = name.partition(".")[0] or name
+    if module not in text:
+        return False
+    as_path = rf"(?<![\w@+./-])((?:/|(?:\.|{_NAME})+/)*){re.escape(name)}(?!\.?{_NAME})(/(?:\.?{_NAME}|/)*)?"
+    for found in re.finditer(as_path, text):
+        before, inside = found[1], (found[2] or "").strip("/")
+        # An ordinary word, such as "build", counts only where it is set off as a name.
+        is_a_name = before or found[2] or "." in name or text[found.end() : found.end() + 1] in (":", *_QUOTES)
+        if is_a_name and _ends_with(folders, before.split("/")) and os.path.lexists(joined(full, inside)):
+            return True
+    as_module = rf"[{_QUOTES}]((?:[./]|{_NAME}+[./])*){re.escape(module)}(?:\.\w+)*[{_QUOTES}]"
+    return any(_ends_with(folders, re.split("[./]", found[1])) for found in re.finditer(as_module, text))
+
+
+def _ends_with(folders: list[str], named: list[str]) -> bool:
+    named = [name for name in named if name not in ("", ".", "..")]
+    return folders[len(folders) - len(named) :] == named

@@ -1,0 +1,95 @@
+"""A stored tree of files. Their contents lie end to end in archives.
+
+That costs far less than another folder, and a checker that walks the tree does not meet it.
+"""
+
+import os
+import shutil
+import stat
+from collections.abc import Container
+from typing import BinaryIO, NamedTuple
+
+from verdict_gate.workspace.paths import ancestors, lies_in
+
+
+class Entry(NamedTuple):
+    """A file, a symbolic link or a folder, as it was when it was stored."""
+
+    mode: int = 0o644
+    modified_ns: int = 0
+    archive: str = ""
+    offset: int = 0  # Where its content begins in the archive.
+    size: int = 0
+    link_target: str = ""
+    links_to_folder: bool = False
+
+
+class Tree(NamedTuple):
+    """Its paths are relative, with forward slashes. Every folder that leads to one of them is in `folders`."""
+
+    entries: dict[str, Entry]  # The files and the links.
+    folders: dict[str, Entry]
+
+    def obstacle(self, path: str) -> str | None:
+        """Find the file or link that stands where one of the path's folders would be, if there is one."""
+        if path.rpartition("/")[0] in self.folders:
+            return None
+        return next((folder for folder in ancestors(path) if folder in self.entries), None)
+
+    def read(self, path: str) -> bytes | None:
+        """Return a file's content or, as git does, a link's target."""
+        if (entry := self.entries.get(path)) is None:
+            return None
+        if entry.link_target:
+            return os.fsencode(entry.link_target)
+        with open(entry.archive, "rb") as archive:
+            archive.seek(entry.offset)
+            return archive.read(entry.size)
+
+    def add_folder(self, root: str, path: str) -> None:
+        """Add a folder and those that lead to it, as they are below `root`."""
+        if path not in ("", ".") and path not in self.folders:
+            self.add_folder(root, path.rpartition("/")[0])
+            self.folders[path] = folder_entry(os.path.join(root, path))
+
+    def add(self, root: str, path: str, entry: Entry) -> None:
+        self.entries[path] = entry
+        self.add_folder(root, path.rpartition("/")[0])
+
+    def without(self, folders: Container[str]) -> "Tree":
+        return Tree(*({path: own for path, own in part.items() if not lies_in(path, folders)} for part in self))
+
+    def only(self, folders: Container[str]) -> "Tree":
+        """Keep these folders with all that is in them, and the folders that lead to them."""
+        entries, inner = ({path: own for path, own in part.items() if lies_in(path, folders)} for part in self)
+        leading = {folder: self.folders[folder] for path in (*entries, *inner) for folder in ancestors(path)}
+        return Tree(entries, inner | leading)
+
+    def overlaid(self, other: "Tree") -> "Tree":
+        """Add another tree. Where the two have a file or a link at the same path, the other's wins."""
+        entries = {path: own for path, own in self.entries.items() if path not in other.folders}
+        below = Tree(entries, self.folders).without(other.entries) if other.entries else self
+        return Tree(below.entries | other.entries, below.folders | other.folders)
+
+    def moved_into(self, folder: str, entry: Entry) -> "Tree":
+        """Put the whole tree into `folder`. That, and each folder that leads to it, is described by `entry`."""
+        entries, folders = ({f"{folder}/{path}": own for path, own in part.items()} for part in self)
+        return Tree(entries, dict.fromkeys((folder, *ancestors(folder)), entry) | folders)
+
+
+def folder_entry(path: str) -> Entry:
+    """Describe a folder. Its owner may always write to it, as in any checkout."""
+    status = os.stat(path)
+    return Entry(stat.S_IMODE(status.st_mode) | stat.S_IRWXU, status.st_mtime_ns)
+
+
+def store_file(path: str, status: os.stat_result, archive: BinaryIO) -> Entry:
+    offset = archive.tell()
+    with open(path, "rb", buffering=0) as file:
+        shutil.copyfileobj(file, archive)
+    return Entry(stat.S_IMODE(status.st_mode), status.st_mtime_ns, archive.name, offset, archive.tell() - offset)
+
+
+def link_entry(path: str, target: str) -> Entry:
+    """Describe a link to `target` that stands for `path`. Windows needs to know whether that is a folder."""
+    return Entry(link_target=target, links_to_folder=os.path.isdir(path))

@@ -1,0 +1,110 @@
+"""The variables whose values are paths. What led to the user's tree must lead to the copy."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
+from verdict_gate.workspace.paths import ancestors, is_link, is_within, lies_in
+from verdict_gate.workspace.user_tree import UserTree, Walked
+
+# A shell sets these to where it is or was, and to the last program. Nothing there is meant for the checker.
+_SET_BY_THE_SHELL = ("PWD", "OLDPWD", "_")
+
+
+def redirected(name: str, value: str, user: UserTree, copy_root: str) -> str:
+    """Change a path, or a list of paths, so that it leads to the copy wherever it led to the user's tree."""
+
+    def in_copy(full: str) -> str:
+        paths = _paths_in_tree(full, user)
+        if not paths or (name in ("HOME", "USERPROFILE") and paths[0] == "."):
+            return full
+        ending = os.sep if full.endswith(("/", os.sep)) else ""
+        return os.path.normpath(os.path.join(copy_root, paths[0])) + ending
+
+    return os.pathsep.join(map(in_copy, _split(value, user)))
+
+
+def is_build_variable(name: str, value: str) -> bool:
+    """Whether the variable names a tool's build output or cache. The null device switches such a cache off."""
+    return (name in BUILD_FOLDERS or name in BUILD_FILES) and value.lower() not in ("", os.devnull)
+
+
+def build_folders(env: Mapping[str, str]) -> list[str]:
+    return [value for name, value in env.items() if name in BUILD_FOLDERS and is_build_variable(name, value)]
+
+
+def build_path_in_tree(value: str, cwd: str, user: UserTree) -> str | None:
+    """Find the place in the tree that a build variable names, if the copy has its own version of that place."""
+    full = os.path.realpath(os.path.join(cwd, value))
+    if value.startswith("~") or not user.holds(full) or user.stays(user.to_repo_path(full)):
+        return None
+    return user.to_repo_path(full)
+
+
+def content_named_by(variables: Iterable[tuple[str, str]], user: UserTree, files: list[str]) -> Walked:
+    """List the content that the variables name and that is not among the `files`, since git ignores it."""
+    waiting = [
+        path
+        for name, value in variables
+        if name not in _SET_BY_THE_SHELL and not is_build_variable(name, value)
+        for full in _split(value, user)
+        for path in _paths_in_tree(full, user)
+        if not is_within(user.workdir, os.path.normpath(user.full(path)))
+    ]
+    content, done = Walked([], []), set[str]()
+    unignored = {*files, *(folder for path in files for folder in ancestors(path))} if waiting else set()
+    while waiting:
+        top = _whole_installation(waiting.pop(), unignored)
+        if lies_in(top, done) or ".git" in top.split("/") or is_within(user.workdir, os.path.normpath(user.full(top))):
+            continue
+        done.add(top)
+        walked = user.walk(top)
+        found = [path for path in walked.paths if path not in unignored and _can_be_read(user.full(path))]
+        # If there is nothing yet, a tool may be about to write it, and then needs the folder around it.
+        content.paths.extend(
+            found if walked.paths else (path for path in ancestors(top) if os.path.isdir(user.full(path)))
+        )
+        # Beside a project's sources, a linked environment would have the planted project installed into it.
+        content.staying.extend(walked.staying if top not in unignored else ())
+        waiting += _link_targets(walked.paths, user)
+    return content
+
+
+def _split(value: str, user: UserTree) -> list[str]:
+    """Split a list of paths, such as PATH. The tree's own path may hold the separator too."""
+    is_one_path = value.startswith(user.root) and os.pathsep not in value.removeprefix(user.root)
+    return [value] if is_one_path else value.split(os.pathsep)
+
+
+def _paths_in_tree(full: str, user: UserTree) -> list[str]:
+    """List where an absolute path leads in the tree: by its own last name, and then through any link of that name."""
+    if not os.path.isabs(full):
+        return []
+    folder, name = os.path.split(full)
+    spellings = (
+        os.path.normpath(full),
+        os.path.normpath(os.path.join(os.path.realpath(folder), name)),
+        os.path.realpath(full),
+    )
+    if any(user.holds(spelling) and user.stays(user.to_repo_path(spelling)) for spelling in spellings):
+        return []
+    return [user.to_repo_path(spelling) for spelling in spellings[1:] if user.holds(spelling)]
+
+
+def _whole_installation(path: str, unignored: set[str]) -> str:
+    """Widen an ignored `bin`, or a program in it, to the folder above, where programs look for their other files."""
+    for folder in (path, path.rpartition("/")[0]):
+        above, _, name = folder.rpartition("/")
+        if name == "bin" and above and above not in unignored:
+            return above
+    return path
+
+
+def _can_be_read(full: str) -> bool:
+    return os.access(full, os.R_OK) or os.path.islink(full)
+
+
+def _link_targets(paths: list[str], user: UserTree) -> Iterator[str]:
+    for full in map(user.full, paths):
+        if is_link(os.lstat(full)):
+            yield from _paths_in_tree(os.path.join(os.path.dirname(full), os.readlink(full)), user)
