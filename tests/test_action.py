@@ -16,6 +16,7 @@ from support import (
     control,
     control_that_holds,
     linux,
+    native,
     needs,
     posix,
     python,
@@ -87,6 +88,27 @@ def test_a_later_step_runs_the_shell_template_through_the_cli_output(project):
     done = act(project, [CHECKOUT, gate_step("gate", manifest="m.json"), later])
     assert done.returncode == 0
     assert "| detected, as it should be" in done.stdout
+
+
+@linux
+def test_a_control_gets_the_variables_of_a_plain_step(project):
+    def saves_its_variables(name):
+        return [
+            "sh",
+            "-c",
+            f"cat /proc/$$/environ > {project.outside / name}; echo '{native(CLEAN)}' > $VERDICT_REPORT",
+        ]
+
+    project.write({"api/m.json": manifest(control("c", "pass", saves_its_variables("control")))})
+    project.write({"later.json": manifest(control("c", "pass", saves_its_variables("later")))})
+    env = {"spring.profiles.active": "ci", "MY-VAR": "1"}
+    gate = gate_step("gate", manifest="m.json", **{"working-directory": "api"}) | {"env": env}
+    later = {"run": '"${{ steps.gate.outputs.cli }}" run later.json', "env": env}
+    assert act(project, [CHECKOUT, gate, later]).returncode == 0
+    for name in ("control", "later"):
+        variables = (project.outside / name).read_text().split("\0")
+        assert {"spring.profiles.active=ci", "MY-VAR=1"} <= set(variables)
+        assert [item for item in variables if item.startswith(("VERDICT_GATE_", "vg_"))] == []
 
 
 def path_with_only(project, **programs):

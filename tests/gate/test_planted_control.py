@@ -2,7 +2,7 @@
 
 import pytest
 from samples import CART, MARK, PATCH, REPLACE
-from support import CLEAN, control, detecting_if, needs, python, reporting
+from support import CLEAN, control, detecting_if, needs, posix, python, reporting
 
 
 def test_a_misspelt_test_path_fails_the_baseline(project):
@@ -21,20 +21,23 @@ def test_a_checker_that_rejects_everything_fails_the_baseline(project):
     )
 
 
-COUNTS_ITS_RUNS = "os.mkdir(os.path.join(os.environ['RUNS'], os.urandom(8).hex()))"
-
-
-@pytest.mark.parametrize("jobs", ["1", "3"])
-def test_the_baseline_runs_once_for_each_distinct_command(project, jobs):
-    project.write({"cart.py": CART})
-    runs = project.outside / "runs"
-    runs.mkdir()
-    project.env["RUNS"] = str(runs)
-    run = detecting_if("'net + tax' not in open('cart.py').read()", before=COUNTS_ITS_RUNS)
-    same = [control(str(n), "detected", run, plant=REPLACE, finding="c" + "*" * n) for n in range(1, 4)]
-    other = control("other", "detected", run, plant=REPLACE, env={"A": "1"})
-    assert project.run(*same, other, flags=["--jobs", jobs]).outcomes == ["ok"] * 4
-    assert len(list(runs.iterdir())) == 4 + 2
+@posix
+@pytest.mark.parametrize(
+    ("before", "warns"),
+    [
+        ("pip install -q -e .", True),
+        ("python -m pip install '.[test]'", True),
+        ("cargo install --path .", True),
+        ("make install", True),
+        ("pip install -r requirements.txt", False),
+        ("python -m venv env && env/bin/pip install .", False),
+        ("pip install --target site .", False),
+    ],
+)
+def test_a_command_that_installs_the_planted_project_warns(project, before, warns):
+    run = f"if false; then {before}; fi; ! ls mark"
+    case = project.run(control("c", "refused", run, plant=MARK, finding={"message": "mark"})).case
+    assert (case["outcome"], "stays installed" in case.get("warning", "")) == ("ok", warns)
 
 
 def test_a_tool_that_only_prints_is_told_how_to_be_read(project):

@@ -61,3 +61,33 @@ def test_a_miss_names_the_module_that_kept_its_folder_off_the_path(project):
 
 def test_a_miss_names_no_cause_without_evidence(project):
     assert "editable" not in missed_reason(project, reporting(0, CLEAN))
+
+
+NOT_INSTALLED = {
+    "src/shop/__init__.py": "def total(net: int) -> int:\n    return net + 1\n",
+    "src/shop/py.typed": "",
+    "tests/use.py": "from shop import total\n",
+    "tests/test_a.py": (
+        "import pytest\ndef test_other(): pass\ndef test_total(): assert pytest.importorskip('shop').total(1) == 2\n"
+    ),
+    "mypy.ini": "[mypy]\nignore_missing_imports = True\nfiles = tests/use.py\n",
+}
+UNSEEN_WITHOUT_AN_INSTALL = {
+    "pytest": {"plant": {"file": "src/shop/__init__.py", "replace": " + 1", "with": ""}, "finding": "test_total"},
+    "mypy": {"plant": {"file": "tests/use.py", "append": "total('x')\n"}, "finding": "arg-type"},
+}
+
+
+@posix
+@pytest.mark.parametrize("name", UNSEEN_WITHOUT_AN_INSTALL)
+def test_a_built_in_does_not_make_up_for_a_package_that_ci_cannot_import(project, name):
+    needs(name)
+    project.write(NOT_INSTALLED)
+    keys = {"checker": name, **UNSEEN_WITHOUT_AN_INSTALL[name]}
+    ran = project.run(
+        control("as in CI", "detected", **keys),
+        control("asked for", "detected", python_path=["src"], **keys),
+        control("importable", "detected", env={"PYTHONPATH": "{root}/src"}, **keys),
+    )
+    assert ran.outcomes == ["missed", "ok", "ok"]
+    assert "Nothing in `src` is installed" in ran.cases["as in CI"]["reason"]

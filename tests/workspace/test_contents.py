@@ -80,3 +80,31 @@ def test_uv_run_leaves_the_users_environments_alone(project):
     ]
     assert project.run(control("c", "pass", run, prefix=["uv", "run"], plant=MARK)).outcomes == ["ok"]
     assert fingerprint(project.root) == before
+
+
+@pytest.mark.parametrize(
+    ("glob", "copied"),
+    [
+        ("*.so", ["top.so"]),
+        ("src/*/?.so", ["src/a/b.so"]),
+        ("**/*.so", ["src/a/b.so", "src/a/deep/c.so", "src/x[1].so", "top.so"]),
+        ("src/**", ["src/a/b.so", "src/a/deep/c.so", "src/x[1].so"]),
+        ("src/*/dee?", ["src/a/deep/c.so"]),
+        ("src/*[1].so", ["src/x[1].so"]),
+    ],
+)
+@pytest.mark.parametrize("cwd", [".", "api"])
+@posix
+def test_a_glob_copies_what_it_matches_outside_environments(project, glob, copied, cwd):
+    files = ["top.so", "src/a/b.so", "src/a/deep/c.so", "src/x[1].so", ".venv/lib/d.so", "node_modules/e/e.so"]
+    marks = [".venv/pyvenv.cfg", ".venv/bin/python", "tracked"]
+    project.write({f"{cwd}/{name}": "" for name in files + marks} | {".gitignore": "*.so\n.venv\nnode_modules\n"})
+    project.commit()
+    found = "sorted(Path(top, name).as_posix() for top, _, names in os.walk('.') for name in names if '.so' in name)"
+    assert seen_in_copy(project, found, workspace={"copy": [glob]}, cwd=cwd) == copied
+
+
+def test_a_glob_that_matches_nothing_is_not_planted(project):
+    case = project.run(control("c", "pass", ["x"], plant=MARK), workspace={"copy": ["**/*.so"]}).case
+    assert case["outcome"] == "not-planted"
+    assert "`**/*.so`, which matches nothing" in case["reason"]

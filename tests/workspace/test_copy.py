@@ -2,7 +2,7 @@
 
 import pytest
 from samples import MARK
-from support import CLEAN, FILES_IN_COPY, control, detecting_if, fingerprint, needs, posix, reporting, wait_for
+from support import CLEAN, FILES_IN_COPY, control, detecting_if, fingerprint, needs, posix, python, reporting, wait_for
 
 VANDALS = {
     "adds": "os.makedirs('new/deep'); open('new/deep/x', 'w'); open('sub/x', 'w')",
@@ -75,3 +75,31 @@ def test_a_killed_run_leaves_the_users_tree_as_it_was(project):
     wait_for(started.exists)
     process.kill()
     assert (project.finish(process).results, fingerprint(project.root)) == (None, before)
+
+
+STATE = "{str(p): [p.stat().st_mode, p.stat().st_mtime_ns] for p in (Path('sub'), Path('sub/a'), Path('private'))}"
+
+
+@posix
+def test_modes_and_dates_are_the_users_in_every_run(project):
+    project.write({"sub/a": "1", "private/key": ""})
+    (project.root / "private").chmod(0o700)
+    users = project.call(*python(f"from pathlib import Path; print({STATE})"))
+    checks = f"from pathlib import Path\nassert 'BAD' in open('sub/a').read() or {STATE} == {users.strip()}"
+    run = reporting(0, CLEAN, before=checks, after="os.chmod('sub', 0o777); os.chmod('private', 0o755)")
+    plants = [{"file": "sub/a", "append": "BAD"}, MARK]
+    assert project.run(*(control(str(n), "pass", run, plant=plant) for n, plant in enumerate(plants))).code == 0
+
+
+@pytest.mark.parametrize("place", ["os.environ['GITHUB_WORKSPACE']", "'..'", "'../../..'"])
+def test_what_a_run_leaves_around_the_copy_is_gone_for_the_next(project, place):
+    project.write({"repos/app/a": ""})
+    project.in_actions()
+    run = reporting(0, CLEAN, before=f"open(os.path.join({place}, 'left'), 'x')")
+    assert project.run(control("c", "pass", run, plant=MARK, repeat=2), cwd="repos/app").outcomes == ["ok"]
+
+
+def test_repeats_do_not_push_a_plants_date_into_the_future(project):
+    project.write({"a": ""})
+    run = reporting(0, CLEAN, before="import time; assert os.stat('a').st_mtime <= time.time() + 1")
+    assert project.run(control("c", "pass", run, plant={"file": "a", "append": "x"}, repeat=10)).outcomes == ["ok"]

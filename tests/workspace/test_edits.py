@@ -63,6 +63,9 @@ STALE = {
     "no patch": ({"patch": "gone.diff"}, "`gone.diff` can't be read"),
     "not a patch": ({"patch": "cart.py"}, "not a unified diff"),
     "stale patch": ({"patch": "docs/stale.diff"}, "`cart.py` does not match hunk 1"),
+    "stale deletion": ({"patch": "docs/deletes.diff"}, "has more lines than the patch deletes"),
+    "a part of another kind": ({"patch": "docs/only.diff"}, "has a part that is not a unified diff"),
+    "below a new file": ([{"file": "a", "write": "x"}, {"file": "a/b", "write": "x"}], "which the plant also changes"),
     "hunk too long": ({"patch": "docs/long.diff"}, "not what its header says"),
     "patch leaves the tree": ({"patch": "docs/outside.diff"}, "leads outside"),
 }
@@ -73,6 +76,8 @@ def run_stale(project, plant, *flags):
     """Run a control whose plant is stale, and make sure that nothing was started or written outside the tree."""
     patches = {
         "docs/stale.diff": PATCH.replace("net + tax", "gross"),
+        "docs/deletes.diff": "--- a/cart.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-def total(net, tax):\n",
+        "docs/only.diff": "Only in b: new.py\n" + PATCH,
         "docs/long.diff": PATCH + "+more\n",
         "docs/outside.diff": "--- /dev/null\n+++ b/../owned\n@@ -0,0 +1 @@\n+x\n",
     }
@@ -120,3 +125,75 @@ def test_a_plant_through_a_link_out_of_the_tree_is_refused(project, file):
     assert case["outcome"] == "not-planted"
     assert "leads outside" in case["reason"]
     assert fingerprint(away) == before
+
+
+@posix
+@pytest.mark.parametrize("target", ["real", "folder", "../outside", "nothing"])
+def test_deleting_a_link_removes_the_link_and_not_its_target(project, target):
+    project.write({"real": "x", "folder/a": "", "../outside": ""})
+    (project.root / "link").symlink_to(target)
+    run = detecting_if("sorted(set(os.listdir()) - {'.git'}) == ['folder', 'real']")
+    assert project.run(control("c", "detected", run, plant={"file": "link", "delete": True})).outcomes == ["ok"]
+
+
+def test_deleting_a_folders_last_file_removes_the_folder_as_a_checkout_would(project):
+    project.write({"a/b/last": "x", "a/other": ""})
+    run = detecting_if("os.listdir('a') == ['other']")
+    assert project.run(control("c", "detected", run, plant={"file": "a/b/last", "delete": True})).outcomes == ["ok"]
+
+
+def run_patch_of(project, edit, condition="True", options=(), cwd="."):
+    """Make a patch from a shell command's changes, and plant it for a checker that detects if `condition` is true."""
+    project.write({"api/a": "1\n2\n", "api/both": "1\n", "both": "1\n", "lib/empty": "", "lib/b": "1\n"})
+    project.commit()
+    patch = project.outside / "fault.diff"
+    project.call("sh", "-c", f"{edit}; git add -A")
+    project.call("git", "diff", "--cached", f"--output={patch}", *options, cwd=cwd)
+    project.call("git", "reset", "-q", "--hard")
+    return project.run(control("c", "detected", detecting_if(condition), plant={"patch": str(patch)}), cwd=cwd).case
+
+
+@posix
+@pytest.mark.parametrize("options", [[], ["--no-prefix"], ["--src-prefix=c/", "--dst-prefix=i/"], ["-U0"]])
+@pytest.mark.parametrize(
+    ("edit", "condition"),
+    [
+        ("mkdir b; : > b/new", "os.path.isfile('b/new')"),
+        ("rm lib/empty", "not os.path.exists('lib/empty')"),
+        ("echo x > new; chmod +x new", "os.access('new', os.X_OK)"),
+        (r"printf '3\r\n' >> api/a", r"open('api/a', 'rb').read() == b'1\n2\n3\r\n'"),
+    ],
+)
+def test_every_part_of_a_patch_is_planted(project, edit, condition, options):
+    assert run_patch_of(project, edit, condition, options)["outcome"] == "ok"
+
+
+@posix
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ("ln -s both link", "changes a link"),
+        ("chmod +x both", "changes its mode"),
+        ("git mv api/a api/moved", "renames a file"),
+        (r"printf 'a\0' > data", "changes a binary file"),
+    ],
+)
+def test_a_patch_with_a_part_that_cannot_be_planted_is_refused_whole(project, edit, cause):
+    case = run_patch_of(project, f"{edit}; echo 2 >> lib/b")
+    assert case["outcome"] == "not-planted"
+    assert cause in case["reason"]
+
+
+@posix
+@pytest.mark.parametrize(
+    ("edit", "options", "outcome"),
+    [
+        ("echo x > api/new", [], "ok"),
+        ("echo x > api/new; echo 3 >> api/a", ["--relative"], "ok"),
+        ("echo x > new", [], "not-planted"),
+        ("echo x > api/new; echo 2 >> both", [], "not-planted"),
+        ("echo 2 >> both", [], "not-planted"),
+    ],
+)
+def test_from_a_subfolder_a_patch_is_never_planted_at_another_path(project, edit, options, outcome):
+    assert run_patch_of(project, edit, "os.path.exists('new')", options, cwd="api")["outcome"] == outcome

@@ -42,3 +42,30 @@ def test_npm_workspaces_reach_the_planted_package(project):
     plant = {"file": "lib/index.js", "replace": "true", "with": "false"}
     ran = project.run(control("c", "detected", checker="node-test", cwd="web", plant=plant, finding="sum"))
     assert (ran.outcomes, fingerprint(project.root)) == (["ok"], before)
+
+
+@posix
+@pytest.mark.parametrize("workspace", [{}, {"link": ["node_modules"]}])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "npm ci",
+        "npm install",
+        "npm uninstall @a/dep",
+        "rm -rf node_modules/* node_modules/.bin/*",
+        "echo planted > node_modules/.cache/tool",
+    ],
+)
+def test_an_installer_or_a_cache_leaves_the_users_packages_alone(project, script, workspace):
+    needs("npm", "git")
+    project.env |= {"npm_config_cache": str(project.outside / "npm"), "npm_config_offline": "true"}
+    package = '{"name": "@a/dep", "version": "1.0.0", "bin": {"dep": "index.js"}}'
+    project.write({"../dep/package.json": package, "../dep/index.js": "#!/usr/bin/env node\n"})
+    project.write({"package.json": "{}", ".gitignore": "node_modules/\n"})
+    project.call("npm", "pack", "../dep")
+    project.call("npm", "install", "./a-dep-1.0.0.tgz")
+    project.write({"node_modules/.cache/tool": "clean"})
+    project.commit()
+    before = fingerprint(project.root)
+    assert seen_in_copy(project, f"os.system('node_modules/.bin/dep && {script}')", workspace=workspace) == 0
+    assert fingerprint(project.root) == before
