@@ -84,6 +84,7 @@ def advised(reason):
         ("Error: Cannot find module './generated/client'", ["web/generated"]),
         ("cat: build/data.txt: No such file or directory", ["build"]),
         ("ls: cannot access 'build': No such file or directory", ["build"]),
+        ("sh: cd: build: No such file or directory", ["build"]),
         ("can't read ROOT/other/_version.py.", ["other/_version.py"]),
         ("missing src\\shop\\_version.py", ["src/shop/_version.py"]),
         ("_version.py is missing", ["other/_version.py", "src/shop/_version.py"]),

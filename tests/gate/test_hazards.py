@@ -21,7 +21,8 @@ RUFF = {
     "named": ({"ci.toml": "fix = true"}, ["--config", "ci.toml"], ".", "`ci.toml` sets"),
     "another is named": ({"ruff.toml": "fix = true", "ci.toml": ""}, ["--config=ci.toml"], ".", ""),
     "given inline": ({}, ["--config", "fix = true"], ".", "The command sets `fix = true`"),
-    "CI says --no-fix": ({"ruff.toml": "fix = true"}, ["--no-fix"], ".", ""),
+    "as advised": ({"ruff.toml": "fix = true"}, ["--config=fix=false"], ".", ""),
+    "as advised for fix-only": ({"ruff.toml": "fix-only = true"}, ["--config=fix-only=false"], ".", ""),
     "CI fails on a fix": ({"ruff.toml": "fix = true"}, ["--exit-non-zero-on-fix"], ".", ""),
     "isolated": ({"ruff.toml": "fix = true"}, ["--isolated"], ".", ""),
 }

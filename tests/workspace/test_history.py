@@ -26,7 +26,8 @@ def answers_in_copy(project, script, plant=MARK, cwd=".", **keys):
     """What a script prints in the baseline, and then with the plant."""
     answers = project.outside / "answers"
     command = ["sh", "-c", script]
-    asks = f"import subprocess\nwith open({str(answers)!r}, 'ab') as f: f.write(subprocess.run({command!r}, stdout=-1).stdout + b'\\0')"
+    answer = f"subprocess.run({command!r}, stdout=subprocess.PIPE).stdout"
+    asks = f"import subprocess\nwith open({str(answers)!r}, 'ab') as file: file.write({answer} + b'\\0')"
     ran = project.run(control("c", "pass", reporting(0, CLEAN, before=asks), plant=plant, **keys), cwd=cwd)
     assert ran.outcomes == ["ok"], ran.out
     return answers.read_text().split("\0")[:2]

@@ -88,7 +88,8 @@ def test_each_job_builds_in_its_own_copy(project):
     waits_for_both = (
         f"touch {project.outside}/up-$$; until [ $(ls {project.outside}/up-* | wc -l) = 2 ]; do sleep 0.05; done"
     )
-    script = f'if [ -d build ]; then [ "$(cat build/home)" = "$PWD" ]; else mkdir build; pwd > build/home; {waits_for_both}; pwd; fi'
+    builds = f"mkdir build; pwd > build/home; {waits_for_both}; pwd"
+    script = f'if [ -d build ]; then [ "$(cat build/home)" = "$PWD" ]; else {builds}; fi'
     controls = [control(str(n), "pass", logging(project, script), plant=MARK, keep=["build"]) for n in range(6)]
     assert project.run(*controls, flags=["--jobs", "2"]).code == 0
     assert len(log_of(project)) == len(set(log_of(project))) == 2

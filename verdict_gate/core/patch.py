@@ -20,7 +20,7 @@ _GIT_HEADER = b"diff --git "
 _GIT_DETAIL = rb"(?:(new|deleted) file mode 100(644|755)|index [0-9a-f]+\.\.[0-9a-f]+(?: 100\d+)?)\s*$"
 _UNSUPPORTED = {
     rb"GIT binary patch|Binary files .* differ": "changes a binary file",
-    rb"(?:old|new) mode \d|(?:dis)?similarity index \d|(?:rename|copy) from ": "renames a file or changes its mode",
+    rb"(?:old|new) mode \d|(?:dis)?similarity index \d": "renames a file or changes its mode",
     rb"(?:(?:new|deleted) file mode|index \S+) 1[26]0000|Submodule \S+ \w+\.\.": "changes a link or a submodule",
     rb"Only in .*: |diff --(?:cc|combined) |\*{15}": "has a part that is not a unified diff",
 }

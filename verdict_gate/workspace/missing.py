@@ -1,5 +1,6 @@
 """Finding the ignored files that a command's output names, and that the copy lacks."""
 
+import glob
 import os
 import re
 
@@ -47,11 +48,21 @@ def _is_named(full: str, text: str) -> bool:
     for found in re.finditer(as_path, text):
         before, inside = found[1], (found[2] or "").strip("/")
         # An ordinary word, such as "build", counts only where it is set off as a name.
-        is_a_name = before or found[2] or "." in name or text[found.end() : found.end() + 1] in (":", *_QUOTES)
-        if is_a_name and _ends_with(folders, before.split("/")) and os.path.lexists(joined(full, inside)):
+        is_a_name = before or found[2] or "." in name or _is_set_off(found)
+        if is_a_name and _ends_with(folders, before.split("/")) and _exists_as_file_or_module(joined(full, inside)):
             return True
     as_module = rf"[{_QUOTES}]((?:[./]|{_NAME}+[./])*){re.escape(module)}(?:\.\w+)*[{_QUOTES}]"
     return any(_ends_with(folders, re.split("[./]", found[1])) for found in re.finditer(as_module, text))
+
+
+def _is_set_off(word: re.Match[str]) -> bool:
+    """Whether the word ends at a quote, or stands between colons, as in "cd: build: No such file"."""
+    before, after = word.string[max(0, word.start() - 2) : word.start()], word.string[word.end() : word.end() + 1]
+    return after in tuple(_QUOTES) or (before, after) == (": ", ":")
+
+
+def _exists_as_file_or_module(full: str) -> bool:
+    return os.path.lexists(full) or bool(glob.glob(f"{glob.escape(full)}.*"))
 
 
 def _ends_with(folders: list[str], named: list[str]) -> bool:
