@@ -51,7 +51,12 @@ SHOP = {
     ".pre-commit-config.yaml": (
         "repos: [{repo: local, hooks: [{id: flake8, name: flake8, entry: flake8, language: system, types: [python]}]}]"
     ),
-    ".gitignore": "build\nmodels\nnode_modules\n",
+    "requirements.in": "pytest\n",
+    "requirements.txt": "pytest\n",
+    "Cargo.toml": "package = {name = 'shop', version = '1.0.0', edition = '2021'}",
+    "src/lib.rs": "pub const NET: u8 = 1;\n",
+    ".gitignore": "build\nmodels\nnode_modules\n_version.py\n",
+    "src/shop/_version.py": "",
     "build/x": "",
     "models/x": "",
 }
@@ -69,7 +74,7 @@ def shop(project):
 @posix
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_a_manifest_holds(shop, request, text):
-    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8)[" ]', text))
+    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8|cargo)[" ]', text))
     if '"npx"' in text:
         (shop.root / "node_modules").symlink_to(Path(shutil.which("tsc" if "tsc" in text else "eslint")).parents[1])
     else:
