@@ -170,7 +170,7 @@ def test_the_real_tool(project, name):
     broken = [planted(f"broken-{n}", text, "*") for n, text in enumerate(sample.broken)]
     ran = project.run(control("clean", "pass", **keys), planted("faulty", sample.faulty, sample.finding), *broken)
     assert ran.outcomes == ["ok", "ok"] + ["broken"] * len(broken), ran.out
-    assert "warning" not in ran.cases["faulty"]
+    assert ("warning" in ran.cases["faulty"]) == (name == "ruff")  # Its sample sets `fix = true`, which is a hazard.
 
 
 @pytest.mark.parametrize(("body", "args", "code"), [("pass", ["-k", "none"], 5), ("pytest.skip()", [], 0)])
