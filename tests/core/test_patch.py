@@ -36,8 +36,8 @@ def test_a_patch_that_was_saved_with_crlf_gives_the_same_result():
 
 
 def test_a_mail_from_format_patch_applies():
-    message = "Subject: Drop the tax\n\n- a point\nrename from the old name\n"
-    mail = f"From 1 Mon\n{message}---\n a | 2 +-\n\n{PATCH}-- \n2.39\n"
+    message = "Subject: Drop the tax\n\n- a point\nrename from the old name\nOnly in tests: no tax\n"
+    mail = f"From {40 * '1'} Mon\n{message}---\n a | 2 +-\n\n{PATCH}-- \n2.39\n"
     assert applied(mail, CART.encode()) == b"def total(net, tax):\n    return net\n"
 
 

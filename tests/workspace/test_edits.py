@@ -191,9 +191,34 @@ def test_a_patch_with_a_part_that_cannot_be_planted_is_refused_whole(project, ed
         ("echo x > api/new", [], "ok"),
         ("echo x > api/new; echo 3 >> api/a", ["--relative"], "ok"),
         ("echo x > new", [], "not-planted"),
+        ("echo x > lib/new", [], "not-planted"),
         ("echo x > api/new; echo 2 >> both", [], "not-planted"),
         ("echo 2 >> both", [], "not-planted"),
     ],
 )
 def test_from_a_subfolder_a_patch_is_never_planted_at_another_path(project, edit, options, outcome):
     assert run_patch_of(project, edit, "os.path.exists('new')", options, cwd="api")["outcome"] == outcome
+
+
+@posix
+def test_a_relative_patch_of_a_new_file_is_planted_where_its_folder_is(project):
+    project.write({"api/src/old": ""})
+    case = run_patch_of(project, "echo x > api/src/new", "os.path.exists('src/new')", ["--relative"], cwd="api")
+    assert case["outcome"] == "ok"
+
+
+@posix
+@pytest.mark.parametrize(
+    ("makes_patch", "condition"),
+    [
+        ("cp f f.orig; echo 2 >> f; git diff --no-index f.orig f", "open('f').read() == '1\\n2\\n'"),
+        ("mkdir a b; mv f a; echo 2 > b/new; TZ=EST5 diff -ruN a b", "set(os.listdir()) == {'.git', 'new'}"),
+        ("mkdir a b; mv f a; : > b/f; diff -ruN a b", "open('f').read() == ''"),
+    ],
+)
+def test_a_patch_of_two_files_or_folders_is_planted(project, makes_patch, condition):
+    needs("git", "diff")
+    project.write({"f": "1\n", "../work/f": "1\n"})
+    project.call("sh", "-c", f"({makes_patch}) > ../fault.diff; true", cwd="../work")
+    plant = {"patch": str(project.outside / "fault.diff")}
+    assert project.run(control("c", "detected", detecting_if(condition), plant=plant)).outcomes == ["ok"]

@@ -25,6 +25,9 @@ _UNSUPPORTED = {
     rb"Only in .*: |diff --(?:cc|combined) |\*{15}": "has a part that is not a unified diff",
 }
 _HUNK_HEADER = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@"
+_MAIL_HEADER = rb"From [0-9a-f]{40,64} "
+# `diff -N` dates an absent file at the start of 1970, in the local time zone.
+_DATE_OF_NO_FILE = rb"\t(?:1970-01-01|1969-12-31) "
 
 
 class Hunk(NamedTuple):
@@ -57,8 +60,16 @@ def _take_files(lines: deque[bytes]) -> Iterator[FilePatch]:
             yield _take_git_file(lines)
         elif _begins_with_names(lines):
             yield _take_plain_file(lines)
+        elif re.match(_MAIL_HEADER, lines[0]):
+            _skip_message(lines)
         else:
             _refuse_if_it_is_a_change(lines.popleft())
+
+
+def _skip_message(lines: deque[bytes]) -> None:
+    """Skip the commit's message in a mail from `git format-patch`. Its lines may look like a part of a diff."""
+    while lines and not lines[0].startswith((b"---", b"diff -", b"@@ -")):
+        lines.popleft()
 
 
 def _refuse_if_it_is_a_change(line: bytes) -> None:
@@ -83,6 +94,10 @@ def _take_git_file(lines: deque[bytes]) -> FilePatch:
     if lines:
         _refuse_if_it_is_a_change(lines[0])
     path = _path_in_git_header(names)
+    if not path:  # `git diff --no-index` compares files of two names, as a plain `diff` does.
+        if _begins_with_names(lines) and not ((file := _take_plain_file(lines)).creates or file.deletes):
+            return file
+        raise BadEdit(f"has a header that does not name one file twice: {quote(_decoded(names))}. {MAKE_IT_AGAIN}")
     if _begins_with_names(lines):
         file = _take_plain_file(lines)
         if not f"/{file.path}".endswith(f"/{path}") and not path.endswith(f"/{file.path}"):
@@ -95,18 +110,19 @@ def _take_git_file(lines: deque[bytes]) -> FilePatch:
 
 
 def _path_in_git_header(names: bytes) -> str:
-    """Find the path that the line gives twice. git may put `a/` and `b/` before it, other prefixes, or none."""
+    """Find the path that the line gives twice, if it does. Before it may be `a/` and `b/`, other prefixes, or none."""
     for space in re.finditer(b" ", names):
         old, new = _decoded(names[: space.start()]), _decoded(names[space.end() :])
         if old == new:
             return new
         if old.partition("/")[2] == new.partition("/")[2] != "":
             return new.partition("/")[2]
-    raise BadEdit(f"has a header that does not name one file twice: {quote(_decoded(names))}. {MAKE_IT_AGAIN}")
+    return ""
 
 
 def _take_plain_file(lines: deque[bytes]) -> FilePatch:
-    old, new = _path_in(lines.popleft()), _path_in(lines.popleft())
+    old_line, new_line = lines.popleft(), lines.popleft()
+    old, new = _path_in(old_line), _path_in(new_line)
     if (old or "a/").startswith("a/") and (new or "b/").startswith("b/"):
         old, new = old[2:], new[2:]
     hunks = []
@@ -115,7 +131,10 @@ def _take_plain_file(lines: deque[bytes]) -> FilePatch:
         hunks.append(Hunk(int(header[1]), _take_hunk(lines, int(header[2] or 1), int(header[3] or 1))))
     if not hunks or not (old or new):
         raise BadEdit(f"has no hunk for {quote(new or old)}. {MAKE_IT_AGAIN}")
-    return FilePatch(new or old, tuple(hunks), creates=not old, deletes=not new)
+    marks = {line[:1] for hunk in hunks for line in hunk.lines}
+    creates = not old or (marks == {b"+"} and hunks[0].line == 0 and bool(re.search(_DATE_OF_NO_FILE, old_line)))
+    deletes = not new or (marks == {b"-"} and bool(re.search(_DATE_OF_NO_FILE, new_line)))
+    return FilePatch(new or old, tuple(hunks), creates, deletes)
 
 
 def _take_hunk(lines: deque[bytes], old_left: int, new_left: int) -> tuple[bytes, ...]:

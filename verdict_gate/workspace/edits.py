@@ -79,16 +79,20 @@ class _Editor:
         elsewhere = [patch.path for patch in patches if not patch.path.startswith(prefix)]
         if not elsewhere:
             return [patch._replace(path=patch.path.removeprefix(prefix)) for patch in patches]
-        existing = [patch.path for patch in patches if not patch.creates]
-        fits_only_here = any(self._content(path) is None for path in existing) and all(
-            self._content(prefix + path) is not None for path in existing
-        )
+        fits_only_here = self._fit(patches, prefix) and not self._fit(patches, "")
         if prefix == "./" or fits_only_here or not any(patch.is_from_git for patch in patches):
             return patches
         raise BadEdit(
             f"changes {quote(elsewhere[0])}, which from the repository's root is outside the working directory. "
             "Plant the fault inside it, and make the patch without `--relative`."
         )
+
+    def _fit(self, patches: list[FilePatch], prefix: str) -> bool:
+        """Whether the files to change exist below `prefix`. If all are new, their outermost folders must."""
+        if changed := [patch.path for patch in patches if not patch.creates]:
+            return all(self._content(prefix + path) is not None for path in changed)
+        folders = [patch.path.partition("/")[0] for patch in patches if "/" in patch.path]
+        return all(prefix + folder in self._tree.folders for folder in folders)
 
     def _apply_patch(self, patch: FilePatch) -> None:
         path = self._resolve(patch.path, follows_link=not (patch.creates or patch.deletes))
