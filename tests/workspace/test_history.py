@@ -19,6 +19,7 @@ git rev-parse --abbrev-ref HEAD origin/HEAD '@{upstream}'
 git rev-parse --is-shallow-repository
 git status --porcelain
 git check-attr -a data.bin
+git rev-parse -q --verify FETCH_HEAD
 """
 
 
@@ -62,6 +63,8 @@ CHECKOUTS = {
     "with submodules": f"{CLONE} --recurse-submodules",
     "a detached head": f"{CLONE} && git checkout -q --detach",
     "a shallow clone": "git clone -q -b feature --depth 2 --no-single-branch file://$PWD/../origin .",
+    "a clone of depth 1": "git clone -q -b feature --depth 1 file://$PWD/../origin .",
+    "after a fetch": f"{CLONE} && git fetch -q origin main",
     "a linked worktree": "git clone -q ../origin ../main && git -C ../main worktree add -q $PWD feature",
     "a sparse checkout": f"{CLONE} && git sparse-checkout set --sparse-index other",
     "a split index": f"{CLONE} && git update-index --split-index",
@@ -131,7 +134,8 @@ def test_no_remote_credential_hook_or_object_comes_along(origin):
     git remote set-url origin https://me:hush@example.invalid/x; git config http.extraheader 'AUTHORIZATION: hush'
     git config credential.helper 'store --file hush'; git config submodule.vendor.url https://hush@example.invalid
     git config branch.main.remote https://hush@example.invalid; git config core.hooksPath hush
-    echo hush > .git/hooks/pre-commit; echo hush > .git/FETCH_HEAD; echo 5 > a; git stash -q
+    echo hush > .git/hooks/pre-commit; cp -r ../origin ../hush; git fetch -q ../hush main
+    echo 5 > a; git stash -q
     """
     shell(origin, script)
     looks = """grep -rl hush .git vendor/.git; git remote; git -C vendor remote; git rev-parse -q --verify refs/stash
@@ -186,6 +190,31 @@ def test_a_comparison_with_head_warns_if_the_plant_is_only_staged_by_default(pro
     project.commit()
     case = project.run(control("c", "refused", "git diff --exit-code HEAD", **DRIFT)).case
     assert "Set `commit = true`" in case["warning"]
+
+
+@pytest.mark.parametrize("diff", ["git diff origin/main...HEAD", "git diff HEAD~1 HEAD", "git log -p"])
+def test_a_check_of_commits_that_misses_a_staged_plant_is_told_to_commit_it(origin, diff):
+    shell(origin, CLONE)
+    keys = {"run": f"! {diff} | grep BAD", "plant": {"file": "a", "append": "BAD"}, "finding": {"message": "BAD"}}
+    assert "Set `commit = true`" in origin.run(control("c", "refused", **keys)).case["reason"]
+    assert origin.run(control("c", "refused", commit=True, **keys)).outcomes == ["ok"]
+
+
+LINTS_THE_LAST_COMMIT = "! git diff --name-only HEAD~1 | xargs -r grep BAD | grep BAD"
+
+
+@pytest.mark.parametrize(("depth", "outcome"), [(1, "false-success"), (2, "ok")])
+@pytest.mark.parametrize(
+    ("run", "work", "commit"),
+    [(LINTS_THE_LAST_COMMIT, "", True), (LINTS_THE_LAST_COMMIT, ": > new", False), ("sh $SCRIPT", "", True)],
+)
+def test_a_checkout_of_depth_one_gains_no_parent(origin, depth, outcome, run, work, commit):
+    shell(origin, f"git clone -q -b feature --depth {depth} file://$PWD/../origin .; {work}")
+    origin.write({"../lint.sh": LINTS_THE_LAST_COMMIT})
+    origin.env["SCRIPT"] = str(origin.outside / "lint.sh")
+    keys = {"plant": {"file": "a", "append": "BAD"}, "finding": {"message": "BAD"}, "commit": commit}
+    case = origin.run(control("c", "refused", run, **keys)).case
+    assert (case["outcome"], "`fetch-depth`" in case.get("reason", "")) == (outcome, depth == 1)
 
 
 def run_check_of_tracked_files(project):

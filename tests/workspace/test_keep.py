@@ -115,6 +115,18 @@ def test_a_linked_folder_cannot_be_kept(project):
     assert "Remove it from `workspace.link`" in case["reason"]
 
 
+@pytest.mark.parametrize("keep", ["build", "build/deep"])
+def test_a_link_out_of_the_tree_can_be_kept_only_once_git_ignores_it(project, keep):
+    project.write({"../elsewhere/deep/a": "", ".gitignore": "build/\n"})
+    (project.root / "build").symlink_to("../elsewhere")
+    before = fingerprint(project.outside / "elsewhere")
+    keeps = control("c", "pass", logging(project, "mkdir -p build/deep; : > build/deep/b"), plant=MARK, keep=[keep])
+    assert "a pattern with no slash at its end" in project.run(keeps).case["reason"]
+    project.write({".gitignore": "build\n"})
+    assert project.run(keeps).outcomes == ["ok"]
+    assert fingerprint(project.outside / "elsewhere") == before
+
+
 @pytest.mark.parametrize("keep", [".", "../x", "/x", ".git"])
 def test_a_path_that_cannot_be_kept_is_a_manifest_error(project, keep):
     ran = project.run(control("c", "pass", ["x"], plant=MARK, keep=[keep]))

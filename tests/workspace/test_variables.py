@@ -35,10 +35,10 @@ def test_a_path_in_the_tree_leads_to_the_copy(tree, value, where):
 
 
 def test_each_path_of_a_list_is_treated_on_its_own(tree):
-    others = [f"{tree.root}-other", "relative", ""]
+    others = [f"{tree.root}-other", "relative", "", f"sqlite:///{tree.root}/data/a", f"http:/{tree.root}"]
     tree.env["INPUTS"] = os.pathsep.join([f"{tree.root / 'data'}{os.sep}", *others])
     cwd, value = seen_in_copy(tree, "[os.getcwd(), os.environ['INPUTS']]")
-    assert value.split(os.pathsep) == [os.path.join(cwd, "data", ""), *others]
+    assert value == os.pathsep.join([os.path.join(cwd, "data", ""), *others])
 
 
 @pytest.mark.parametrize(("named", "file"), [("build", "old"), ("build/old", ""), ("data", "big.bin")])
@@ -78,12 +78,22 @@ def test_an_installed_program_comes_along_with_its_other_files(tree, name):
 @posix
 def test_a_linked_folder_and_a_virtual_environment_stay_where_they_are(tree):
     tree.call(PYTHON, "-m", "venv", "--without-pip", ".venv")
-    tree.write({"node_modules/.bin/x": ""})
-    paths = {"VIRTUAL_ENV": ".venv", "PYTHON": ".venv/bin/python", "MODEL": "models/m", "BIN": "node_modules/.bin"}
+    paths = {"VIRTUAL_ENV": ".venv", "PYTHON": ".venv/bin/python", "MODEL": "models/m"}
     variables = {name: str(tree.root / path) for name, path in paths.items()}
     tree.env |= variables
     seen = f"[{{name: os.environ[name] for name in {list(paths)}}}, os.path.exists('.venv')]"
-    assert seen_in_copy(tree, seen, workspace={"link": ["models", "node_modules"]}) == [variables, False]
+    assert seen_in_copy(tree, seen, workspace={"link": ["models"]}) == [variables, False]
+
+
+@posix
+@pytest.mark.parametrize(("folder", "workspace"), [("node_modules", {}), ("models", {"link": ["models"]})])
+def test_a_path_through_a_linked_folder_and_back_into_the_tree_leads_to_the_plant(tree, folder, workspace):
+    tree.write({".git/info/exclude": "node_modules\n", f"{folder}/.bin/other": ""})
+    (tree.root / folder / "own").symlink_to("../data")
+    (tree.root / folder / ".bin/tool").symlink_to("../own/a")
+    tree.env["TOOLS"] = str(tree.root / folder / ".bin")
+    run = detecting_if("'BAD' in open(os.environ['TOOLS'] + '/tool').read()")
+    assert tree.run(control("c", "detected", run, plant=FAULT), workspace=workspace).outcomes == ["ok"]
 
 
 @posix
@@ -106,9 +116,16 @@ def test_every_build_variable_names_an_empty_place_of_the_copys_own(tree, place)
     del tree.env["PYTHONPYCACHEPREFIX"]  # The checker's own Python would fill that folder.
     folders = [tree.root, tree.outside / "shared"]
     before = list(map(fingerprint, folders))
-    builds = f"for place in set(filter(None, map(os.environ.get, {names}))): os.makedirs(place)"
+    builds = f"for place in set(filter(None, map(os.environ.get, {names}))): os.makedirs(place + '/old')"
     assert tree.run(control("c", "pass", reporting(0, CLEAN, before=builds), plant=MARK, repeat=2)).outcomes == ["ok"]
     assert list(map(fingerprint, folders)) == before
+
+
+@pytest.mark.parametrize(("place", "exists"), [("project/build", True), ("shared", True), ("absent", False)])
+def test_a_build_folder_exists_if_the_users_does(tree, place, exists):
+    tree.write({"../shared/old": "old"})
+    tree.env["CARGO_TARGET_DIR"] = str(tree.outside / place)
+    assert seen_in_copy(tree, "os.path.isdir(os.environ['CARGO_TARGET_DIR'])") == exists
 
 
 def test_a_cache_that_is_switched_off_stays_so(tree):

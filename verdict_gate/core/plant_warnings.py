@@ -1,4 +1,4 @@
-"""Warnings about a command that does not mean in the copy what it means in CI."""
+"""Telling from its text that a command does not mean in the copy what it means in CI."""
 
 import re
 from collections.abc import Iterator
@@ -14,13 +14,23 @@ _INSTALLS_THE_PROJECT = (
     r"|\bnpm (?:link\b|(?:install|i)\b[^;&|\n]* (?:-g|--global)\b)|\bmake install\b"
 )
 _INSTALLS_IN_THE_COPY = r"\b(?:venv|virtualenv) |--(?:target|prefix|root)\b|\b(?:DESTDIR|PREFIX|GOBIN)="
+_WRITES_IN_A_PACKAGE = r"\b(?:npm|pnpm|yarn) rebuild\b|\bpatch-package\b|\bprisma generate\b"
 # These see a plant that is only staged as a change, whatever the check before them did.
 _COMPARES_WITH_HEAD = r"\bgit (?:status\b|diff(?:-index)?\b[^;&|\n]*? HEAD(?![\w~^.@]))"
+# These do not see such a plant at all.
+_READS_ONLY_COMMITS = (
+    r"\bgit (?:(?:log|show|rev-list|diff-tree|archive)\b|diff\b(?=[^;&|\n]*(?:\w\.\.| [^-\s]\S* HEAD\b)))"
+)
+_EARLIER_COMMIT = r"\bHEAD[~^](?![{0])\d*"
 
 
-def plant_warnings(control: Control) -> Iterator[str]:
-    words = filled(control.checker.command, {})
-    text = words if isinstance(words, str) else " ".join(words)
+def plant_warnings(control: Control, *, links_packages: bool) -> Iterator[str]:
+    text = _text_of(control)
+    if links_packages and (writer := re.search(_WRITES_IN_A_PACKAGE, text)):
+        yield (
+            f"{quote(writer[0])} writes inside installed packages, which the copy only links, so it changes yours. "
+            "Add `node_modules` to `workspace.copy`."
+        )
     if (install := re.search(_INSTALLS_THE_PROJECT, text)) and not re.search(_INSTALLS_IN_THE_COPY, text):
         yield (
             f"The command installs the project ({quote(install[0].strip())}), so the planted fault stays installed "
@@ -31,3 +41,27 @@ def plant_warnings(control: Control) -> Iterator[str]:
             f"The plant is only staged, so {quote(comparison[0])} takes the plant itself for a change. "
             "In CI a fault is committed. Set `commit = true`, or `commit = false` if staging is what you mean."
         )
+
+
+def earlier_commit_named(control: Control, baseline_output: str) -> str:
+    """Find a name such as `HEAD~1` in the command, or in git's complaint from a script behind it. It may be empty."""
+    complaints = re.findall(r"\bfatal: .*", baseline_output)
+    named = re.search(_EARLIER_COMMIT, "\n".join([_text_of(control), *complaints]))
+    return named[0] if named else ""
+
+
+def why_history_hid_the_plant(control: Control, absent_commit: str) -> str:
+    """Say why a check that asks git may have passed with the plant. The result is empty if no cause is known."""
+    if absent_commit:
+        return (
+            f"The checkout has only its last commit, so {quote(absent_commit)} names nothing in CI. "
+            "Give `actions/checkout` a `fetch-depth` of 2 or more."
+        )
+    if control.commit is None and (reader := re.search(_READS_ONLY_COMMITS, _text_of(control))):
+        return f"The plant is only staged, so {quote(reader[0])} does not find it in a commit. Set `commit = true`."
+    return ""
+
+
+def _text_of(control: Control) -> str:
+    words = filled(control.checker.command, {})
+    return words if isinstance(words, str) else " ".join(words)

@@ -55,9 +55,8 @@ NATIVE_EXIT_CODES = CheckerExitCodes(passing=(0,), detected=(3,), usage=(2,))
 class Configuration(NamedTuple):
     """Where a tool finds its settings, if they are in TOML."""
 
-    files: tuple[
-        tuple[str, str], ...
-    ]  # The names that it tries in each folder, each with the dotted path of its table.
+    # The names that it tries in each folder, each with the dotted path of its table.
+    files: tuple[tuple[str, str], ...]
     flag: str  # The flag that names another file, or gives a setting.
     extend_key: str  # The setting that names a file to build on.
 

@@ -25,6 +25,7 @@ class Baseline(NamedTuple):
     failures: dict[str, Attempt]  # By the id of each control for which the run was no pass.
     python_path: tuple[str, ...]  # What is left of `python-path`. The planted runs must have the same.
     kept: Kept | None
+    output: str
 
 
 class Baselines:
@@ -63,7 +64,7 @@ class Baselines:
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
-        return Baseline(failures, command.python_path, kept)
+        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output)
 
 
 def _reader(control: Control) -> Reader:

@@ -13,7 +13,7 @@ from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.errors import NotPlanted
 from verdict_gate.workspace.paths import lies_in
 from verdict_gate.workspace.pool import inherited_variables
-from verdict_gate.workspace.user_tree import UserTree
+from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.variables import build_folders
 
 
@@ -28,16 +28,23 @@ def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Si
 def kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[str]:
     """List the folders to keep. If there are any, those that the build variables in `env` name are kept too."""
     named = [os.path.normpath(os.path.join(copy.workdir, path)) for path in _kept_paths(checker)]
-    return named + build_folders(env) if named else []
+    return named + [folder for _, folder in build_folders(env.items())] if named else []
 
 
-def refuse_to_keep_a_link(checker: Checker, user: UserTree) -> None:
+def refuse_to_keep_a_link(checker: Checker, snapshot: Snapshot) -> None:
     """Raise NotPlanted if a plant's output would go into the user's own folder. node_modules is no link itself."""
+    user = snapshot.contents.user
     linked = [path for path in user.linked if os.path.basename(path) != "node_modules"]
     for path in _kept_paths(checker):
-        if lies_in(user.to_repo_path(path), linked):
+        in_tree = user.to_repo_path(path)
+        if lies_in(in_tree, linked):
             advice = "Remove it from `workspace.link`."
             raise NotPlanted(f"`keep` names {quote(path)}, which is linked, so it can't be put back. {advice}")
+        if lies_in(in_tree, snapshot.tree.entries) and not user.holds(os.path.realpath(user.full(in_tree))):
+            raise NotPlanted(
+                f"`keep` names {quote(path)}, which leads out of the tree through a link, so it can't be put back. "
+                "Remove the link, or have git ignore it by a pattern with no slash at its end."
+            )
 
 
 def _kept_paths(checker: Checker) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from verdict_gate.core.changes import Changes
 from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome
-from verdict_gate.core.plant_warnings import plant_warnings
+from verdict_gate.core.plant_warnings import earlier_commit_named, plant_warnings, why_history_hid_the_plant
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Control, Manifest
@@ -42,7 +42,7 @@ def resolve_plant(control: Control, snapshot: Snapshot) -> Changes:
     user = snapshot.contents.user
     if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
-    refuse_to_keep_a_link(control.checker, user)
+    refuse_to_keep_a_link(control.checker, snapshot)
     return resolve_edits(control.plant, snapshot)
 
 
@@ -80,13 +80,19 @@ class PlantedControls:
             return self._recorder.result(control, Part("baseline", Outcome.BASELINE_FAILED, reason), failure)
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         redirected = control._replace(checker=control.checker._replace(command=command))
+        # The commits that the gate adds must not give a check the parent that it never has in CI.
+        absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""
 
         def run_once(label: str) -> Result:
             self._pool.prepare_plant(copy, baseline.kept, changes, commits=bool(control.commit))
+            if absent_commit:
+                self._pool.cut_history(copy)
             attempt = attempt_control(redirected, site, self._context)
             part = judge(control, attempt, label)
             if part.outcome is Outcome.MISSED:
                 part = self._explain_miss(part, control, changes, baseline)
+            if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):
+                part = part._replace(reason=sentences(part.reason, why_history_hid_the_plant(control, absent_commit)))
             return self._recorder.result(control, part, attempt)
 
         result = repeated(control.checker.repeat, run_once)
@@ -107,7 +113,8 @@ class PlantedControls:
         return part
 
     def _warnings(self, control: Control, baseline: Baseline) -> Iterator[str]:
-        yield from plant_warnings(control)
+        linked = self._pool.snapshot.contents.user.linked
+        yield from plant_warnings(control, links_packages="node_modules" in map(os.path.basename, linked))
         if self._pool.git_accepts_only_the_copy:
             yield _ONLY_THE_COPY_IS_ACCEPTED
         if baseline.kept and baseline.kept.is_empty:

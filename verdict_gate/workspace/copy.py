@@ -11,9 +11,9 @@ from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
 from verdict_gate.workspace.paths import ancestors, is_within, lies_in, relative_path
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.removal import remove
+from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.tree import Entry, Tree, folder_entry
-from verdict_gate.workspace.user_tree import UserTree
-from verdict_gate.workspace.variables import build_path_in_tree, is_build_variable, redirected
+from verdict_gate.workspace.variables import build_folders, build_path_in_tree, is_build_variable, redirected
 
 # This folder, beside the copy, takes the place of the build folders that lie outside the user's tree.
 _PRIVATE = ".private"
@@ -28,8 +28,9 @@ class Kept(NamedTuple):
 
 
 class Copy:
-    def __init__(self, user: UserTree, github_workspace: str, context: Context) -> None:
-        self._user = user
+    def __init__(self, snapshot: Snapshot, github_workspace: str, context: Context) -> None:
+        self._snapshot = snapshot
+        self._user = user = snapshot.contents.user
         self._mirror = Mirror(context.new_path("copy"), context)
         # The folders keep their names, since some tools take the project's name from them.
         self._name = relative_path(user.root, os.path.dirname(github_workspace))
@@ -38,11 +39,19 @@ class Copy:
         self.github_workspace = os.path.join(self._mirror.root, os.path.basename(github_workspace))
         self._ever_kept = Tree({}, {})  # Each folder as the last baseline that kept it left it.
 
-    def clean_state(self, snapshot: Tree) -> Tree:
-        """Return what `restore` needs in order to make the copy equal to the snapshot, with nothing around it."""
+    def clean_state(self, variables: Iterable[tuple[str, str]] = ()) -> Tree:
+        """Return what `restore` needs in order to make the copy equal to the snapshot, with nothing around it.
+
+        A build folder that one of the variables names is there, but empty, if the user's is there.
+        """
         root = folder_entry(self._user.root)
-        state = snapshot.moved_into(self._name, root)
+        state = self._snapshot.tree.moved_into(self._name, root)
         state.folders[_PRIVATE] = root
+        for name, value in build_folders(variables):
+            if os.path.isabs(value) and os.path.isdir(value):
+                path = relative_path(self._redirected(name, value, "."), self._mirror.root)
+                if path not in state.entries and not state.obstacle(path):
+                    state.folders.update({new: root for new in (path, *ancestors(path)) if new not in state.folders})
         return state
 
     def restore(self, state: Tree) -> None:
@@ -61,7 +70,7 @@ class Copy:
         newest = max((entry.modified_ns for entry in stored.entries.values()), default=0)
         return Kept(clean.without(paths).overlaid(stored), newest, is_empty=not stored.entries)
 
-    def apply(self, changes: Changes, snapshot: Tree, dates: PlantDates, after_ns: int) -> None:
+    def apply(self, changes: Changes, dates: PlantDates, after_ns: int) -> None:
         """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
         for path, content in changes.after.items():
             full = os.path.join(self.root, path)
@@ -76,7 +85,7 @@ class Copy:
             os.makedirs(os.path.dirname(full), exist_ok=True)
             with open(full, "xb") as file:
                 file.write(content)
-            entry = snapshot.entries.get(path, Entry())
+            entry = self._snapshot.tree.entries.get(path, Entry())
             mode = 0o755 if path in changes.executables else entry.mode
             set_mode_and_date(full, mode, dates.choose(path, content, max(after_ns, entry.modified_ns)))
 
@@ -92,7 +101,7 @@ class Copy:
 
     def _redirected(self, name: str, value: str, cwd: str) -> str:
         if not is_build_variable(name, value):
-            return redirected(name, value, self._user, self.root)
+            return redirected(name, value, self._user, self.root, self._snapshot.tree.folders)
         user = self._user
         path = build_path_in_tree(value.replace("{root}", user.workdir), os.path.join(user.workdir, cwd), user)
         place = os.path.join(self.root, path) if path else os.path.join(self._mirror.root, _PRIVATE, name)

@@ -58,6 +58,11 @@ def exclude(folder: str, paths: list[str]) -> None:
     _write(folder, "info/exclude", "".join(f"\n/{pattern}\n" for pattern in patterns), "ab")
 
 
+def cut_history(git: Git, folder: str) -> None:
+    """Make HEAD a commit with no parent in sight, as it is in a clone of depth 1."""
+    _write(folder, "shallow", git.run(folder, "rev-parse", "--verify", "HEAD"), "ab")
+
+
 def share_objects(folder: str, store: str) -> None:
     """Move the repository's own objects to the new folder `store`, so that all copies borrow them from there."""
     os.rename(os.path.join(folder, ".git/objects"), store)
@@ -71,10 +76,12 @@ def _read_settings(git: Git, original: str) -> dict[str, str]:
 
 def _borrow_objects_and_files(git: Git, original: str, folder: str) -> None:
     # In a submodule or a linked worktree, only git knows where these lie.
-    questions = (word for name in ("objects", *_CARRIED_FILES) for word in ("--git-path", name))
+    questions = (word for name in ("objects", "FETCH_HEAD", *_CARRIED_FILES) for word in ("--git-path", name))
     answers = git.run(original, "rev-parse", *questions).split("\n")[:-1]
-    objects, *files = (os.path.join(original, answer) for answer in answers)
+    objects, fetched, *files = (os.path.join(original, answer) for answer in answers)
     _borrow(folder, os.path.realpath(objects))
+    if os.path.isfile(fetched):
+        _copy_fetched_commits(fetched, folder)
     sources = dict(zip(_CARRIED_FILES, files, strict=True))
     beside_index = os.path.dirname(sources["index"])
     sources |= {name: os.path.join(beside_index, name) for name in glob.glob("sharedindex.*", root_dir=beside_index)}
@@ -83,6 +90,13 @@ def _borrow_objects_and_files(git: Git, original: str, folder: str) -> None:
         if os.path.isfile(source):
             # The index keeps its date, by which git knows the files that may have changed within the same second.
             os.chmod(shutil.copy2(source, os.path.join(folder, ".git", name)), 0o644)
+
+
+def _copy_fetched_commits(source: str, folder: str) -> None:
+    """Copy FETCH_HEAD without the end of each line, which holds the remote's URL."""
+    with open(source, encoding="ascii", errors="replace") as file:
+        beginnings = re.findall(r"(?m)^[0-9a-f]+\t[a-z-]*\t", file.read())
+    _write(folder, "FETCH_HEAD", "".join(f"{beginning}\n" for beginning in beginnings))
 
 
 def _borrow(folder: str, store: str) -> None:

@@ -1,7 +1,7 @@
 """The copies of one gate run. Each job that needs one gets its own."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from verdict_gate.core.changes import Changes
@@ -10,7 +10,8 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.copy import Copy, Kept
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
-from verdict_gate.workspace.git import without_repository_variables
+from verdict_gate.workspace.git import Git, without_repository_variables
+from verdict_gate.workspace.history import cut_history
 from verdict_gate.workspace.paths import is_within
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.repositories import Repositories
@@ -19,7 +20,7 @@ from verdict_gate.workspace.tree import Tree
 
 
 class CopyPool:
-    def __init__(self, settings: WorkspaceSettings, variables: Iterable[tuple[str, str]], context: Context) -> None:
+    def __init__(self, settings: WorkspaceSettings, variables: Sequence[tuple[str, str]], context: Context) -> None:
         """Take the snapshot, and add the repositories to it. Raise NotPlanted if the tree can't be copied.
 
         `variables` are all those that a command in a copy will get.
@@ -29,13 +30,14 @@ class CopyPool:
         with copy_errors_as_not_planted():
             self.snapshot = Snapshot(choose_contents(settings, variables, context), context)
             first = self._new_copy()
-            first.restore(first.clean_state(self.snapshot.tree))
+            first.restore(first.clean_state())
             self._repositories = Repositories(self.snapshot, first.root, context)
             self._repositories.match_owner(first.root)
             self.git_accepts_only_the_copy = self._repositories.accept_only_the_copy(first.root)
+            self.checkout_has_depth_one = self._repositories.has_depth_one
             # This comes after the commit, so that the copy does not track what the user's repository ignores.
             self.snapshot.add_ignored()
-            self._clean = first.clean_state(self.snapshot.tree)
+            self._clean = first.clean_state(variables)
         self._idle = [first]
 
     @contextmanager
@@ -62,16 +64,21 @@ class CopyPool:
     def prepare_plant(self, copy: Copy, kept: Kept | None, changes: Changes, *, commits: bool) -> None:
         with copy_errors_as_not_planted():
             self._restore(copy, kept.tree if kept else self._clean)
-            copy.apply(changes, self.snapshot.tree, self._dates, kept.newest_ns if kept else 0)
+            copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
             self._repositories.record_plant(copy.root, changes.after, commits=commits)
+
+    def cut_history(self, copy: Copy) -> None:
+        """Leave the prepared copy with one commit, as a checkout of depth 1 has whatever was pushed."""
+        with copy_errors_as_not_planted():
+            cut_history(Git(self._context), copy.root)
 
     def _restore(self, copy: Copy, state: Tree) -> None:
         copy.restore(state)
         self._repositories.match_owner(copy.root)
 
     def _new_copy(self) -> Copy:
-        user = self.snapshot.contents.user
-        return Copy(user, _github_workspace(user.root, self._context.env), self._context)
+        workspace = _github_workspace(self.snapshot.contents.user.root, self._context.env)
+        return Copy(self.snapshot, workspace, self._context)
 
 
 def inherited_variables(env: Mapping[str, str]) -> dict[str, str]:

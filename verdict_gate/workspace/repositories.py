@@ -42,6 +42,8 @@ class Repositories:
             snapshot.add(first_root, walk_all(first_root, joined(folder, ".git")))
         is_repository = bool(self._listings) and os.path.exists(self._user.full(".git"))
         self.are_refused = is_repository and self._git.refuses(self._user.root)
+        is_shallow = os.path.exists(os.path.join(first_root, ".git/shallow"))
+        self.has_depth_one = is_shallow and not self._git.ask(self._user.root, "rev-parse", "-q", "--verify", "HEAD^")
 
     def match_owner(self, root: str) -> None:
         """If git refuses the user's checkout for its owner, try to give the copy that owner too. Only root may."""

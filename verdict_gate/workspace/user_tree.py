@@ -1,7 +1,7 @@
 """The user's own tree, which the gate only reads, and the parts of it that never go into a copy."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from verdict_gate.workspace.paths import ancestors, is_real_folder, is_within, joined, relative_path, status_of
@@ -39,9 +39,13 @@ class UserTree(NamedTuple):
         """Find the virtual environment that `path` is, or lies in."""
         return next((folder for folder in (path, *ancestors(path)) if is_environment(self.full(folder))), None)
 
-    def stays(self, path: str) -> bool:
-        """Whether `path` is used where it is, because it lies in a linked folder or in a virtual environment."""
-        return any(map(self._is_linked, (path, *ancestors(path)))) or self.environment_around(path) is not None
+    def stays(self, path: str, folders_in_copy: Container[str] = ()) -> bool:
+        """Whether `path` is used where it is, because it lies in a linked folder or in a virtual environment.
+
+        A linked folder does not count if the copy has a folder of links in its place, as some may lead to the plant.
+        """
+        is_linked = any(self._is_linked(own) and own not in folders_in_copy for own in (path, *ancestors(path)))
+        return is_linked or self.environment_around(path) is not None
 
     def walk(self, top: str, depth: int = -1) -> Walked:
         """List `top` and what is below it, whether or not git ignores it, except for repositories and bytecode."""

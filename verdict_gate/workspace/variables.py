@@ -1,7 +1,8 @@
 """The variables whose values are paths. What led to the user's tree must lead to the copy."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Container, Iterable, Iterator
 
 from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
 from verdict_gate.workspace.paths import ancestors, is_link, is_within, lies_in
@@ -11,11 +12,11 @@ from verdict_gate.workspace.user_tree import UserTree, Walked
 _SET_BY_THE_SHELL = ("PWD", "OLDPWD", "_")
 
 
-def redirected(name: str, value: str, user: UserTree, copy_root: str) -> str:
+def redirected(name: str, value: str, user: UserTree, copy_root: str, folders_in_copy: Container[str]) -> str:
     """Change a path, or a list of paths, so that it leads to the copy wherever it led to the user's tree."""
 
     def in_copy(full: str) -> str:
-        paths = _paths_in_tree(full, user)
+        paths = _paths_in_tree(full, user, folders_in_copy)
         if not paths or (name in ("HOME", "USERPROFILE") and paths[0] == "."):
             return full
         ending = os.sep if full.endswith(("/", os.sep)) else ""
@@ -29,8 +30,9 @@ def is_build_variable(name: str, value: str) -> bool:
     return (name in BUILD_FOLDERS or name in BUILD_FILES) and value.lower() not in ("", os.devnull)
 
 
-def build_folders(env: Mapping[str, str]) -> list[str]:
-    return [value for name, value in env.items() if name in BUILD_FOLDERS and is_build_variable(name, value)]
+def build_folders(variables: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Pick the variables that name a build folder."""
+    return [(name, value) for name, value in variables if name in BUILD_FOLDERS and is_build_variable(name, value)]
 
 
 def build_path_in_tree(value: str, cwd: str, user: UserTree) -> str | None:
@@ -71,12 +73,12 @@ def content_named_by(variables: Iterable[tuple[str, str]], user: UserTree, files
 
 
 def _split(value: str, user: UserTree) -> list[str]:
-    """Split a list of paths, such as PATH. The tree's own path may hold the separator too."""
+    """Split a list of paths, such as PATH. A URL, or the tree's own path, may hold the separator too."""
     is_one_path = value.startswith(user.root) and os.pathsep not in value.removeprefix(user.root)
-    return [value] if is_one_path else value.split(os.pathsep)
+    return [value] if is_one_path else re.split(f"(?!://){os.pathsep}", value)
 
 
-def _paths_in_tree(full: str, user: UserTree) -> list[str]:
+def _paths_in_tree(full: str, user: UserTree, folders_in_copy: Container[str] = ()) -> list[str]:
     """List where an absolute path leads in the tree: by its own last name, and then through any link of that name."""
     if not os.path.isabs(full):
         return []
@@ -86,7 +88,7 @@ def _paths_in_tree(full: str, user: UserTree) -> list[str]:
         os.path.normpath(os.path.join(os.path.realpath(folder), name)),
         os.path.realpath(full),
     )
-    if any(user.holds(spelling) and user.stays(user.to_repo_path(spelling)) for spelling in spellings):
+    if any(user.holds(spelling) and user.stays(user.to_repo_path(spelling), folders_in_copy) for spelling in spellings):
         return []
     return [user.to_repo_path(spelling) for spelling in spellings[1:] if user.holds(spelling)]
 
