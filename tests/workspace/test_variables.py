@@ -116,7 +116,8 @@ def test_every_build_variable_names_an_empty_place_of_the_copys_own(tree, place)
     del tree.env["PYTHONPYCACHEPREFIX"]  # The checker's own Python would fill that folder.
     folders = [tree.root, tree.outside / "shared"]
     before = list(map(fingerprint, folders))
-    builds = f"for place in set(filter(None, map(os.environ.get, {names}))): os.makedirs(place + '/old')"
+    checks = "os.makedirs(place, exist_ok=True); assert not os.listdir(place); os.mkdir(place + '/built')"
+    builds = f"for place in set(filter(None, map(os.environ.get, {names}))): {checks}"
     assert tree.run(control("c", "pass", reporting(0, CLEAN, before=builds), plant=MARK, repeat=2)).outcomes == ["ok"]
     assert list(map(fingerprint, folders)) == before
 

@@ -94,10 +94,8 @@ def _take_git_file(lines: deque[bytes]) -> FilePatch:
     if lines:
         _refuse_if_it_is_a_change(lines[0])
     path = _path_in_git_header(names)
-    if not path:  # `git diff --no-index` compares files of two names, as a plain `diff` does.
-        if _begins_with_names(lines) and not ((file := _take_plain_file(lines)).creates or file.deletes):
-            return file
-        raise BadEdit(f"has a header that does not name one file twice: {quote(_decoded(names))}. {MAKE_IT_AGAIN}")
+    if not path:
+        return _take_file_of_two_names(lines, names)
     if _begins_with_names(lines):
         file = _take_plain_file(lines)
         if not f"/{file.path}".endswith(f"/{path}") and not path.endswith(f"/{file.path}"):
@@ -107,6 +105,14 @@ def _take_git_file(lines: deque[bytes]) -> FilePatch:
     else:
         raise BadEdit(f"has no hunk for {quote(path)}. {MAKE_IT_AGAIN}")
     return file._replace(path=path, is_executable=modes.get(b"new") == b"755", is_from_git=True)
+
+
+def _take_file_of_two_names(lines: deque[bytes], names: bytes) -> FilePatch:
+    """`git diff --no-index` compares files of two names, as a plain `diff` does. Both must have existed."""
+    file = _take_plain_file(lines) if _begins_with_names(lines) else None
+    if file is None or file.creates or file.deletes:
+        raise BadEdit(f"has a header that does not name one file twice: {quote(_decoded(names))}. {MAKE_IT_AGAIN}")
+    return file
 
 
 def _path_in_git_header(names: bytes) -> str:

@@ -25,7 +25,7 @@ class Baseline(NamedTuple):
     failures: dict[str, Attempt]  # By the id of each control for which the run was no pass.
     python_path: tuple[str, ...]  # What is left of `python-path`. The planted runs must have the same.
     kept: Kept | None
-    output: str
+    output: str  # The end of what it printed.
 
 
 class Baselines:

@@ -52,7 +52,7 @@ def _what_the_copy_lacks(output: str, settings: WorkspaceSettings, snapshot: Sna
             f"It names {quote(unreachable[0])}, but a virtual environment is never copied. "
             "Put its `bin` on `PATH`, and name the program alone."
         )
-    packages = [path for path in sorted(user.linked) if os.path.basename(path) == "node_modules"]
+    packages = user.linked_packages()
     if packages and re.search(_CLIMBS_TO_A_PACKAGE, output):
         paths = [os.path.relpath(user.full(path), user.workdir).replace(os.sep, "/") for path in packages]
         return (

@@ -34,7 +34,7 @@ def kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[s
 def refuse_to_keep_a_link(checker: Checker, snapshot: Snapshot) -> None:
     """Raise NotPlanted if a plant's output would go into the user's own folder. node_modules is no link itself."""
     user = snapshot.contents.user
-    linked = [path for path in user.linked if os.path.basename(path) != "node_modules"]
+    linked = user.linked.difference(user.linked_packages())
     for path in _kept_paths(checker):
         in_tree = user.to_repo_path(path)
         if lies_in(in_tree, linked):

@@ -84,9 +84,9 @@ class PlantedControls:
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""
 
         def run_once(label: str) -> Result:
-            self._pool.prepare_plant(copy, baseline.kept, changes, commits=bool(control.commit))
-            if absent_commit:
-                self._pool.cut_history(copy)
+            self._pool.prepare_plant(
+                copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
+            )
             attempt = attempt_control(redirected, site, self._context)
             part = judge(control, attempt, label)
             if part.outcome is Outcome.MISSED:
@@ -113,8 +113,7 @@ class PlantedControls:
         return part
 
     def _warnings(self, control: Control, baseline: Baseline) -> Iterator[str]:
-        linked = self._pool.snapshot.contents.user.linked
-        yield from plant_warnings(control, links_packages="node_modules" in map(os.path.basename, linked))
+        yield from plant_warnings(control, links_packages=bool(self._pool.snapshot.contents.user.linked_packages()))
         if self._pool.git_accepts_only_the_copy:
             yield _ONLY_THE_COPY_IS_ACCEPTED
         if baseline.kept and baseline.kept.is_empty:

@@ -58,9 +58,9 @@ def exclude(folder: str, paths: list[str]) -> None:
     _write(folder, "info/exclude", "".join(f"\n/{pattern}\n" for pattern in patterns), "ab")
 
 
-def cut_history(git: Git, folder: str) -> None:
-    """Make HEAD a commit with no parent in sight, as it is in a clone of depth 1."""
-    _write(folder, "shallow", git.run(folder, "rev-parse", "--verify", "HEAD"), "ab")
+def mark_as_shallow(folder: str, commit: str) -> None:
+    """Make git overlook the commit's parents."""
+    _write(folder, "shallow", f"{commit}\n", "ab")
 
 
 def share_objects(folder: str, store: str) -> None:

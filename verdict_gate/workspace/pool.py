@@ -10,8 +10,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.copy import Copy, Kept
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
-from verdict_gate.workspace.git import Git, without_repository_variables
-from verdict_gate.workspace.history import cut_history
+from verdict_gate.workspace.git import without_repository_variables
 from verdict_gate.workspace.paths import is_within
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.repositories import Repositories
@@ -61,16 +60,15 @@ class CopyPool:
         with copy_errors_as_not_planted():
             return copy.keep(self._clean, kept_folders)
 
-    def prepare_plant(self, copy: Copy, kept: Kept | None, changes: Changes, *, commits: bool) -> None:
+    def prepare_plant(
+        self, copy: Copy, kept: Kept | None, changes: Changes, *, commits: bool, cuts_history: bool
+    ) -> None:
         with copy_errors_as_not_planted():
             self._restore(copy, kept.tree if kept else self._clean)
             copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
             self._repositories.record_plant(copy.root, changes.after, commits=commits)
-
-    def cut_history(self, copy: Copy) -> None:
-        """Leave the prepared copy with one commit, as a checkout of depth 1 has whatever was pushed."""
-        with copy_errors_as_not_planted():
-            cut_history(Git(self._context), copy.root)
+            if cuts_history:
+                self._repositories.cut_history(copy.root)
 
     def _restore(self, copy: Copy, state: Tree) -> None:
         copy.restore(state)

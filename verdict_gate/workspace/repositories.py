@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
-from verdict_gate.workspace.history import exclude, make_repository, share_objects
+from verdict_gate.workspace.history import exclude, make_repository, mark_as_shallow, share_objects
 from verdict_gate.workspace.paths import ancestors, joined
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.user_tree import walk_all
@@ -71,6 +71,10 @@ class Repositories:
                 for around, (submodule,) in self._by_repository([folder]).items():
                     if submodule in self._listings[around].submodules:
                         changed[around].append(submodule)
+
+    def cut_history(self, root: str) -> None:
+        """Leave the copy with one commit, as a checkout of depth 1 has whatever was pushed."""
+        mark_as_shallow(root, self._git.run(root, "rev-parse", "--verify", "HEAD").strip())
 
     def _by_repository(self, paths: Iterable[str]) -> defaultdict[str, list[str]]:
         """Sort paths by the innermost repository that they lie in, and spell them from there."""

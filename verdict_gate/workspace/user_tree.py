@@ -39,6 +39,10 @@ class UserTree(NamedTuple):
         """Find the virtual environment that `path` is, or lies in."""
         return next((folder for folder in (path, *ancestors(path)) if is_environment(self.full(folder))), None)
 
+    def linked_packages(self) -> list[str]:
+        """List the linked node_modules folders. The copy has each as a folder of its own, with a link for a package."""
+        return sorted(path for path in self.linked if os.path.basename(path) == "node_modules")
+
     def stays(self, path: str, folders_in_copy: Container[str] = ()) -> bool:
         """Whether `path` is used where it is, because it lies in a linked folder or in a virtual environment.
 
