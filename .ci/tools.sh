@@ -13,8 +13,13 @@ conda_env() {
 }
 
 missing=
-for pair in cmark-gfm:cmark-gfm unzip:unzip ps:procps cc:gcc perl:perl javac:default-jdk-headless cargo:cargo; do
+for pair in cmark-gfm:cmark-gfm unzip:unzip ps:procps cc:gcc make:make perl:perl javac:default-jdk-headless mvn:maven \
+  cargo:cargo cargo-clippy:rust-clippy rustfmt:rustfmt; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
+done
+# Maven runs offline in the tests, with its plugins and JUnit from Debian's own repository of them.
+for package in libmaven-compiler-plugin-java libmaven-resources-plugin-java libsurefire-java junit4; do
+  dpkg -s "$package" >/dev/null 2>&1 || missing="$missing $package"
 done
 if [ -n "$missing" ]; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
@@ -27,7 +32,7 @@ fi
 .venv/bin/python -m pip install --quiet --requirement .ci/requirements.txt
 
 conda_env programs act actionlint shellcheck powershell
-conda_env checkers go-nocgo bats-core nodejs=24
+conda_env checkers go-nocgo golangci-lint bats-core nodejs=24
 conda_env gcc gcc
 conda_env old-python python=3.9
 conda_env new-python python=3.14
@@ -35,9 +40,11 @@ conda_env new-python python=3.14
 PATH=$PWD/.venv/bin:$tools/bin:$tools/programs/bin:$tools/checkers/bin:$tools/node_modules/.bin:$PATH
 mkdir -p "$tools/bin"
 ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/new-python/bin/python3.14" "$tools/bin/"
-if [ ! -d "$tools/node_modules/commander" ]; then
+# semgrep pins libraries that other programs here need in other versions.
+UV_TOOL_DIR=$tools/semgrep UV_TOOL_BIN_DIR=$tools/bin uv tool install --quiet --python .venv/bin/python semgrep==1.190.0
+if [ ! -d "$tools/node_modules/pnpm" ]; then
   npm install --silent --no-save --prefix "$tools" eslint@10 @microsoft/eslint-formatter-sarif@3 typescript@7 \
-    commander@14 yargs@17
+    prettier@3 @biomejs/biome@2 jest@30 vitest@5 mocha@12 pyright@1.1 markdownlint-cli@0.50 pnpm@12 commander@14 yargs@17
 fi
 NODE_PATH=$tools/node_modules
 export NODE_PATH

@@ -68,6 +68,14 @@ def _probe_flags(parser: _Parser) -> None:
 def _classify_flags(parser: _Parser) -> None:
     parser.add_argument("--report", metavar="F", help="the file to which the command writes its report")
     parser.add_argument("--checker", metavar="BUILTIN", help="judge by the rules of a built-in checker, such as pytest")
+    parser.add_argument("--format", choices=["console"], help="judge what the command prints, as it is, with no report")
+    parser.add_argument(
+        "--finding",
+        action="append",
+        default=[],
+        metavar="MATCHER",
+        help="the id that a detection must have; for a console with no --checker, text that it must print",
+    )
     parser.add_argument(
         "--timeout", type=_seconds, default=DEFAULTS["timeout"], metavar="S", help="in seconds (default: %(default)s)"
     )
@@ -129,7 +137,7 @@ _SELFTEST_MODULE = "verdict_gate.cli.selftest"
 
 def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
     """Return the name of the module that executes this command line, and the parsed arguments."""
-    if words and words[0].partition("=")[0] in ("--report", "--checker", "--timeout"):
+    if words and words[0].partition("=")[0] in ("--report", "--checker", "--format", "--finding", "--timeout"):
         words = ["classify", *words]
     name = words[0] if words and not words[0].startswith("-") else None
     if name is not None and name not in _COMMANDS:

@@ -18,7 +18,7 @@ from verdict_gate.output.publish import OutputPaths, Publisher
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.scratch import scratch_folder
 
-# A command's own work. It returns None after a dry run, which has nothing to publish.
+# A command's own work. It returns None if it ran no control, as in a dry run, and so has nothing to publish.
 Work = Callable[[Context, Console], GateRun | None]
 
 

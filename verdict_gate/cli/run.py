@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from argparse import Namespace
 from threading import Event
 
@@ -10,23 +11,30 @@ from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun, Shard
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
+from verdict_gate.gate.nesting import is_started_by_own_control
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.selection import select
 from verdict_gate.manifest.load import load
-from verdict_gate.output.console import Console
+from verdict_gate.output.console import Console, write
 from verdict_gate.process.context import Context
+
+_NESTED = "verdict-gate was started by a control of this same manifest, so it runs nothing here.\n"
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
     def work(context: Context, console: Console) -> GateRun | None:
         jobs, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
-        selection = select(load(arguments.manifest), context, arguments.only, shard)
+        manifest = load(arguments.manifest)
+        selection = select(manifest, context, arguments.only, shard)
         if arguments.dry_run:
             from verdict_gate.cli.dry_run import show_dry_run  # It needs the code for plants, which is slow to load.
 
             show_dry_run(selection, context, console)
             return None
-        return run_gate(selection, context, jobs, console)
+        if is_started_by_own_control(manifest, context):
+            write(sys.stdout, _NESTED)
+            return None
+        return run_gate(selection, context._replace(manifest_path=manifest.path), jobs, console)
 
     return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
 

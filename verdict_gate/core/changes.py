@@ -27,6 +27,13 @@ class Changes(NamedTuple):
             lines += _hunks(_text_lines(before), _text_lines(after))
         return "\n".join(lines)
 
+    def adds(self, text: str) -> bool:
+        """Whether some file holds `text` more often than before."""
+        data = text.encode()
+        return any(
+            (after or b"").count(data) > (self.before[path] or b"").count(data) for path, after in self.after.items()
+        )
+
     def first_line(self) -> tuple[str, int] | None:
         """Find the file and the line where the changes begin. The result is None if they only add files."""
         for path, after in self.after.items():

@@ -1,14 +1,23 @@
 """Recognising a crash by what a runtime prints or by the exit code, for a run that has no report to go by."""
 
 import re
+from collections import Counter
 
-from verdict_gate.core.text import last_line
+from verdict_gate.core.text import last_line, shorten
+from verdict_gate.core.text_window import TextWindow
+
+# How often each crash signature was printed.
+CrashCounts = tuple[tuple[str, int], ...]
 
 # Each entry is a phrase and a pattern. The pattern is tried only where the phrase is present, which keeps a gigabyte of
 # output quick to search. It must match at a line's start, so "panic" in a sentence does not count as a crash.
 _SIGNATURES = (
     # Python. A traceback may be drawn in a box, and a syntax error in the main script has no traceback.
-    ("Traceback (most", r"^[^\w\n]*(?:Exception Group )?Traceback \(most recent call last\)"),
+    (
+        "Traceback (most",
+        r"^[^\w\n]*(?:Exception Group )?Traceback \(most recent call last\)"
+        r"(?=:\n(?:  [^\n]*\n){0,200}(?P<cause>[\w.]+)|)",
+    ),
     ('File "', r'^ *File "[^\n]*", line \d+\n(?:[^\n]*\n){0,3}(?:Syntax|Indentation|Tab)Error:[^\n]*'),
     ("Fatal Python error", r"^Fatal Python error: [^\n]*"),
     # Node. The first is an uncaught error, and the second one that was caught and logged.
@@ -16,6 +25,7 @@ _SIGNATURES = (
     ("    at ", r"^(?:Type|Reference|Range|Syntax)Error\b[^\n]*(?=\n +at [^\n]*:\d+:\d+)"),
     # Go, Rust, Java.
     ("goroutine ", r"^(?:panic|fatal error): [^\n]*(?=\n(?:[^\n]*\n){0,20}?goroutine \d+ [^\n]*\]:)"),
+    ("test panicked: ", r"^ *[\w-]+\.go:\d+: test panicked: [^\n]*"),
     ("panicked at", r"^thread '[^\n]*' (?:\(\d+\) )?panicked at[^\n]*"),
     ("Exception in thread", r'^Exception in thread "[^\n]*" [\w$.]+[^\n]*'),
     # bash, dash, Perl.
@@ -30,6 +40,9 @@ _SIGNATURES = (
     ),
 )
 
+_MOST_KINDS = 1_000
+_KIND_CHARS = 1_000
+
 _CANNOT_RUN = {126: "a program could not be executed", 127: "a program was not found"}
 # A shell reports a fatal signal as 128 plus its number. Other codes above 128 may be deliberate: git refuses with 129.
 _SIGNAL_THROUGH_SHELL = (132, 133, 134, 135, 136, 137, 139)
@@ -43,6 +56,31 @@ def crash_signature(output: str) -> str:
         if phrase in output and (match := re.search(pattern, output, re.MULTILINE)):
             return last_line(match[0])
     return ""
+
+
+class CrashSearch:
+    """Counts the crash signatures in a long output, and finds the first one beyond those that are `known`."""
+
+    def __init__(self, known: CrashCounts) -> None:
+        self.first_new = ""
+        self._known = dict(known)
+        self._seen = Counter[str]()
+
+    @property
+    def counts(self) -> CrashCounts:
+        return tuple(self._seen.items())
+
+    def read(self, window: TextWindow) -> None:
+        patterns = (re.compile(pattern, re.MULTILINE) for phrase, pattern in _SIGNATURES if phrase in window.text)
+        for match in (match for pattern in patterns for match in window.find(pattern)):
+            line = last_line(match[0])
+            # Numbers, such as a thread's or a line's, differ from run to run.
+            kind = shorten(re.sub(r"\d+", "0", f"{match.groupdict().get('cause')} {line}"), _KIND_CHARS)
+            is_new = self._seen[kind] >= self._known.get(kind, 0)
+            if is_new and not self.first_new:
+                self.first_new = line
+            if kind in self._seen or len(self._seen) < _MOST_KINDS:
+                self._seen[kind] += 1
 
 
 def without_missing_script(output: str) -> str:

@@ -1,18 +1,20 @@
 """From a verdict to an outcome: what one run means for the control that asked for it."""
 
-from verdict_gate.core.matcher import describe, matches, matches_any
+from verdict_gate.core.matcher import describe, has_wildcard, matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import RULE, Outcome
 from verdict_gate.core.result import Part
 from verdict_gate.core.spec import Control, Expect, Matcher
 from verdict_gate.core.text import first_few, plural, quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
+from verdict_gate.core.verdict import Attempt, Verdict, count_findings, how_output_ends, name_cases
 
 
 def judge(control: Control, attempt: Attempt, label: str) -> Part:
     """Give one run its outcome. This reads as the table in docs/protocol.md: the first match wins."""
     verdict, checker = attempt.verdict, control.checker
     report = attempt.observation.report if isinstance(attempt.observation.report, Report) else Report((), None)
+    if _is_bypassed(control, attempt, report):
+        return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report))
     if verdict in (Verdict.CRASHED, Verdict.INCONSISTENT, Verdict.USAGE):
         return Part(label, Outcome.BROKEN, sentences(attempt.reason, _exception_advice(control, report)))
     if (report.examined or 0) < checker.min_cases:
@@ -26,9 +28,32 @@ def judge(control: Control, attempt: Attempt, label: str) -> Part:
         return Part(label, Outcome.FALSE_ALARM, sentences(attempt.reason, advice))
     if control.expect is Expect.REFUSED and verdict is Verdict.PASS:
         return Part(label, Outcome.FALSE_SUCCESS, _false_success_reason(control, attempt))
-    if mismatch := _missing_message(control, attempt) or _missing_finding(control, attempt, report):
+    if mismatch := _missing_message(control, attempt) or missing_finding(control.finding, attempt):
         return Part(label, Outcome.WRONG_REASON, mismatch)
     return Part(label, Outcome.OK, _held_reason(control, attempt, report))
+
+
+def _is_bypassed(control: Control, attempt: Attempt, report: Report) -> bool:
+    """The command is CI's own and its baseline was clean, so a finding with exit 0 is one that CI lets through."""
+    is_planted_console = control.checker.format.is_console and control.plant and control.expect is Expect.DETECTED
+    return bool(is_planted_console) and attempt.observation.ending.code == 0 and not _lacking(control.finding, report)
+
+
+def _bypassed_reason(control: Control, report: Report) -> str:
+    return (
+        f"CI would stay green. The checker reported the planted fault ({_name_expected(control, report)}), but the "
+        "command exited 0. Remove what hides the failure, such as `|| true`, a `-` before a line of a Makefile, a flag "
+        "like `--exit-zero`, or a pipe without `set -o pipefail`."
+    )
+
+
+def _name_expected(control: Control, report: Report) -> str:
+    return name_cases([case for case in report.findings if matches_any(control.finding, case)], most=2)
+
+
+def _lacking(expected: tuple[Matcher, ...], report: Report) -> list[Matcher]:
+    findings = report.findings
+    return [wanted for wanted in expected if not any(matches(wanted, case) for case in findings)]
 
 
 def _exception_advice(control: Control, report: Report) -> str:
@@ -49,7 +74,20 @@ def _missed_reason(control: Control, attempt: Attempt, report: Report) -> str:
         return f"The checker reported {name} only as {level}, which does not fail CI. Make the rule an error."
     missed, target = ("The planted fault", "file") if control.plant else ("The fault", "input")
     advice = f"Check that the command still runs the rule or test, and that it covers this {target}."
-    return sentences(f"{missed} was not reported.", attempt.reason, advice)
+    causes = [*(_what_became_of(wanted, report) for wanted in control.finding), _skips_in_the_copy(control, report)]
+    return sentences(f"{missed} was not reported.", attempt.reason, next(filter(None, causes), advice))
+
+
+def _skips_in_the_copy(control: Control, report: Report) -> str:
+    """Name the skipped tests, unless the expected one ran. The copy may lack an ignored file that they need."""
+    skipped = report.of_kind(CaseKind.SKIPPED)
+    named = tuple(Matcher(id=wanted.id) for wanted in control.finding if wanted.id and not has_wildcard(wanted.id))
+    if not control.plant or not skipped or any(matches_any(named, case) for case in report.of_kind(CaseKind.CLEAN)):
+        return ""
+    return (
+        f"Some tests were skipped in the copy: {name_cases(skipped)}. If one of them should find this fault, make it "
+        "run. It may need an ignored file, which `workspace.copy` adds."
+    )
 
 
 def _false_success_reason(control: Control, attempt: Attempt) -> str:
@@ -69,19 +107,35 @@ def _missing_message(control: Control, attempt: Attempt) -> str:
     return sentences(failed, how_output_ends(observation), "Correct the command or `finding`.")
 
 
-def _missing_finding(control: Control, attempt: Attempt, report: Report) -> str:
+def missing_finding(expected: tuple[Matcher, ...], attempt: Attempt) -> str:
     """Say which expected finding a detection lacks. The result is empty if it has them all."""
-    if attempt.verdict is Verdict.REFUSED:
+    report = attempt.observation.report
+    if attempt.verdict is not Verdict.DETECTED or not isinstance(report, Report):
         return ""
-    findings = report.findings
-    for wanted in control.finding:
-        if not any(matches(wanted, case) for case in findings):
-            same_id = [case for case in findings if matches(Matcher(id=wanted.id), case)]
-            reported = first_few(map(_in_full, same_id), most=2) if same_id else name_cases(findings, most=10)
-            return (
-                f"The control expects {describe(wanted)}, but the checker reported {reported}. "
-                "Correct the fault or `finding`."
-            )
+    for wanted in _lacking(expected, report):
+        same_id = [case for case in report.findings if matches(Matcher(id=wanted.id), case)]
+        reported = first_few(map(_in_full, same_id), most=2) if same_id else name_cases(report.findings, most=10)
+        return sentences(
+            f"The control expects {describe(wanted)}, but the checker reported {reported}.",
+            _what_became_of(wanted, report) or "Correct the fault or `finding`.",
+        )
+    return ""
+
+
+def _what_became_of(wanted: Matcher, report: Report) -> str:
+    """Say why the expected test did not fail, where the report shows it. Otherwise the result is empty."""
+    if not wanted.id or wanted.id == "*":
+        return ""
+    named = [case for case in report.cases if matches(Matcher(id=wanted.id), case)]
+    for case in named:
+        cause = f" ({quote(case.message.strip())})" if case.message.strip() else ""
+        if case.kind is CaseKind.SKIPPED:
+            return f"{quote(case.id)} was skipped{cause}, so it can't fail. Make it run here."
+        if case.kind is CaseKind.ERROR:
+            return f"{quote(case.id)} could not be checked{cause}, which is no detection. Fix that first."
+    # Only a report that lists the tests that passed can show that one is absent.
+    if not named and any(case.suite is not None for case in report.of_kind(CaseKind.CLEAN)):
+        return f"No test named {quote(wanted.id)} ran. Check that it still exists, and that the command selects it."
     return ""
 
 
@@ -93,10 +147,9 @@ def _in_full(case: Case) -> str:
 def _held_reason(control: Control, attempt: Attempt, report: Report) -> str:
     """Name what matched `finding`, so that a reader can see that the control held for the right reason."""
     code, findings = attempt.observation.ending.code, report.findings
-    if control.finding and attempt.verdict is Verdict.REFUSED:
+    if control.finding and (attempt.verdict is Verdict.REFUSED or control.checker.seeks_messages):
         messages = first_few(quote(wanted.message) for wanted in control.finding)
         return f"The command exited {code} and printed {messages}."
     if control.finding and len(findings) > 1:
-        expected = name_cases([case for case in findings if matches_any(control.finding, case)], most=2)
-        return f"The checker exited {code} with {plural(len(findings), 'finding')}, among them {expected}."
+        return f"The checker exited {code} with {count_findings(report)}, among them {_name_expected(control, report)}."
     return attempt.reason

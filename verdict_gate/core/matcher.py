@@ -41,6 +41,11 @@ def matches_any(matchers: tuple[Matcher, ...], case: Case) -> bool:
     return any(matches(matcher, case) for matcher in matchers)
 
 
+def is_assertion(assertions: tuple[Matcher, ...], failure: Case) -> bool:
+    """Whether a test's failure is a finding. With no `assertions`, every failure is."""
+    return not assertions or matches_any(assertions, failure)
+
+
 def describe(matcher: Matcher) -> str:
     """Put the matcher into words, for a reason."""
     details = [f"{field} {quote(value)}" for field, value in matcher._asdict().items() if value and field != "id"]
@@ -53,4 +58,6 @@ def _names(case: Case) -> list[str]:
     if case.suite is None:
         return [case.id]
     names = [case.id, re.sub(_PARAMETERS, "", case.id)]
+    if "::" in names[-1]:  # Rust puts the module before the name.
+        names.append(names[-1].rpartition("::")[2])
     return names + [f"{case.suite}.{name}" for name in names]

@@ -4,7 +4,11 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.text import last_line
+
+# The id of a finding in text, where the pattern captures none.
+DEFAULT_ID = "finding"
 
 
 class CaseKind(StrEnum):
@@ -29,10 +33,17 @@ class Case(NamedTuple):
     body: str = ""
     suite: str | None = None  # A test's class or package. It is None for a case that is not a test.
 
+    @property
+    def name(self) -> str:
+        """What a reason calls the case."""
+        return self.file or self.message or self.id if self.id in ("", DEFAULT_ID) else self.id
+
 
 class Report(NamedTuple):
     cases: tuple[Case, ...]
     examined: int | None  # How many things the checker examined. It is None where the report does not say.
+    is_final: bool = True  # It is false for text that lacks the checker's `end`.
+    was_cut: bool = False  # Whether there were more cases than these.
 
     @property
     def findings(self) -> list[Case]:
@@ -74,6 +85,7 @@ class Observation(NamedTuple):
     ending: Ending
     report: Report | NoReport = NoReport("no report was collected")
     crash: str = ""  # The line that shows a crash, if the output was searched for one.
+    crashes: CrashCounts = ()  # The signatures in a console's output. A planted run is compared with its baseline.
     matched_messages: frozenset[str] = frozenset()  # Those of a refusal's expected messages that it printed.
     output: str = ""  # The end of both streams.
     output_was_cut: bool = False

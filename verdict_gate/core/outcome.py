@@ -19,6 +19,7 @@ class Outcome(StrEnum):
     NOT_RUN = "not-run"
     NOT_PLANTED = "not-planted"
     BASELINE_FAILED = "baseline-failed"
+    BYPASSED = "bypassed"
     BROKEN = "broken"
     FLAKY = "flaky"
     MISSED = "missed"
@@ -39,6 +40,7 @@ OUTCOMES = {
     Outcome.NOT_RUN: Meaning(Category.ERROR, "the gate was cancelled, or the control's shard never arrived"),
     Outcome.NOT_PLANTED: Meaning(Category.ERROR, "the fault could not be planted"),
     Outcome.BASELINE_FAILED: Meaning(Category.ERROR, "the control can't be judged, as its baseline did not pass"),
+    Outcome.BYPASSED: Meaning(Category.VIOLATION, "CI would stay green, although the checker reports the fault"),
     Outcome.BROKEN: Meaning(Category.ERROR, "the checker crashed, was misused or contradicted its own report"),
     Outcome.FLAKY: Meaning(Category.VIOLATION, "repeated runs disagree"),
     Outcome.MISSED: Meaning(Category.VIOLATION, "the checker passed a known fault"),

@@ -28,7 +28,11 @@ class Format(NamedTuple):
     read: Callable[[bytes, "Checker"], Report]
     keys: tuple[str, ...]  # The keys that only some formats take. One that counts its cases takes `min-cases`.
     required_keys: tuple[str, ...] = ()
+    not_inherited: tuple[str, ...] = ()  # Those of `keys` whose value would not fit if it was meant for another format.
     has_end_marker: bool = True  # Without one, a report may be empty, and only the output can show a crash.
+    is_console: bool = (
+        False  # Whether the command's output is the report, and a wrapper may have changed its exit code.
+    )
     is_native: bool = False  # Whether the checker is written for the gate, and so follows its protocol.
 
 
@@ -40,6 +44,22 @@ class Matcher(NamedTuple):
     type: str = ""
     message: str = ""
     body: str = ""
+
+
+class Pattern(NamedTuple):
+    """One regular expression for the cases in a text. The other fields say what the text itself does not."""
+
+    regex: re.Pattern[str]
+    id: str = "{id}"
+    level: str = ""
+    skipped: bool = False
+
+
+class Patterns(NamedTuple):
+    """The value of `pattern`."""
+
+    entries: tuple[Pattern, ...]
+    by_line: bool = False  # A single string is tried on each line, while a list is sought in the whole text.
 
 
 class CheckerExitCodes(NamedTuple):
@@ -72,6 +92,15 @@ class Hazard(NamedTuple):
     unless: tuple[str, ...]  # The arguments with which the plain command fails all the same.
 
 
+class JunitHabits(NamedTuple):
+    """What a built-in's JUnit report needs beyond the general rules."""
+
+    # A test file that ran no test is listed as a clean case, named after the file. These are globs for such files.
+    lists_empty_files: tuple[str, ...] = ()
+    # A hook's failure is listed as the test's own, and only the stack shows that the test never ran.
+    blames_tests_for_hooks: bool = False
+
+
 class Checker(NamedTuple):
     """A command, and how to read its report. Most fields are the manifest's keys of the same names."""
 
@@ -79,7 +108,8 @@ class Checker(NamedTuple):
     report: str
     format: Format
     exit: CheckerExitCodes
-    pattern: re.Pattern[str] | None
+    pattern: Patterns | None
+    end: tuple[re.Pattern[str], ...]
     examined: str
     levels: tuple[str, ...]
     assertions: tuple[Matcher, ...]
@@ -92,6 +122,12 @@ class Checker(NamedTuple):
     may_redirect_report: bool  # Whether `report` is an inherited stream, and the command names the report file.
     has_built_in_python_path: bool  # Whether both the program and `python-path` are a built-in's.
     hazards: tuple[Hazard, ...]  # Those of the built-in, unless `run` is the user's own.
+    junit: JunitHabits
+
+    @property
+    def seeks_messages(self) -> bool:
+        """Whether the only evidence is that the command fails and prints the messages of `finding`."""
+        return self.format.is_console and not self.pattern
 
 
 class EditKind(StrEnum):
@@ -134,7 +170,7 @@ class Control(NamedTuple):
     description: str = ""
     skip: str = ""
     plant: tuple[Edit, ...] = ()
-    commit: bool | None = None  # It is None if the manifest does not say.
+    commit: bool | None = None  # It is None if neither the manifest nor the format says.
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.

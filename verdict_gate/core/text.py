@@ -65,6 +65,11 @@ def strip_ansi(text: str) -> str:
     return re.sub(_TERMINAL_CODE, "", text)
 
 
+def plain_text(output: str) -> str:
+    """Remove the colour from a tool's output, and end each line with LF."""
+    return strip_ansi(output).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

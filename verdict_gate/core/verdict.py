@@ -4,8 +4,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.core.crash import crash_code_meaning, crash_signature
-from verdict_gate.core.observation import Case, CaseKind, NoReport, Observation, Report
-from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker, CheckerExitCodes
+from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, NoReport, Observation, Report
+from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker
 from verdict_gate.core.text import first_few, plural, quote, sentences
 
 
@@ -29,6 +29,8 @@ class Attempt(NamedTuple):
 
 def classify(observation: Observation, checker: Checker) -> Attempt:
     """Give a checker's run its verdict. A run counts only when its exit code and its report agree."""
+    if checker.format.is_console:
+        return _classify_console(observation)
     code, report, codes = observation.ending.code, observation.report, checker.exit
     if code is None or code < 0:
         return Attempt(observation, Verdict.CRASHED, why_no_exit(observation))
@@ -36,18 +38,35 @@ def classify(observation: Observation, checker: Checker) -> Attempt:
         return Attempt(observation, Verdict.USAGE, _usage_reason(code, observation))
     if isinstance(report, NoReport):
         return Attempt(observation, Verdict.CRASHED, _no_report_reason(code, report, observation))
+    if code in codes.detected and report.findings and not report.is_final:
+        return Attempt(observation, Verdict.CRASHED, _no_end_reason(code, report, observation))
     if code not in codes.passing and code not in codes.detected:
         return Attempt(observation, Verdict.CRASHED, _unknown_code_reason(code, report, checker))
+    if code in codes.detected and report.findings:
+        return _detected(code, report, observation)
+    if code in codes.passing and _is_clean(report):
+        return _passed(code, report, observation)
+    return Attempt(observation, Verdict.INCONSISTENT, _disagreement_reason(code, report, _either(codes.detected)))
 
-    findings, errors = report.findings, report.errors
-    if code in codes.detected and findings:
-        reason = f"The checker exited {code} with {plural(len(findings), 'finding')}: {name_cases(findings)}."
-        warning = f"The report also shows that {_describe_errors(errors)}." if errors else ""
-        return Attempt(observation, Verdict.DETECTED, reason, warning)
-    if code in codes.passing and not findings and not errors and report.examined != 0:
-        reported = "no finding" if report.examined is None else plural(report.examined, "clean case")
-        return Attempt(observation, Verdict.PASS, f"The checker exited {code} with {reported}.")
-    return Attempt(observation, Verdict.INCONSISTENT, _disagreement_reason(code, report, codes))
+
+def _classify_console(observation: Observation) -> Attempt:
+    """A wrapper changes exit codes, so here they only tell zero from the rest."""
+    code, report = observation.ending.code, observation.report
+    if code is None or code < 0:
+        return Attempt(observation, Verdict.CRASHED, why_no_exit(observation))
+    assert isinstance(report, Report), "The output of a command that ran is always a report."
+    if crash_code_meaning(code):
+        return Attempt(observation, Verdict.CRASHED, _crash_code_reason(code, observation))
+    if code != 0 and not report.is_final:
+        return Attempt(observation, Verdict.CRASHED, _no_end_reason(code, report, observation))
+    if code != 0 and observation.crash:
+        reason = f"The checker exited {code}, and its output shows a crash ({quote(observation.crash)})."
+        return Attempt(observation, Verdict.CRASHED, f"{reason} Fix that failure first.")
+    if code != 0 and report.findings:
+        return _detected(code, report, observation)
+    if code == 0 and _is_clean(report):
+        return _passed(code, report, observation)
+    return Attempt(observation, Verdict.INCONSISTENT, _console_disagreement_reason(code, report, observation))
 
 
 def classify_refusal(observation: Observation) -> Attempt:
@@ -63,14 +82,31 @@ def classify_refusal(observation: Observation) -> Attempt:
         reason = f"The command crashed with {quote(crash)} and exited {code}. {advice}"
         return Attempt(observation, Verdict.CRASHED, reason)
     if crash_code_meaning(code):
-        advice = "Fix the command, or install what it runs."
-        reason = sentences(f"The command {_exited(code)}.", how_output_ends(observation), advice)
-        return Attempt(observation, Verdict.CRASHED, reason)
+        return Attempt(observation, Verdict.CRASHED, _crash_code_reason(code, observation))
     return Attempt(observation, Verdict.REFUSED, f"The command exited {code} without crashing.")
 
 
+def _is_clean(report: Report) -> bool:
+    return not report.findings and not report.errors and report.examined != 0
+
+
+def _detected(code: int, report: Report, observation: Observation) -> Attempt:
+    reason = f"The checker exited {code} with {count_findings(report)}: {name_cases(report.findings)}."
+    warning = f"The report also shows that {_describe_errors(report.errors)}." if report.errors else ""
+    return Attempt(observation, Verdict.DETECTED, reason, warning)
+
+
+def _passed(code: int, report: Report, observation: Observation) -> Attempt:
+    reported = "no finding" if report.examined is None else plural(report.examined, "clean case")
+    return Attempt(observation, Verdict.PASS, f"The checker exited {code} with {reported}.")
+
+
+def count_findings(report: Report) -> str:
+    return sentences("at least" if report.was_cut else "", plural(len(report.findings), "finding"))
+
+
 def name_cases(cases: list[Case], most: int = 3) -> str:
-    return first_few((quote(case.id or case.message) for case in cases), most)
+    return first_few((quote(case.name) for case in cases), most)
 
 
 def why_no_exit(observation: Observation) -> str:
@@ -90,6 +126,19 @@ def how_output_ends(observation: Observation) -> str:
 def _exited(code: int) -> str:
     meaning = crash_code_meaning(code)
     return f"exited {code} ({meaning})" if meaning else f"exited {code}"
+
+
+def _crash_code_reason(code: int, observation: Observation) -> str:
+    advice = "Fix the command, or install what it runs."
+    return sentences(f"The command {_exited(code)}.", how_output_ends(observation), advice)
+
+
+def _no_end_reason(code: int, report: Report, observation: Observation) -> str:
+    stopped = f"The checker exited {code} without its closing line, so it did not finish."
+    if report.errors:
+        return f"{stopped} Its output shows that {_describe_errors(report.errors)}. Fix that first."
+    advice = "See in its output what stopped it. If it did finish, correct `end`."
+    return sentences(stopped, how_output_ends(observation), advice)
 
 
 def _usage_reason(code: int, observation: Observation) -> str:
@@ -125,12 +174,22 @@ def _unknown_code_reason(code: int, report: Report, checker: Checker) -> str:
     )
 
 
-def _disagreement_reason(code: int, report: Report, codes: CheckerExitCodes) -> str:
+def _console_disagreement_reason(code: int, report: Report, observation: Observation) -> str:
+    if report.cases or report.examined == 0:
+        return _disagreement_reason(code, report, "non-zero")
+    return sentences(
+        f"The command exited {code}, but its output shows no finding.",
+        how_output_ends(observation),
+        "See there what else failed. If it did report the fault, correct `checker`, `pattern` or `finding`.",
+    )
+
+
+def _disagreement_reason(code: int, report: Report, detection_codes: str) -> str:
     if findings := report.findings:
-        reported = f"{plural(len(findings), 'finding')}: {name_cases(findings)}"
+        reported = f"{count_findings(report)}: {name_cases(findings)}"
         hidden = "Check that no flag, `|| true` or pipe (such as `| tee` without `set -o pipefail`) hides that code."
         return sentences(
-            f"The checker exited {code}, but it reported {reported}. Make it exit {_either(codes.detected)}.",
+            f"The checker exited {code}, but it reported {reported}. Make it exit {detection_codes}.",
             hidden if code == 0 else "",
         )
     if report.errors:
@@ -161,7 +220,7 @@ def _nothing_ran(report: Report) -> str:
 def _describe_errors(errors: list[Case]) -> str:
     """Write a clause about the first of the errors, and count the rest."""
     first = errors[0]
-    subject = quote(first.id) if first.id else "a case"
+    subject = quote(first.id) if first.id not in ("", DEFAULT_ID) else quote(first.file) if first.file else "a case"
     state = "is malformed" if first.kind is CaseKind.MALFORMED else "could not be checked"
     cause = f" ({quote(first.message.strip())})" if first.message.strip() else ""
     others = f", and it is one of {len(errors):,} such cases" if len(errors) > 1 else ""

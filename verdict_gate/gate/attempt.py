@@ -5,10 +5,12 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command
+from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.observation import Case, Ending, NoReport, Observation, Report
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, classify, classify_refusal
+from verdict_gate.gate.nesting import variables_for_inner_gate
 from verdict_gate.gate.site import Site, run_command, unchanged
 from verdict_gate.process.capture import OutputSearch
 from verdict_gate.process.context import Context
@@ -24,6 +26,7 @@ class Reader(NamedTuple):
     checker: Checker
     is_refusal: bool = False
     expected: tuple[Matcher, ...] = ()  # A refusal's messages, or what may name an error that was planted on purpose.
+    known_crashes: CrashCounts = ()  # The signatures that the baseline printed, although it passed.
 
 
 class _Watch(NamedTuple):
@@ -33,33 +36,34 @@ class _Watch(NamedTuple):
     finish: Callable[[Observation], Attempt]
 
 
-def attempt_together(command: Command, readers: Sequence[Reader], site: Site, context: Context) -> list[Attempt]:
+def attempt_together(
+    command: Command, readers: Sequence[Reader], site: Site, context: Context, echo: Sequence[Sink] = ()
+) -> list[Attempt]:
     """Run a command once, and let each reader give that run a verdict. The first one decides what `{report}` is.
 
     A refusal gets a path for `{report}` too, since it may be a checker's command, but that file is never read.
     """
     first = readers[0].checker._replace(report="") if readers[0].is_refusal else readers[0].checker
+    if any(reader.checker.format.is_console for reader in readers):
+        site = site._replace(env={**site.env, **variables_for_inner_gate(site.workdir, context)})
     try:
         with report_path(first, site.workdir, context) as path, ExitStack() as sources:
-            watches = [
-                _watch_refusal(reader, site)
-                if reader.is_refusal
-                else _watch_check(reader, site, sources.enter_context(choose_source(reader.checker, path, context)))
-                for reader in readers
-            ]
-            observation = run_command(command, site, context, path, [sink for one in watches for sink in one.sinks])
+            watches = [_watch(reader, site, path, context, sources) for reader in readers]
+            sinks = [*echo, *(sink for watch in watches for sink in watch.sinks)]
+            observation = run_command(command, site, context, path, sinks)
             return [watch.finish(observation) for watch in watches]
     except PathInTheWay as error:
         return [_blocked(error, first, site)] * len(readers)
 
 
 def attempt_with_source(
-    checker: Checker, source: AbstractContextManager[ReportSource], site: Site, context: Context, echo: Sink
+    reader: Reader, source: AbstractContextManager[ReportSource], site: Site, context: Context, echo: Sink
 ) -> Attempt:
     """Run a checker whose report comes from `source`, and pass all of its output to `echo` too."""
+    checker = reader.checker
     try:
         with source as open_source:
-            watch = _watch_check(Reader(checker), site, open_source)
+            watch = _watch_check(reader, site, open_source)
             return watch.finish(run_command(checker.command, site, context, open_source.path, [echo, *watch.sinks]))
     except PathInTheWay as error:
         return _blocked(error, checker, site)
@@ -67,6 +71,22 @@ def attempt_with_source(
 
 def _blocked(error: PathInTheWay, checker: Checker, site: Site) -> Attempt:
     return classify(Observation(Ending(None, site.to_user_paths(str(error)))), checker)
+
+
+def _watch(reader: Reader, site: Site, report_path: str, context: Context, sources: ExitStack) -> _Watch:
+    if reader.is_refusal:
+        return _watch_refusal(reader, site)
+    if reader.checker.format.is_console:
+        return _watch_console(reader, site)
+    source = choose_source(reader.checker, report_path, site.workdir, context)
+    return _watch_check(reader, site, sources.enter_context(source))
+
+
+def _watch_console(reader: Reader, site: Site) -> _Watch:
+    from verdict_gate.reports.console import ConsoleReport  # A run with no such control starts sooner without it.
+
+    console = ConsoleReport(reader.checker, reader.expected, reader.known_crashes, site.workdir, site.to_user_paths)
+    return _Watch([console.add], lambda observation: classify(console.finish(observation), reader.checker))
 
 
 def _watch_refusal(reader: Reader, site: Site) -> _Watch:
@@ -82,7 +102,7 @@ def _watch_refusal(reader: Reader, site: Site) -> _Watch:
 def _watch_check(reader: Reader, site: Site, source: ReportSource) -> _Watch:
     checker = reader.checker
     # A report with no end marker looks whole even after a crash, so the output has to be searched for one.
-    search = None if checker.format.has_end_marker else OutputSearch((), site.to_user_paths)
+    search = None if checker.format.has_end_marker or checker.end else OutputSearch((), site.to_user_paths)
 
     def finish(observation: Observation) -> Attempt:
         if observation.ending.failure:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command, filled
+from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.gate.attempt import Reader, attempt_together
@@ -26,6 +27,7 @@ class Baseline(NamedTuple):
     python_path: tuple[str, ...]  # What is left of `python-path`. The planted runs must have the same.
     kept: Kept | None
     output: str  # The end of what it printed.
+    crashes: CrashCounts  # The signatures in all that it printed, if a console control read that.
 
 
 class Baselines:
@@ -64,13 +66,14 @@ class Baselines:
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
-        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output)
+        crashes = max((attempt.observation.crashes for attempt in attempts.values()), key=len)
+        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output, crashes)
 
 
 def _reader(control: Control) -> Reader:
     # These three keys only judge a planted run.
     checker = control.checker._replace(min_cases=0, strict=False, repeat=1)
-    return Reader(checker, control.expect is Expect.REFUSED)
+    return Reader(checker, control.expect is Expect.REFUSED, control.finding if checker.seeks_messages else ())
 
 
 def _groups(controls: Sequence[Control]) -> list[_Group]:
@@ -101,6 +104,7 @@ def _what_is_started(control: Control) -> Hashable:
 def _report_destination(control: Control) -> str:
     """Say what the control needs `{report}` to be: a fixed path, or a name's ending. If it reads no file, nothing."""
     checker = control.checker
-    if control.expect is Expect.REFUSED or (checker.report in STREAM_REPORTS and not checker.may_redirect_report):
+    reads_output = checker.format.is_console or (checker.report in STREAM_REPORTS and not checker.may_redirect_report)
+    if control.expect is Expect.REFUSED or reads_output:
         return ""
     return fixed_path_of(checker) or f"*{checker.format.suffix}"

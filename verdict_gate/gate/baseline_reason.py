@@ -5,9 +5,9 @@ import os
 import re
 
 from verdict_gate.core.observation import Observation, Report
-from verdict_gate.core.spec import WorkspaceSettings
+from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
+from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.missing import missing_paths
 from verdict_gate.workspace.snapshot import Snapshot
@@ -19,7 +19,16 @@ _MOST_CASES = 50
 _CLIMBS_TO_A_PACKAGE = r"(?:\.\.[/\\]){2}[^\s\"']*node_modules[/\\]"
 
 
-def baseline_reason(baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> str:
+def baseline_reason(
+    control: Control, baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context
+) -> str:
+    report = baseline.observation.report
+    printed = report.findings if control.checker.seeks_messages and isinstance(report, Report) else []
+    if printed and baseline.observation.ending.code == 0:
+        return (
+            f"The baseline, which runs in a copy without the plant, prints {name_cases(printed)} too, so that text "
+            "proves nothing. In `finding`, give a message that only the fault causes."
+        )
     said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
     if baseline.verdict is Verdict.REFUSED:
         said.append(how_output_ends(baseline.observation))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Result, combine
@@ -21,8 +22,8 @@ def run_plain(control: Control, context: Context, recorder: Recorder) -> Result:
     return repeated(control.checker.repeat, run_once)
 
 
-def attempt_control(control: Control, site: Site, context: Context) -> Attempt:
-    reader = Reader(control.checker, control.expect is Expect.REFUSED, control.finding)
+def attempt_control(control: Control, site: Site, context: Context, known_crashes: CrashCounts = ()) -> Attempt:
+    reader = Reader(control.checker, control.expect is Expect.REFUSED, control.finding, known_crashes)
     return attempt_together(control.checker.command, [reader], site, context)[0]
 
 

@@ -18,6 +18,7 @@ from verdict_gate.gate.places import from_repo_root
 from verdict_gate.gate.plain_control import attempt_control, repeated
 from verdict_gate.gate.python_path import why_python_path_failed, why_python_path_was_cut
 from verdict_gate.gate.recorder import Recorder
+from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.edits import resolve_edits
@@ -43,7 +44,11 @@ def resolve_plant(control: Control, snapshot: Snapshot) -> Changes:
     if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
     refuse_to_keep_a_link(control.checker, snapshot)
-    return resolve_edits(control.plant, snapshot)
+    changes = resolve_edits(control.plant, snapshot)
+    # The manifest's own rules have seen the text of every edit but a patch.
+    if control.checker.seeks_messages and any(changes.adds(wanted.message) for wanted in control.finding):
+        raise NotPlanted(f"The message in `finding` is part of the text that the plant adds. {ADVICE_ON_ECHOED_PLANT}")
+    return changes
 
 
 class PlantedControls:
@@ -76,7 +81,7 @@ class PlantedControls:
         baseline = self._baselines.get(control, copy)
         if failure := baseline.failures.get(control.id):
             with copy_errors_as_not_planted():
-                reason = baseline_reason(failure, self._settings, self._pool.snapshot, self._context)
+                reason = baseline_reason(control, failure, self._settings, self._pool.snapshot, self._context)
             return self._recorder.result(control, Part("baseline", Outcome.BASELINE_FAILED, reason), failure)
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         redirected = control._replace(checker=control.checker._replace(command=command))
@@ -87,7 +92,7 @@ class PlantedControls:
             self._pool.prepare_plant(
                 copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
             )
-            attempt = attempt_control(redirected, site, self._context)
+            attempt = attempt_control(redirected, site, self._context, baseline.crashes)
             part = judge(control, attempt, label)
             if part.outcome is Outcome.MISSED:
                 part = self._explain_miss(part, control, changes, baseline)

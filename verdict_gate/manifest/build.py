@@ -81,6 +81,8 @@ class _Builder:
             self.problems.append(KeyProblem((*origin, "run"), _why_run_is_missing(name)))
             return
         own = {key: given[key] for key in ("description", "skip", "plant", "commit", "finding") if key in given}
+        if settings["format"].is_console:
+            own.setdefault("commit", True)
         control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
         for problem in contradictions(control, settings):
             tables = (layer.origin for layer in reversed(layers) if layer.origin and problem.path[0] in layer.settings)

@@ -2,6 +2,9 @@
 
 A built-in's command uses the project's own configuration, and adds only the flags that its report needs. Where those
 flags make it fail although the plain command would not, the file lists that as a `[[hazard]]`.
+
+A pattern must read any text in linear time, and in the console it must pass over the lines of other tools. To keep a
+repeated group from giving anything back, write `(?>(?:...)*)`, since Python misreads `(?:...)*+` before 3.11.5.
 """
 
 import os
@@ -9,9 +12,9 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from verdict_gate.core.spec import Configuration, Hazard
+from verdict_gate.core.spec import Configuration, Hazard, JunitHabits
 from verdict_gate.manifest.keys import CHECKER_KEYS
-from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Key, array, by_name, defaults, mapping, table
+from verdict_gate.manifest.values import BOOLEAN, TEXT, TEXT_OR_EMPTY, Key, array, by_name, defaults, mapping, table
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "checkers")
 
@@ -27,12 +30,17 @@ _HAZARD_KEYS = by_name(
     Key("setting", TEXT_OR_EMPTY, default=""),
     Key("unless", array(TEXT), default=[]),
 )
+_JUNIT_KEYS = by_name(Key("lists-empty-files", array(TEXT)), Key("blames-tests-for-hooks", BOOLEAN))
 _BUILT_IN_KEYS = CHECKER_KEYS | by_name(
     Key(
         "configuration",
         table(_CONFIGURATION_KEYS).then(lambda given: Configuration(*map(given.get, _CONFIGURATION_KEYS))),
     ),
     Key("hazard", array(table(_HAZARD_KEYS))),
+    Key(
+        "junit",
+        table(_JUNIT_KEYS).then(lambda given: JunitHabits(**{key.replace("-", "_"): given[key] for key in given})),
+    ),
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verdict_gate.core.command import Command, has_placeholder
-from verdict_gate.core.spec import Checker, KeyPath
+from verdict_gate.core.spec import Checker, JunitHabits, KeyPath
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
 from verdict_gate.manifest.keys import CHECKER_KEYS
@@ -48,10 +48,14 @@ def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     """Give each checker key its value. A nearer value replaces a farther one whole, except that `env` merges."""
     settings = dict(DEFAULTS)
+    format_layer = _nearest_with("format", layers)
+    if format_layer and format_layer.settings["format"].is_console:
+        layers = list(map(_for_console, layers))
     for layer in layers:
         settings = {**settings, **layer.settings, "env": settings["env"] | layer.settings.get("env", {})}
-    for key in _inherited_from_other_formats(layers).difference(settings["format"].keys):
-        settings[key] = DEFAULTS[key]
+    for key in _inherited_from_other_formats(layers):
+        if key not in settings["format"].keys or key in settings["format"].not_inherited:
+            settings[key] = DEFAULTS[key]
     run_layer, path_layer = (_nearest_with(key, layers) for key in ("run", "python-path"))
     is_built_in_program = (
         path_layer and path_layer.is_built_in and settings["run"][:1] == path_layer.settings["run"][:1]
@@ -60,6 +64,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
         "may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers),
         "has_built_in_python_path": bool(is_built_in_program) and not settings["prefix"],
         "hazards": run_layer.settings.get("hazards", ()) if run_layer else (),
+        "junit": settings.get("junit", JunitHabits()),
     }
 
 
@@ -71,6 +76,12 @@ def to_checker(settings: Settings) -> Checker:
     return Checker(command, *(fields[name] for name in Checker._fields[1:]))
 
 
+def _for_console(layer: Layer) -> Layer:
+    """Apply the layer's `console` table. Its `run` may be a wrapper, to which a farther `args` would mean nothing."""
+    settings = {**layer.settings, **layer.settings.get("console", {})}
+    return layer._replace(settings={"args": (), **settings} if "run" in settings else settings)
+
+
 def _nearest_with(key: str, layers: Sequence[Layer]) -> Layer | None:
     return next((layer for layer in reversed(layers) if key in layer.settings), None)
 
@@ -80,7 +91,7 @@ def _inherited_from_other_formats(layers: Sequence[Layer]) -> set[str]:
     keys: set[str] = set()
     current_format = DEFAULTS["format"]
     for layer in layers:
-        if "format" in layer.settings:
+        if layer.settings.get("format", current_format) != current_format:
             keys.update(current_format.keys)
             current_format = layer.settings["format"]
         keys.difference_update(layer.settings)

@@ -10,6 +10,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.spec import NATIVE_EXIT_CODES, CheckerExitCodes, Edit, EditKind, Expect, Matcher
 from verdict_gate.manifest.value_types import (
     COMMAND,
+    END,
     PATH,
     PATH_INSIDE,
     PATTERN,
@@ -44,11 +45,12 @@ from verdict_gate.reports.formats import FORMATS
 # The values of `Key.applies_to`. A warning completes the sentence "It applies only to ..." with them.
 WITH_REPORT = "a control that reads a report, and a refusal has none"
 WITH_PLANT = "a control with a `plant`"
+WITH_CONSOLE = 'a control with `format = "console"`'
 
 MATCHER_KEYS = by_name(
     Key("id", TEXT, "A glob for the rule's id or the test's name."),
     Key("file", PATH.then(posixpath.normpath), "A glob for the file, from the working directory."),
-    Key("type", TEXT, "A glob for a JUnit failure's type, such as KeyError."),
+    Key("type", TEXT, "A glob for a test failure's type, such as KeyError."),
     Key("message", TEXT, "Text that the message must contain."),
     Key("body", TEXT, "Text that the failure's body, the test's output or the whole line must contain."),
 )
@@ -133,13 +135,14 @@ _COMMAND_KEYS = by_name(
     Key("python-path", array(PATH), "Folders of the copy to put first on PYTHONPATH.", [], applies_to=WITH_PLANT),
 )
 _REPORT_KEYS = (
-    Key("report", REPORT, "For a tool that can't take {report}: stdout, stderr, output, or a fixed path.", default=""),
+    Key("report", REPORT, "For a tool that can't take {report}: stdout, stderr, output, a path or a glob.", default=""),
     Key("format", choice(FORMATS), "The report's format.", default="native"),
     Key("exit", table(EXIT_KEYS).then(_exit_codes, title="exit"), "What the exit codes mean.", default={}),
-    Key("pattern", PATTERN, "For the lines format, a regular expression with a group named id.", default=""),
+    Key("pattern", PATTERN, "For text, a regular expression for each line, or a list for the whole text.", default=""),
+    Key("end", END, "For text, a regular expression for the closing line, with an optional group count.", default=""),
     Key("examined", clearable(TEXT, ""), "For SARIF, the path of a number that is 0 if nothing was examined.", ""),
     Key("levels", one_or_more(TEXT.then(str.lower), may_be_empty=True), "The levels that fail CI. Empty is all.", []),
-    Key("assertions", _MATCHERS, "For JUnit, the failures that are real assertions. Empty is all.", default=[]),
+    Key("assertions", _MATCHERS, "For tests, the failures that are real assertions. Empty is all.", default=[]),
     Key("errors", _MATCHERS, "The findings that mean that the checker could not check something.", default=[]),
     Key("notes", _MATCHERS, "The findings and errors that never fail CI.", default=[]),
     Key("min-cases", integer(0, 10**9), "At least this many cases must be clean or findings.", default=0),
@@ -154,8 +157,17 @@ def _outside_git(path: str) -> str:
 
 
 _KEPT = PATH_INSIDE.then(_outside_git)
+_REPLACED_IN_CONSOLE = ("run", "pattern", "end", "levels", "errors", "assertions", "notes")
+CONSOLE_KEYS = by_name(
+    *(
+        key._replace(default=None)
+        for key in (*_COMMAND_KEYS.values(), *_REPORT_KEYS)
+        if key.name in _REPLACED_IN_CONSOLE
+    )
+)
 CHECKER_KEYS = _COMMAND_KEYS | by_name(
     *(key._replace(applies_to=WITH_REPORT) for key in _REPORT_KEYS),
+    Key("console", table(CONSOLE_KEYS), "Keys that replace these in the console format.", applies_to=WITH_CONSOLE),
     Key("repeat", integer(1, limits.REPEATS), "How many times to run. All runs must agree.", default=1),
     Key(
         "keep",

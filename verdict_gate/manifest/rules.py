@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from verdict_gate.core.command import Command, has_placeholder
-from verdict_gate.core.spec import Control, Expect, Matcher
-from verdict_gate.manifest.inheritance import Settings
-from verdict_gate.manifest.keys import WITH_PLANT, WITH_REPORT
+from verdict_gate.core.spec import Checker, Control, Expect, Matcher
+from verdict_gate.manifest.inheritance import DEFAULTS, Settings
+from verdict_gate.manifest.keys import WITH_CONSOLE, WITH_PLANT, WITH_REPORT
 from verdict_gate.manifest.values import Key, KeyProblem
 from verdict_gate.reports.formats import FORMAT_KEYS, FORMATS
+
+ADVICE_ON_ECHOED_PLANT = "Any tool might echo that, even one that broke. Expect the checker's own words."
 
 
 def contradictions(control: Control, settings: Settings) -> list[KeyProblem]:
@@ -25,6 +27,8 @@ def has_effect(key: Key, control: Control) -> bool:
         return control.expect is not Expect.REFUSED
     if key.applies_to == WITH_PLANT:
         return bool(control.plant)
+    if key.applies_to == WITH_CONSOLE:
+        return control.checker.format.is_console
     return True
 
 
@@ -42,14 +46,14 @@ def _format_problems(control: Control, settings: Settings) -> Iterator[tuple[str
     checker, chosen = control.checker, control.checker.format
     for key in FORMAT_KEYS:
         # The key would be ignored, although its author believes that it checks something.
-        if settings[key] and key not in chosen.keys:
-            others = " and ".join(name for name, other in FORMATS.items() if key in other.keys)
+        if settings[key] != DEFAULTS[key] and key not in chosen.keys:
+            others = " and ".join(", ".join(name for name, row in FORMATS.items() if key in row.keys).rsplit(", ", 1))
             yield key, f"does not apply to the {chosen.name} format, only to {others}. Remove it, or change `format`."
     for key in chosen.required_keys:
         if not settings[key]:
             yield key, f"is required for the {chosen.name} format."
-    if checker.levels and checker.pattern and "level" not in checker.pattern.groupindex:
-        yield "levels", "needs a group `level` in `pattern`. Add that group, or set `levels = []`."
+    if "pattern" in chosen.keys:
+        yield from _text_problems(checker)
     if chosen.is_native and {0, 1, 2} & set(checker.exit.detected):
         yield (
             "exit",
@@ -58,14 +62,40 @@ def _format_problems(control: Control, settings: Settings) -> Iterator[tuple[str
         )
 
 
+def _text_problems(checker: Checker) -> Iterator[tuple[str, str]]:
+    patterns = checker.pattern.entries if checker.pattern else ()
+    if checker.levels and patterns and not any(one.level or "level" in one.regex.groupindex for one in patterns):
+        yield "levels", "needs a group `level` in `pattern`. Add that group, or set `levels = []`."
+    if checker.min_cases and not any("count" in regex.groupindex for regex in checker.end):
+        yield "min-cases", "needs a group `count` in `end`, as text gives no other count. Add that, or remove the key."
+
+
+def _message_problems(control: Control) -> Iterator[tuple[str, str]]:
+    """With no pattern, the expected text is all the evidence."""
+    if not _has_only_messages(control.finding):
+        yield (
+            "finding",
+            'must be `{ message = "..." }`, a text that the command prints on this fault, since there is no `pattern`. '
+            "To expect a rule or a test, name a `checker`.",
+        )
+    elif any(wanted.message in edit.text for wanted in control.finding for edit in control.plant):
+        yield "finding", f"has a message that is part of the plant's own text. {ADVICE_ON_ECHOED_PLANT}"
+
+
+def _has_only_messages(finding: tuple[Matcher, ...]) -> bool:
+    return bool(finding) and all(wanted == Matcher(message=wanted.message) for wanted in finding)
+
+
 def _expectation_problems(control: Control) -> Iterator[tuple[str, str]]:
     checker = control.checker
     if control.expect is Expect.PASS and control.finding:
         yield "finding", 'makes no sense with `expect = "pass"`. Remove it, or expect `detected`.'
-    if control.expect is Expect.DETECTED and not control.finding and not checker.format.is_native:
+    if control.expect is Expect.DETECTED and checker.seeks_messages:
+        yield from _message_problems(control)
+    elif control.expect is Expect.DETECTED and not control.finding and not checker.format.is_native:
         yield "finding", "is required, or any finding would count. Give the rule's id, the test's name, or `\"*\"`."
     if control.expect is Expect.REFUSED:
-        if not control.finding or any(wanted != Matcher(message=wanted.message) for wanted in control.finding):
+        if not _has_only_messages(control.finding):
             yield "finding", 'must be `{ message = "..." }` for a refusal, or a mistyped command would count as one.'
         if checker.min_cases:
             yield "min-cases", "does not apply to a refusal, which has no report. Remove it."

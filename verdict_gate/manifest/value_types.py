@@ -3,11 +3,24 @@
 import re
 
 from verdict_gate.core import limits
+from verdict_gate.core.spec import Pattern, Patterns
 from verdict_gate.core.text import quote, suggestion_or_list
-from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Type, array, either, mapping
+from verdict_gate.manifest.values import (
+    BOOLEAN,
+    TEXT,
+    TEXT_OR_EMPTY,
+    Invalid,
+    Key,
+    Type,
+    array,
+    by_name,
+    either,
+    mapping,
+    table,
+)
 from verdict_gate.reports.sources import STREAM_REPORTS
 
-_PATTERN_GROUPS = ("id", "file", "line", "message", "level")
+_PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
 _SHELL_SYNTAX = r"""[|&;<>()$`\\"'*?~\n]|^\s*\w+="""
 
 
@@ -68,18 +81,13 @@ def _skip_reason(value: object) -> str:
     return str(TEXT.parse(value))
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def _regex(text: str, groups: tuple[str, ...]) -> re.Pattern[str]:
     try:
-        pattern = re.compile(text)
+        pattern = re.compile(text, re.MULTILINE)
     except (re.error, RecursionError, OverflowError) as error:
         raise Invalid(f"is not a regular expression ({quote(str(error))}).") from None
-    if "id" not in pattern.groupindex:
-        raise Invalid(
-            "needs a named group `id`, written `(?P<id>...)`, for `finding` to match. "
-            "If the tool's messages have no id, capture the file's name."
-        )
-    if unknown := [group for group in pattern.groupindex if group not in _PATTERN_GROUPS]:
-        raise Invalid(f"has an unknown group {quote(unknown[0])}. {suggestion_or_list(unknown[0], _PATTERN_GROUPS)}")
+    if unknown := [group for group in pattern.groupindex if group not in groups]:
+        raise Invalid(f"has an unknown group {quote(unknown[0])}. {suggestion_or_list(unknown[0], groups)}")
     return pattern
 
 
@@ -97,4 +105,24 @@ PROGRAM = COMMAND.then(_without_a_shell)
 VARIABLES = mapping(Type(_variable, {"type": ["string", "integer", "boolean"]})).then(_with_valid_names)
 SECONDS = Type(_seconds, {"type": "number", "exclusiveMinimum": 0, "maximum": limits.TIMEOUT_SECONDS})
 SKIP_REASON = Type(_skip_reason, TEXT.json_schema)
-PATTERN = clearable(TEXT.then(_pattern), None)
+_CASE_REGEX = TEXT.then(lambda text: _regex(text, _PATTERN_GROUPS))
+PATTERN_KEYS = by_name(
+    Key("regex", _CASE_REGEX, "The regular expression.", required=True),
+    Key("id", TEXT, "The id of each match. In it, {id} stands for the group of that name."),
+    Key("level", TEXT, "The level of each match."),
+    Key("skipped", BOOLEAN, "With true, a match is a test that was skipped."),
+)
+_LISTED_PATTERN = either(
+    _CASE_REGEX.then(Pattern),
+    table(PATTERN_KEYS).then(lambda given: Pattern(**given)),
+    lambda value: isinstance(value, dict),
+)
+PATTERN = either(
+    clearable(_CASE_REGEX.then(lambda regex: Patterns((Pattern(regex),), by_line=True)), None),
+    array(_LISTED_PATTERN).then(lambda entries: Patterns(entries) if entries else None),
+    lambda value: isinstance(value, list),
+)
+_END_REGEX = TEXT.then(lambda text: _regex(text, ("count",)))
+END = either(
+    clearable(_END_REGEX.then(lambda regex: (regex,)), ()), array(_END_REGEX), lambda value: isinstance(value, list)
+)

@@ -18,6 +18,7 @@ class Context(NamedTuple):
     env: Mapping[str, str]
     scratch: str  # A private folder, which the caller removes afterwards.
     stop: Event  # Setting it cancels the work.
+    manifest_path: str = ""  # That of the manifest whose controls are running, if there is one.
 
     def new_path(self, name: str, suffix: str = "") -> str:
         """Return a path in the scratch folder that has not been used yet."""

@@ -1,63 +1,96 @@
-"""A report path that the user chose. An old file there must never count, and it must never be lost."""
+"""A report path that the user chose, or a glob of them. An old file there must never count, and never be lost."""
 
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 
+from verdict_gate.core.matcher import has_wildcard, path_glob
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Cancelled, Context
 from verdict_gate.process.run import try_lock
+from verdict_gate.workspace.paths import relative_path
 
 _RETRY_SECONDS = 0.02
+_MOVED_ASIDE = r"\.verdict-gate-[0-9a-f]{8}$"
+
+# Given a new report's path and where the old file now lies, this decides what becomes of the old file.
+OnReplaced = Callable[[str, str], None]
 
 
 class PathInTheWay(Exception):
     """The path can't be cleared or restored. The message is the reason for the verdict."""
 
 
+def files_at(folder: str, path: str) -> list[str]:
+    """List what is at `path`, which is relative to `folder` and may be a glob."""
+    if not has_wildcard(path):
+        real = os.path.realpath(os.path.join(folder, path))
+        return [real] if os.path.lexists(real) else []
+    names = path.split("/")
+    plain = list(takewhile(lambda name: not has_wildcard(name), names))
+    top, glob = os.path.join(folder, *(f"{name}/" for name in plain)), "/".join(names[len(plain) :])
+    pattern, found = path_glob(glob), []
+    for parent, folders, files in os.walk(top):
+        inside = "" if parent == top else f"{relative_path(parent, top)}/"
+        may_go_deeper = "**" in glob or inside.count("/") < glob.count("/")
+        folders[:] = [name for name in folders if may_go_deeper and name != ".git"]
+        found += [os.path.join(parent, name) for name in files if pattern.fullmatch(inside + name)]
+    return sorted(file for file in found if not re.search(_MOVED_ASIDE, file))
+
+
 @contextmanager
-def reserved(path: str, context: Context, may_replace: Callable[[str], bool] | None = None) -> Iterator[None]:
+def reserved(folder: str, path: str, context: Context, on_replaced: OnReplaced | None = None) -> Iterator[None]:
     """Clear `path` for one run and keep other runs away from it. Afterwards, leave it as it was found.
 
-    With `may_replace`, the new report stays there. That function is given the old file, if any, and can refuse.
+    With `on_replaced`, the new reports stay there.
     """
-    path = os.path.realpath(path)
-    with _locked(path, context):
-        old = _move_aside(path)
+    # Two globs may match the same file, so all that start in one folder take turns.
+    lock = os.path.realpath(os.path.join(folder, "*" if has_wildcard(path) else path))
+    with _locked(lock, context), ExitStack() as old_files:
+        for file in files_at(folder, path):
+            old_files.enter_context(_moved_aside(file, context, on_replaced))
         try:
             yield
         finally:
-            if old and may_replace and os.path.isfile(path) and may_replace(old):
-                os.remove(old)
-            elif old:
-                _put_back(old, path)
-            elif not may_replace:
+            for file in () if on_replaced else files_at(folder, path):
                 with suppress(OSError):
-                    os.remove(path)
+                    os.remove(file)
 
 
-def _move_aside(path: str) -> str | None:
-    """Rename the old file and return its new path. It stays in its folder, to be found if the gate is killed."""
-    if not os.path.lexists(path):
-        return None
+@contextmanager
+def _moved_aside(path: str, context: Context, on_replaced: OnReplaced | None) -> Iterator[None]:
+    """Rename the old file for a while. It stays in its folder, to be found if the gate is killed.
+
+    The checker may empty that folder, as `clean` does, so there is a spare copy too.
+    """
+    import shutil  # It is slow to load, and most runs find no old report.
+
     if not os.path.isfile(path):
-        raise PathInTheWay(f"The report path {quote(path)} is a folder or a special file. Name a regular file.")
-    old = f"{path}.verdict-gate-{os.urandom(4).hex()}"
+        raise PathInTheWay(f"The report path {quote(path)} is a folder or a special file. Name a file, or a glob.")
+    aside, spare = f"{path}.verdict-gate-{os.urandom(4).hex()}", context.new_path("old-report")
     try:
-        os.rename(path, old)
+        shutil.copy2(path, spare)
+        os.rename(path, aside)
     except OSError as error:
         raise PathInTheWay(f"The old report {quote(path)} can't be moved ({error.strerror}). Remove it.") from None
-    return old
-
-
-def _put_back(old: str, path: str) -> None:
     try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        os.replace(old, path)
-    except OSError as error:
-        failure = f"The old report can't be put back ({error.strerror}). Look for it at {quote(old)}."
-        raise PathInTheWay(failure) from None
+        yield
+    finally:
+        try:
+            if not os.path.lexists(aside):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                shutil.copy2(spare, aside)
+            os.remove(spare)
+            if on_replaced and os.path.isfile(path):
+                on_replaced(path, aside)
+            else:
+                os.replace(aside, path)
+        except OSError as error:
+            failure = f"The old report can't be put back ({error.strerror}). Look for it at {quote(aside)}."
+            raise PathInTheWay(failure) from None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from verdict_gate.core.matcher import has_wildcard
 from verdict_gate.core.observation import Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
@@ -11,41 +12,45 @@ from verdict_gate.process.context import Context
 from verdict_gate.reports.fixed_path import reserved
 from verdict_gate.reports.parsing import decode_json
 from verdict_gate.reports.read import parse
-from verdict_gate.reports.sources import STREAM_REPORTS, ReportFile, ReportSource, advice_to_write, streams
+from verdict_gate.reports.sources import (
+    STREAM_REPORTS,
+    ReportFile,
+    ReportFiles,
+    ReportSource,
+    advice_to_write,
+    streams,
+)
 from verdict_gate.workspace.reading import read_regular_file
 
 
 @contextmanager
 def kept_file(path: str, checker: Checker, context: Context, warn: Callable[[str], None]) -> Iterator[ReportSource]:
-    """Take the report from `path`. An old file there is replaced only if it was a report too."""
+    """Take the report from `path`. An old file there is removed only if that loses nothing but a report."""
 
-    def may_replace(old: str) -> bool:
-        if _looks_like_a_report(old, checker):
-            return True
-        warn(
-            f"{quote(path)} already existed and did not look like a report. It was restored, and the new report was "
-            "discarded. Remove that file, or choose another path."
-        )
-        return False
+    def on_replaced(new: str, old: str) -> None:
+        data = read_regular_file(old)
+        if _is_a_report(data, checker) or data == read_regular_file(new):
+            os.remove(old)
+        else:
+            warn(
+                f"{quote(path)} already existed and was not a whole report, so the old file is kept as "
+                f"{quote(os.path.basename(old))}. Remove it, or choose another path."
+            )
 
-    full_path = os.path.join(context.workdir, path)
-    file = ReportFile(os.path.abspath(full_path), checker, advice_to_write(quote(path)))
-    with reserved(full_path, context, may_replace):
-        if checker.report in STREAM_REPORTS:
+    file = ReportFile(os.path.abspath(os.path.join(context.workdir, path)), checker, advice_to_write(quote(path)))
+    with reserved(context.workdir, path, context, on_replaced):
+        if has_wildcard(path):
+            yield ReportFiles(context.new_path("report"), context.workdir, checker._replace(report=path))
+        elif checker.report in STREAM_REPORTS:
             with streams(checker, context, file, may_be_redirected=True) as printed:
                 yield printed
         else:
             yield file
 
 
-def _looks_like_a_report(path: str, checker: Checker) -> bool:
-    """Whether the file is empty, a report in the checker's format, or an unfinished native one."""
-    try:
-        data = read_regular_file(path)
-    except OSError:
-        return False
+def _is_a_report(data: bytes, checker: Checker) -> bool:
     start = "".join(decode_json(data[:100]).split())
-    if not start or start.startswith('{"final"'):
+    if not start or start.startswith('{"final"'):  # An empty file, or a native report that may be unfinished.
         return True
     # Without an end marker any text can be read, so only one that holds a finding is known to be a report.
     report = parse(data, checker)

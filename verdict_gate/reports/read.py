@@ -24,20 +24,22 @@ def parse(data: bytes, checker: Checker) -> Report | NoReport:
 
 def interpret(report: Report, checker: Checker, expected: tuple[Matcher, ...], workdir: str) -> Report:
     """Make the cases' paths relative to `workdir`, and apply the checker's `errors`, `notes` and `levels`."""
-    workdir = workdir.replace("\\", "/")
-    located = (_with_relative_path(case, workdir, checker.command.cwd) for case in report.cases)
-    cases = tuple(_reclassified(case, checker, expected) for case in located)
-    if not report.examined:
+    cases = tuple(interpret_case(case, checker, expected, workdir) for case in report.cases)
+    if not report.examined or checker.end:  # A closing line may count files, and not cases.
         return report._replace(cases=cases)
     # A finding that turned out to be an error or a note no longer counts. The rest of the reader's count stands.
     no_longer_counted = count_examined(report.cases) - count_examined(cases)
     return Report(cases, max(0, report.examined - no_longer_counted))
 
 
+def interpret_case(case: Case, checker: Checker, expected: tuple[Matcher, ...], workdir: str) -> Case:
+    return _reclassified(_with_relative_path(case, workdir, checker.command.cwd), checker, expected)
+
+
 def _with_relative_path(case: Case, workdir: str, cwd: str) -> Case:
     if not case.file:
         return case
-    path = case.file.replace("\\", "/")
+    path, workdir = case.file.replace("\\", "/"), workdir.replace("\\", "/")
     on_a_drive = path[1:3] == ":/"
     path = posixpath.normpath(path if on_a_drive else posixpath.join(workdir, cwd, path))
     prefix = workdir.rstrip("/") + "/"

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Protocol
 
 from verdict_gate.core import limits
+from verdict_gate.core.matcher import has_wildcard
 from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
+from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Stream
 from verdict_gate.process.run import OverLimit
-from verdict_gate.reports.fixed_path import reserved
+from verdict_gate.reports.fixed_path import files_at, reserved
 from verdict_gate.reports.read import parse
 from verdict_gate.workspace.reading import read_regular_file
 
@@ -42,22 +44,24 @@ def fixed_path_of(checker: Checker) -> str:
 @contextmanager
 def report_path(checker: Checker, workdir: str, context: Context) -> Iterator[str]:
     """Provide the path that the command gets as `{report}`, with nothing there. The report is removed afterwards."""
-    if fixed := fixed_path_of(checker):
-        path = os.path.join(workdir, checker.command.cwd, fixed)
-        with reserved(path, context):
-            yield os.path.abspath(path)
-    else:
-        with fresh_path(context, checker.format.suffix) as path:
-            yield path
+    fixed, folder = fixed_path_of(checker), os.path.join(workdir, checker.command.cwd)
+    with reserved(folder, fixed, context) if fixed else nullcontext():
+        if fixed and not has_wildcard(fixed):
+            yield os.path.abspath(os.path.join(folder, fixed))
+        else:
+            with fresh_path(context, checker.format.suffix) as path:
+                yield path
 
 
-def choose_source(checker: Checker, path: str, context: Context) -> AbstractContextManager[ReportSource]:
+def choose_source(checker: Checker, path: str, workdir: str, context: Context) -> AbstractContextManager[ReportSource]:
     """Provide the source that the checker's `report` names. `path` is the one from `report_path`."""
+    if has_wildcard(checker.report):
+        return nullcontext(ReportFiles(path, os.path.join(workdir, checker.command.cwd), checker))
     if fixed_path_of(checker):
         return nullcontext(ReportFile(path, checker, advice_to_write("the path in `report`")))
     advice = advice_to_write("`{report}`")
     if checker.format.is_native:  # This is the default, so the user may not know that there are other formats.
-        advice += ' A tool that only prints needs `format = "lines"`, or `expect = "refused"` and its message.'
+        advice += ' A tool that only prints needs `format = "console"`.'
     file = ReportFile(path, checker, advice)
     if checker.report in STREAM_REPORTS:
         return streams(checker, context, file, may_be_redirected=checker.may_redirect_report)
@@ -82,6 +86,35 @@ class ReportFile:
             return NoReport(f"its report can't be read ({error.strerror})", "Correct what it writes there.")
         except MemoryError:
             return _TOO_LARGE
+
+
+class ReportFiles:
+    """The files that match the glob in `report`, read as one report. The old ones have been moved aside."""
+
+    def __init__(self, path: str, folder: str, checker: Checker) -> None:
+        self.path = path
+        self._folder = folder
+        self._checker = checker
+
+    def add(self, stream: Stream, data: bytes) -> None:
+        """Ignore the output, as it is not part of the report."""
+
+    def read(self) -> Report | NoReport:
+        reports = []
+        for file in files_at(self._folder, self._checker.report):
+            report = ReportFile(file, self._checker, "").read()
+            if isinstance(report, NoReport):
+                return report._replace(why=f"in {quote(os.path.basename(file))} {report.why}")
+            reports.append(report)
+        if not reports:
+            glob = quote(self._checker.report)
+            return NoReport(f"it wrote no report that matches {glob}", advice_to_write("such a file"))
+        counts = [report.examined for report in reports if report.examined is not None]
+        return Report(
+            tuple(case for report in reports for case in report.cases),
+            sum(counts) if any(counts) or len(counts) == len(reports) else None,
+            all(report.is_final for report in reports),
+        )
 
 
 def advice_to_write(destination: str) -> str:

@@ -1,0 +1,131 @@
+"""The console format: all that a command prints on both streams, read as it arrives and in bounded memory."""
+
+import codecs
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from verdict_gate.core import limits
+from verdict_gate.core.crash import CrashCounts, CrashSearch, without_missing_script
+from verdict_gate.core.matcher import matches
+from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Observation, Report
+from verdict_gate.core.spec import Checker, Matcher
+from verdict_gate.core.text import plain_text
+from verdict_gate.core.text_window import TextWindow
+from verdict_gate.process.invocation import Stream
+from verdict_gate.reports.margins import Margins, Origin
+from verdict_gate.reports.read import interpret_case
+from verdict_gate.reports.text import CaseReader, ClosingLines, Found, without_repeats
+
+_BATCH_BYTES = 64 * limits.KIB
+_LONGEST_LINE_BYTES = limits.MIB
+_OVERHEAD_OF_A_CASE = 300
+
+
+class ConsoleReport:
+    def __init__(
+        self,
+        checker: Checker,
+        expected: tuple[Matcher, ...],
+        known_crashes: CrashCounts,
+        workdir: str,
+        to_user_paths: Callable[[str], str],
+    ) -> None:
+        self._checker = checker
+        self._expected = expected
+        self._workdir = to_user_paths(workdir)
+        self._to_user_paths = to_user_paths
+        self._streams: dict[Stream, _Lines] = {"stdout": _Lines(), "stderr": _Lines()}
+        self._windows: dict[tuple[Stream, Origin], TextWindow] = {}
+        self._closing = ClosingLines(checker)
+        self._crashes = CrashSearch(known_crashes)
+        self._kept = _KeptCases(expected)
+
+    def add(self, stream: Stream, data: bytes) -> None:
+        self._distribute(stream, self._streams[stream].add(data))
+
+    def finish(self, observation: Observation) -> Observation:
+        """Read the rest, and add to the observation what the output showed."""
+        for stream, lines in self._streams.items():
+            self._distribute(stream, lines.finish())
+        for window in self._windows.values():
+            window.finish()
+        cases = without_repeats(self._kept.found)
+        report = Report(cases, self._closing.count, self._closing.is_final, self._kept.was_cut)
+        return observation._replace(report=report, crash=self._crashes.first_new, crashes=self._crashes.counts)
+
+    def _distribute(self, stream: Stream, texts: Iterator[tuple[Origin, str]]) -> None:
+        for origin, text in texts:
+            if (stream, origin) not in self._windows:
+                self._windows[stream, origin] = self._new_window(origin)
+            self._windows[stream, origin].add(self._to_user_paths(text))
+
+    def _new_window(self, origin: Origin) -> TextWindow:
+        reader = CaseReader(self._checker)
+
+        def search(window: TextWindow) -> None:
+            for case, rank in reader.read(window) if self._checker.pattern else self._messages_in(window):
+                located = case._replace(file=posixpath.join(origin.folder, case.file)) if case.file else case
+                self._kept.add(Found(interpret_case(located, self._checker, self._expected, self._workdir), rank))
+            self._closing.read(window)
+            if not self._checker.end:
+                self._crashes.read(window)
+
+        return TextWindow(search)
+
+    def _messages_in(self, window: TextWindow) -> Iterator[Found]:
+        """With no pattern, each expected message that the command prints is a finding."""
+        own_text = without_missing_script(window.text)
+        for message in (wanted.message for wanted in self._expected if wanted.message in own_text):
+            yield Found(Case(CaseKind.FINDING, DEFAULT_ID, message), 0)
+
+
+class _Lines:
+    """Turns one stream's bytes into whole lines of plain text, so that no character or colour code is torn."""
+
+    def __init__(self) -> None:
+        self._waiting = bytearray()
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
+        self._margins = Margins()
+
+    def add(self, data: bytes) -> Iterator[tuple[Origin, str]]:
+        self._waiting += data
+        if len(self._waiting) >= _LONGEST_LINE_BYTES:
+            return self._take(self._waiting.rfind(b"\n") + 1 or len(self._waiting))
+        if len(self._waiting) >= _BATCH_BYTES and b"\n" in data:
+            return self._take(self._waiting.rfind(b"\n") + 1)
+        return iter(())
+
+    def finish(self) -> Iterator[tuple[Origin, str]]:
+        if not self._waiting.endswith(b"\n"):
+            self._waiting += b"\n"
+        return self._take(len(self._waiting))
+
+    def _take(self, size: int) -> Iterator[tuple[Origin, str]]:
+        text = self._decoder.decode(self._waiting[:size])
+        del self._waiting[:size]
+        return self._margins.split(plain_text(text))
+
+
+class _KeptCases:
+    """Keeps the first distinct cases. Each kind, and each expected finding, has room of its own.
+
+    So no flood of other cases can push out an error or the expected finding, and the outcome is that of the whole.
+    """
+
+    def __init__(self, expected: tuple[Matcher, ...]) -> None:
+        self.found: dict[Found, None] = {}
+        self.was_cut = False
+        self._expected = expected
+        self._used = Counter[object]()
+
+    def add(self, found: Found) -> None:
+        if found in self.found:
+            return
+        case = found.case
+        room = case.kind, *(matches(wanted, case) for wanted in self._expected)
+        if self._used[room] < limits.CONSOLE_CASE_CHARS:
+            self._used[room] += _OVERHEAD_OF_A_CASE + len(case.id + case.file + case.message + case.body)
+            self.found[found] = None
+        else:
+            self.was_cut = True

@@ -1,0 +1,106 @@
+"""The reader for plain text, in which each match of the checker's `pattern` is a case. `lines` and `console` use it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from typing import NamedTuple
+
+from verdict_gate.core.matcher import is_assertion
+from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
+from verdict_gate.core.spec import Checker, Pattern, Patterns
+from verdict_gate.core.text import plain_text
+from verdict_gate.core.text_window import TextWindow
+from verdict_gate.reports.parsing import decode_text, line_number
+
+_LINE = r"[^\n\v\f\x85\u2028\u2029]+"
+_MOST_DIGITS = 18
+
+
+class Found(NamedTuple):
+    case: Case
+    rank: int  # Its pattern's place in the list.
+
+
+def read(data: bytes, checker: Checker) -> Report:
+    reader, closing = CaseReader(checker), ClosingLines(checker)
+    found: list[Found] = []
+
+    def search(window: TextWindow) -> None:
+        found.extend(reader.read(window))
+        closing.read(window)
+
+    TextWindow(search).finish(plain_text(decode_text(data)))
+    return Report(without_repeats(found), closing.count, closing.is_final)
+
+
+class CaseReader:
+    """Finds the cases in one text, window by window."""
+
+    def __init__(self, checker: Checker) -> None:
+        self._patterns = checker.pattern or Patterns(())
+        self._assertions = checker.assertions
+        self._heading = ""
+
+    def read(self, window: TextWindow) -> Iterator[Found]:
+        for rank, match in self._matches(window):
+            groups = {name: text for name, text in match.groupdict().items() if text is not None}
+            if "heading" in groups:
+                self._heading = groups["heading"]
+                continue
+            case = self._case(self._patterns.entries[rank], match, groups)
+            is_error = case.kind is CaseKind.FINDING and not is_assertion(self._assertions, case)
+            yield Found(case._replace(kind=CaseKind.ERROR) if is_error else case, rank)
+
+    def _matches(self, window: TextWindow) -> Iterator[tuple[int, re.Match[str]]]:
+        """Yield the matches of all patterns in the text's order, each with its pattern's rank."""
+        patterns = [entry.regex for entry in self._patterns.entries]
+        if self._patterns.by_line:
+            lines = (line[0] for line in window.find(re.compile(_LINE)) if line[0].strip())
+            return ((0, match) for match in map(patterns[0].search, lines) if match)
+        matches = merge(*map(window.find, dict.fromkeys(patterns)), key=lambda match: match.start())
+        return ((patterns.index(match.re), match) for match in matches)
+
+    def _case(self, pattern: Pattern, match: re.Match[str], groups: dict[str, str]) -> Case:
+        body = match.string if self._patterns.by_line else match[0]
+        message = groups.get("message", "" if "message" in match.re.groupindex else body)
+        return Case(
+            CaseKind.SKIPPED if pattern.skipped else CaseKind.FINDING,
+            pattern.id.replace("{id}", groups.get("id", DEFAULT_ID)),
+            # A tool may wrap a message to the terminal's width, and it is still the same message.
+            message=" ".join(map(str.strip, message.strip().split("\n"))) if "\n" in message else message,
+            file=groups.get("file", self._heading),
+            line=line_number(groups.get("line")),
+            level=pattern.level or groups.get("level", ""),
+            type=groups.get("type", ""),
+            body=body,
+            suite=groups.get("suite", "") if "suite" in match.re.groupindex else None,
+        )
+
+
+class ClosingLines:
+    """Looks for the checker's `end`, and adds up what those lines count."""
+
+    def __init__(self, checker: Checker) -> None:
+        self._patterns = dict.fromkeys(checker.end)
+        self.is_final = not checker.end
+        self.count: int | None = None
+
+    def read(self, window: TextWindow) -> None:
+        for match in (match for pattern in self._patterns for match in window.find(pattern)):
+            self.is_final = True
+            if (count := match.groupdict().get("count")) is not None:
+                digits = re.sub(r"\D", "", count)[:_MOST_DIGITS]  # A tool may write 1,024, or "no".
+                self.count = (self.count or 0) + int(digits or 0)
+
+
+def without_repeats(found: Iterable[Found]) -> tuple[Case, ...]:
+    """Keep for each test only what the first pattern that reports it says.
+
+    A runner names a failed test several times: in its progress, with the whole failure, and in its summary.
+    """
+    found = list(found)
+    best_rank: dict[tuple[str | None, str], int] = {}
+    for case, rank in found:
+        if case.suite is not None:
+            best_rank[case.suite, case.id] = min(rank, best_rank.get((case.suite, case.id), rank))
+    return tuple(case for case, rank in found if rank == best_rank.get((case.suite, case.id), rank))
