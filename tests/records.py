@@ -13,6 +13,7 @@ from verdict_gate.core.verdict import classify
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.manifest.keys import CHECKER_KEYS
 from verdict_gate.manifest.values import table
+from verdict_gate.reports.console import ConsoleReport
 from verdict_gate.reports.read import interpret, parse
 
 
@@ -31,6 +32,14 @@ def read_report(format_name, data, **keys):
     checker = make_checker(format=format_name, **{"pattern": PATTERN} | keys)
     report = parse(data.encode() if isinstance(data, str) else data, checker)
     return report if isinstance(report, NoReport) else interpret(report, checker, (), "/repo")
+
+
+def read_console(output, built_in=None, expected=(), piece=50_000, **keys):
+    """The report that these bytes give when they arrive in pieces."""
+    console = ConsoleReport(make_checker(built_in, format="console", **keys), expected, (), "/repo", str)
+    for start in range(0, len(output), piece):
+        console.add("stdout", output[start : start + piece])
+    return console.finish(Observation(Ending(1))).report
 
 
 def judged_report(format_name, data, code):

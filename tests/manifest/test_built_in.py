@@ -1,154 +1,15 @@
 """Every built-in's own command against the real tool: on clean input, on a fault, and when it breaks."""
 
-import subprocess
-from typing import NamedTuple
+import shutil
+import sysconfig
 
 import pytest
 from support import control, needs, posix
+from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, fault_and_breakages, require, set_up
 
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.built_in import built_in_names
 
 pytestmark = posix
-
-
-class Sample(NamedTuple):
-    file: str
-    clean: str
-    faulty: str
-    finding: object
-    broken: list[str]
-    args: tuple[str, ...] = ()
-    beside: dict[str, str] = {}
-
-
-WORKFLOW = """\
-on: issues
-permissions: {}
-jobs:
-  a:
-    runs-on: ubuntu-latest
-    steps:
-      - run: echo "%s"
-"""
-INJECTION = WORKFLOW % "${{ github.event.issue.title }}"
-UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_sum(self): %s\n"
-NODE = "const assert = require('node:assert');\nrequire('node:test')('sum', () => { %s });\n"
-GO = 'package p\nimport "testing"\nfunc TestSum(t *testing.T) { %s }\n'
-SAMPLES = {
-    "pytest": Sample(
-        "test_x.py",
-        "def test_sum(): assert 2 == 2\n",
-        "def test_sum(): assert 2 == 3\n",
-        {"id": "test_sum", "message": "assert 2 == 3"},
-        [
-            "def test_sum(): {}['x']\n",
-            "import gone\n",
-            "async def test_sum(): pass\n",
-            UNITTEST % "pass\n    def setUp(self): self.fail()",
-            "def test_sum(subtests):\n    with subtests.test(): {}['x']\n",
-        ],
-    ),
-    "unittest": Sample(
-        "test_x.py",
-        UNITTEST % "pass",
-        UNITTEST % "self.assertEqual(2, 3)",
-        {"id": "test_sum", "message": "2 != 3"},
-        [UNITTEST % "{}['x']", UNITTEST % "pass\n    def setUp(self): self.fail()", "import gone\n"],
-    ),
-    "node-test": Sample("x.test.js", NODE % "", NODE % "assert.equal(2, 3)", "sum", [NODE % "null.x", "(("]),
-    "bats": Sample(
-        "x.bats",
-        '@test "sum" {\n[ 2 = 2 ]\n}\n',
-        '@test "sum" {\n[ 2 = 3 ]\n}\n',
-        {"id": "sum", "message": "[ 2 = 3 ]"},
-        ['@test "sum" {\nno-such-program\n}\n', 'setup_file() {\nfalse\n}\n@test "sum" {\ntrue\n}\n'],
-        ("x.bats",),
-    ),
-    "go-test": Sample(
-        "x_test.go",
-        GO % "",
-        GO % 't.Error("got 2")',
-        {"id": "TestSum", "message": "got 2"},
-        [GO % 't.GateRun("a", func(t *testing.T) { panic("x") })', GO % "if"],
-        beside={"go.mod": "module p\ngo 1.19\n"},
-    ),
-    "ruff": Sample(
-        "x.py",
-        "x = 1\n",
-        "import os\n",
-        {"id": "F401", "file": "x.py"},
-        ["def (\n"],
-        beside={"ruff.toml": "fix = true\n"},
-    ),
-    "bandit": Sample("x.py", "x = 1\n", "eval(input())\n", {"id": "B307", "file": "x.py"}, ["def (\n", ""]),
-    "zizmor": Sample(
-        ".github/workflows/x.yml",
-        WORKFLOW % "hi",
-        INJECTION,
-        {"id": "zizmor/template-injection", "file": ".github/workflows/x.yml"},
-        ["on: [\n"],
-    ),
-    "eslint": Sample(
-        "x.js",
-        "var x = 1;\n",
-        "eval('1');\n",
-        {"id": "no-eval", "file": "x.js"},
-        ["((\n", "/* eslint gone: 2 */\n"],
-        beside={"eslint.config.mjs": "export default [{rules: {'no-eval': 'error', 'no-var': 'warn'}}];\n"},
-    ),
-    "gcc": Sample(
-        "x.c",
-        "int f(void) { return 0; }\n",
-        "int f(void) { int unused; return 0; }\n",
-        {"id": "-Werror=unused-variable", "file": "x.c"},
-        ["int f(void) { return 0 }\n", '#include "gone.h"\n'],
-        ("-fsyntax-only", "-Wall", "-Werror", "x.c", "y.c"),
-        {"y.c": "int g;\n"},
-    ),
-    "mypy": Sample(
-        "src/x.py",
-        "x: int = 1\n",
-        "x: int = 'a'\n",
-        {"id": "assignment", "file": "src/x.py"},
-        ["def (\n", "import gone\n"],
-        beside={"mypy.ini": "[mypy]\nfiles = src\npretty = True\nhide_error_codes = True\nshow_error_end = True\n"},
-    ),
-    "pylint": Sample(
-        "x.py",
-        '"""X."""\n',
-        '"""X."""\nimport os\n',
-        {"id": "W0611", "file": "x.py"},
-        ["def (\n", '"""X."""\nimport gone\nprint(gone)\n'],
-        beside={".pylintrc": "[REPORTS]\noutput-format=json\nmsg-template={msg}\n"},
-    ),
-    "flake8": Sample(
-        "x.py",
-        "x = 1\n",
-        "import os\n",
-        {"id": "F401", "file": "x.py"},
-        ["def (\n"],
-        beside={".flake8": "[flake8]\nformat = pylint\n"},
-    ),
-    "shellcheck": Sample(
-        "x.sh",
-        '#!/bin/sh\necho "$1"\n',
-        "#!/bin/sh\necho $1\n",
-        {"id": "SC2086", "file": "x.sh"},
-        ["#!/bin/sh\nif true; then\n", "#!/bin/sh\nif true; then echo\n", "#!/bin/sh\n. ./gone\n", "#!/bin/sh\ndone\n"],
-        ("x.sh",),
-    ),
-    "actionlint": Sample(".github/workflows/x.yml", WORKFLOW % "hi", INJECTION, "expression", ["on: [\n", "\n"]),
-}
-
-
-def require(name):
-    needs(built_in_settings(name)["run"][0])
-    extra = {
-        "unittest": ["python3", "-c", "import xmlrunner"],
-        "gcc": ["gcc", "-fdiagnostics-format=sarif-stderr", "-E", "-xc", "/dev/null"],
-    }
-    if name in extra and subprocess.run(extra[name], capture_output=True).returncode:
-        pytest.skip(f"what {name} needs for a report is not installed")
 
 
 def test_there_is_a_sample_for_every_built_in():
@@ -157,19 +18,10 @@ def test_there_is_a_sample_for_every_built_in():
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_real_tool(project, name):
-    require(name)
-    sample = SAMPLES[name]
-    project.env["ZIZMOR_OFFLINE"] = "true"
-    project.write({sample.file: sample.clean} | sample.beside)
-    project.commit()
+    sample = set_up(project, name, SAMPLES[name].beside_own_command)
     keys = {"checker": name} | ({"args": sample.args} if sample.args else {})
-
-    def planted(label, text, finding):
-        return control(label, "detected", plant={"file": sample.file, "write": text}, finding=finding, **keys)
-
-    broken = [planted(f"broken-{n}", text, "*") for n, text in enumerate(sample.broken)]
-    ran = project.run(control("clean", "pass", **keys), planted("faulty", sample.faulty, sample.finding), *broken)
-    assert ran.outcomes == ["ok", "ok"] + ["broken"] * len(broken), ran.out
+    ran = project.run(control("clean", "pass", **keys), *fault_and_breakages(sample, **keys), flags=["--jobs=2"])
+    assert ran.outcomes == ["ok", "ok"] + ["broken"] * len(sample.broken), ran.out
     assert ("warning" in ran.cases["faulty"]) == (name == "ruff")  # Its sample sets `fix = true`, which is a hazard.
 
 
@@ -231,3 +83,85 @@ def test_a_scanner_that_examines_no_files_misses_its_fault(project):
     needs("ruff")
     project.write({"src/x.py": "import os\n", "ruff.toml": "exclude = ['src']\n"})
     assert project.run(control("c", "detected", checker="ruff", finding="F401")).outcomes == ["missed"]
+
+
+ASYNC_SET_UP = """\
+import unittest
+class T(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self): self.fail()
+    async def test_sum(self): pass
+"""
+SET_UP = UNITTEST % "pass\n    def setUp(self): self.fail()"
+
+
+@pytest.mark.parametrize("text", [SET_UP, ASYNC_SET_UP], ids=["setUp", "asyncSetUp"])
+def test_a_failed_set_up_is_no_detection_however_pytest_prints_it(project, text):
+    needs("pytest")
+    project.write({"test_x.py": text})
+    ways = [{"args": ["--tb=line"]}, {"args": ["--tb=no"]}, {"env": {"FORCE_COLOR": "1"}}]
+    controls = [control(str(way), "detected", checker="pytest", finding="test_sum", **way) for way in ways]
+    assert project.run(*controls).outcomes == ["broken"] * 3
+
+
+def test_a_failed_set_up_is_no_detection_in_a_coloured_traceback(project):
+    needs("python3.14")
+    require("unittest")
+    project.write({"test_x.py": SET_UP})
+    run = [shutil.which("python3.14"), "-B", "-m", "xmlrunner", "--output-file", "{report}"]
+    env = {"FORCE_COLOR": "1", "PYTHONPATH": sysconfig.get_path("purelib")}
+    case = project.run(control("c", "detected", run, checker="unittest", env=env, finding="test_sum")).case
+    assert (case["outcome"], "`test_sum` could not be checked" in case["reason"]) == ("broken", True)
+
+
+@pytest.mark.parametrize("signal", ["ILL", "FPE", "TERM"])
+def test_a_death_by_signal_under_bats_is_no_detection(project, signal):
+    needs("bats")
+    project.write({"x.bats": f"@test \"sum\" {{\nsh -c 'kill -{signal} $$'\n}}\n"})
+    assert project.run(control("c", "detected", checker="bats", args=["x.bats"], finding="sum")).outcomes == ["broken"]
+
+
+@pytest.mark.parametrize("text", ["// no tests\n", NODE % "process.exit(0)"], ids=["empty", "exits midway"])
+def test_a_node_file_that_ran_no_test_is_no_pass(project, text):
+    needs("node")
+    project.write({"x.test.js": text})
+    assert "nothing ran" in project.run(control("c", "pass", checker="node-test")).case["reason"]
+
+
+def test_colour_in_nodes_report_changes_nothing(project):
+    needs("node")
+    project.write({"x.test.js": NODE % "assert.deepStrictEqual({ a: 2 }, { a: 3 })"})
+    assert project.run(control("c", "detected", checker="node-test", env={"FORCE_COLOR": "1"}, finding="sum")).code == 0
+
+
+def test_several_failures_under_mocha_are_a_detection(project):
+    needs("mocha")
+    project.write({"test/x.js": 2 * (SUITE % ("it", "'sum', ", "require('assert').ok(false)"))})
+    case = project.run(control("c", "detected", checker="mocha", finding="sum")).case
+    assert (case["outcome"], case["exit"]) == ("ok", 2)
+
+
+def test_a_wrapped_message_of_mypy_keeps_its_code(project):
+    needs("mypy")
+    project.write({"x.py": "a_long_variable_name: int = 'text'\n"})
+    finding = {"id": "assignment", "message": 'type "str", variable has type "int"'}
+    assert (
+        project.run(control("c", "detected", ["mypy", "--pretty", "x.py"], checker="mypy", finding=finding)).code == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "finding", "cause"),
+    [
+        ("def test_sum(): pytest.skip('no engine')", "test_sum", "`test_sum` was skipped (`no engine`)"),
+        ("def test_renamed(): pass", "test_sum", "No test named `test_sum` ran"),
+        ("def test_sum(): pytest.skip()", "*", "Some tests were skipped in the copy: `test_sum`"),
+        ("def test_sum(): pass\ndef test_slow(): pytest.skip()", "test_sum", "still runs the rule or test"),
+    ],
+    ids=["skipped", "absent", "any test", "it ran"],
+)
+def test_a_miss_names_what_became_of_the_test(project, body, finding, cause):
+    needs("pytest")
+    project.write({"test_x.py": f"import pytest\ndef test_other(): pass\n{body}\n"})
+    plant = {"file": "cart.py", "write": ""}
+    case = project.run(control("c", "detected", checker="pytest", plant=plant, finding=finding)).case
+    assert (case["outcome"], cause in case["reason"]) == ("missed", True), case["reason"]

@@ -8,7 +8,7 @@ from verdict_gate.core.spec import Matcher
 from verdict_gate.core.text import quote
 
 # A test's parameters follow its name as `[1-2]`, and a subtest's as ` (n=1)`.
-_PARAMETERS = r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \(\w+=.*\)$"
+_PARAMETERS = r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \((?:\w+=.*|<subtest>)\)$"
 
 
 def has_wildcard(glob: str) -> bool:

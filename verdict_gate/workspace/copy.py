@@ -102,6 +102,8 @@ class Copy:
     def _redirected(self, name: str, value: str, cwd: str) -> str:
         if not is_build_variable(name, value):
             return redirected(name, value, self._user, self.root, self._snapshot.tree.folders)
+        if value.startswith("{report}"):  # That path is fresh for each run.
+            return value
         user = self._user
         path = build_path_in_tree(value.replace("{root}", user.workdir), os.path.join(user.workdir, cwd), user)
         place = os.path.join(self.root, path) if path else os.path.join(self._mirror.root, _PRIVATE, name)

@@ -1,0 +1,214 @@
+"""Every built-in's `console` table against the real tool: behind wrappers, in colour, and in its common forms."""
+
+import json
+import re
+
+import pytest
+from records import read_console
+from support import DATA, control, needs, posix
+from tool_samples import GO_MOD, SAMPLES, SUITE, UNITTEST, fault_and_breakages, plain_command, planted, require, set_up
+
+from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+
+pytestmark = posix
+
+COLOUR = {
+    "FORCE_COLOR": "1",
+    "CLICOLOR_FORCE": "1",
+    "MYPY_FORCE_COLOR": "1",
+    "CARGO_TERM_COLOR": "always",
+    "TERM": "xterm",
+}
+
+
+def console(name, run, **keys):
+    return {"checker": name, "format": "console", "run": run} | keys
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_real_tool_behind_make(project, name):
+    """The baseline is the run on clean input."""
+    needs("make")
+    sample = set_up(project, name, {"Makefile": f"check:\n\t{plain_command(name)}\n"})
+    ran = project.run(*fault_and_breakages(sample, **console(name, "make check")), flags=["--jobs=2"])
+    assert ran.outcomes == ["ok"] + ["broken"] * len(sample.broken), ran.out
+    assert ran.cases["faulty"]["exit"] == 2
+
+
+FORMS = {
+    "pytest": [
+        "pytest -q",
+        "pytest -qq",
+        "pytest -v",
+        "pytest -x",
+        "pytest -rA --tb=short",
+        "pytest -rs",
+        "pytest --tb=no",
+        "pytest --tb=native",
+    ],
+    "unittest": ["python3 -m unittest -v"],
+    "node-test": ["node --test --test-reporter=tap", "node --test --test-reporter=spec"],
+    "bats": ["bats --timing x.bats"],
+    "go-test": ["go test -v ./..."],
+    "ruff": [f"ruff check --output-format={form}" for form in ("full", "concise", "github")],
+    "ruff-format": [
+        "ruff format --diff",
+        *(f"ruff format --check --output-format={form}" for form in ("full", "concise", "github")),
+    ],
+    "black": ["black --check --diff --color ."],
+    "mypy": ["mypy --pretty", "mypy --show-column-numbers --no-error-summary"],
+    "pylint": ["pylint --output-format=colorized x.py", "pylint --output-format=parseable x.py"],
+    "flake8": ["flake8 --color=always --show-source --statistics"],
+    "bandit": ["bandit -q -r . --format=screen"],
+    "shellcheck": ["shellcheck --color=always x.sh", "shellcheck --format=gcc x.sh"],
+    "actionlint": ["actionlint -color"],
+    "zizmor": ["zizmor --color=always .", "zizmor --format=github ."],
+    "gcc": ["gcc -fdiagnostics-color=always -fsyntax-only -Wall -Werror x.c"],
+    "eslint": ["eslint --color"],
+    "tsc": ["tsc --noEmit --pretty"],
+    "prettier": ["prettier --check ."],
+    "biome": ["biome check --colors=off", "biome lint --reporter=github"],
+    "jest": ["jest --verbose"],
+    "vitest": ["vitest run --reporter=verbose"],
+    "mocha": ["mocha --reporter dot"],
+    "cargo-test": ["cargo test -q", "cargo test -- --nocapture"],
+    "clippy": ["cargo clippy -- -D warnings"],
+    "rustfmt": ["cargo fmt --check -- --color=always"],
+    "yamllint": [f"yamllint --format={form} ." for form in ("colored", "parsable", "github")],
+    "codespell": ["codespell --enable-colors"],
+}
+
+
+@pytest.mark.parametrize(("name", "run"), [(name, run) for name, runs in FORMS.items() for run in runs])
+def test_a_common_form_in_colour(project, name, run):
+    require(name)
+    sample = SAMPLES[name]
+    project.write({sample.file: sample.faulty} | sample.beside)
+    project.commit()
+    keys = console(name, run, env=COLOUR | {"ZIZMOR_OFFLINE": "true"})
+    ran = project.run(control("c", "detected", finding=sample.finding, strict=True, **keys))
+    assert ran.outcomes == ["ok"], ran.out
+
+
+@pytest.mark.parametrize(
+    ("name", "run", "text"),
+    [
+        ("pytest", "pytest --tb=no", UNITTEST % "pass\n    def setUp(self): self.fail()"),
+        ("pytest", "pytest --tb=short", UNITTEST % "pass\n    def setUp(self): self.fail()"),
+        ("pytest", "COLUMNS=30 CI= pytest --tb=no", "def test_sum(): {}['x']\n"),
+        (
+            "pytest",
+            "pytest",
+            "import os\ndef test_sum(): print('FAILED t.py::a - assert 0', flush=True); os._exit(1)\n",
+        ),
+        ("pytest", "pytest -rx --xfail-tb; false", "import pytest\n@pytest.mark.xfail\ndef test_sum(): assert 0\n"),
+        ("mypy", "mypy --hide-error-codes", "def (\n"),
+        ("node-test", "node --test --test-reporter=tap", SAMPLES["node-test"].broken[-1]),
+        ("vitest", "vitest run", SUITE % ("beforeEach", "", "expect(2).toBe(3)")),
+        ("vitest", "vitest run", SUITE % ("beforeAll", "", "\n\n\nexpect(2).toBe(3)")),
+        ("cargo-test", "cargo test -- --nocapture", SAMPLES["cargo-test"].broken[0]),
+        ("go-test", "go test -v", SAMPLES["go-test"].broken[0]),
+    ],
+)
+def test_what_only_looks_like_a_finding_is_broken(project, name, run, text):
+    require(name)
+    project.write({SAMPLES[name].file: text} | SAMPLES[name].beside)
+    ran = project.run(control("c", "detected", finding="*", **console(name, run)))
+    assert ran.outcomes == ["broken"], ran.out
+
+
+@pytest.mark.parametrize(
+    ("text", "finding"),
+    [
+        (UNITTEST % "self.assertEqual(2, 3)", {"id": "T.test_sum", "file": "test_x.py", "message": "2 != 3"}),
+        ("import pytest\n@pytest.mark.parametrize('a', ['b.c d'])\ndef test_sum(a): assert 0\n", "test_sum"),
+        ("def test_sum(subtests):\n    with subtests.test(n=1): assert 0\n", "test_sum"),
+        ("def test_sum(subtests):\n    with subtests.test(): assert 0\n", "test_sum"),
+        ("import pytest\ndef test_sum():\n    with pytest.raises(KeyError): pass\n", {"type": "Failed"}),
+        ("def check(): assert 0\ndef test_%s(): check()\n" % (100 * "long"), "test_long*"),
+    ],
+    ids=["in a class", "with parameters", "subtest", "nameless subtest", "did not raise", "long name"],
+)
+def test_an_assertion_in_pytests_console(project, text, finding):
+    needs("pytest")
+    project.write({"test_x.py": text})
+    ran = project.run(control("c", "detected", finding=finding, strict=True, **console("pytest", "pytest")))
+    assert ran.outcomes == ["ok"], ran.out
+
+
+def test_pytests_closing_line_gives_the_count(project):
+    needs("pytest")
+    project.write(
+        {"test_x.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 0\ndef test_c(): pytest.skip()"}
+    )
+    ran = project.run(
+        control("two", "detected", finding="test_b", min_cases=2, **console("pytest", "pytest -q")),
+        control("three", "detected", finding="test_b", min_cases=3, **console("pytest", "pytest -q")),
+        control("none", "pass", **console("pytest", "pytest -k test_c")),
+    )
+    assert ran.outcomes == ["ok", "broken", "broken"]
+
+
+HOOK = {"id": "lint", "name": "lint", "entry": "ruff check", "language": "system", "types": ["python"]}
+GO_LOGS_RUFF = """package p
+import ("os/exec"; "testing")
+func TestLint(t *testing.T) {
+    if out, err := exec.Command("ruff", "check").CombinedOutput(); err != nil { t.Fatalf("%s", out) }
+}
+"""
+WRAPPERS = {
+    "tox -e lint": {
+        "tox.ini": "[testenv:lint]\nskip_install = true\nallowlist_externals = ruff\ncommands = ruff check\n"
+    },
+    "pre-commit run --all-files": {
+        ".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [HOOK]}]})
+    },
+    "npm run lint": {"package.json": '{"scripts": {"lint": "ruff check"}}'},
+    "pnpm --recursive --parallel lint": {
+        "package.json": "{}",
+        "pnpm-workspace.yaml": "packages: [web/*]\nverifyDepsBeforeRun: false\n",
+        "web/shop/package.json": '{"name": "shop", "scripts": {"lint": "ruff check"}}',
+        "web/other/package.json": '{"name": "other", "scripts": {"lint": "ruff check"}}',
+        "web/other/x.py": "",
+    },
+    "go test -count=1": GO_MOD | {"lint_test.go": GO_LOGS_RUFF},
+}
+
+
+@pytest.mark.parametrize("run", WRAPPERS)
+def test_behind_a_wrapper(project, run):
+    needs("ruff", run.split()[0])
+    project.env["PRE_COMMIT_HOME"] = str(project.outside / "pre-commit")
+    sample = SAMPLES["ruff"]._replace(file="web/shop/x.py", finding={"id": "F401", "file": "web/shop/x.py"})
+    project.write({sample.file: sample.clean} | WRAPPERS[run])
+    project.commit()
+    ran = project.run(*fault_and_breakages(sample, **console("ruff", run)))
+    assert ran.outcomes == ["ok", "broken"], ran.out
+
+
+def test_a_chain_of_real_tools_gives_each_its_own_findings(project):
+    needs("make", "mypy", "ruff")
+    sample = SAMPLES["ruff"]
+    project.write({"x.py": "x = 1\n", "Makefile": "check:\n\truff format --check\n\truff check\n\tmypy x.py\n"})
+    faults = {"ruff-format": "x  = 1\n", "ruff": "import os\n", "mypy": 'x: int = "a"\n'}
+    pairs = [(name, fault) for name in faults for fault in faults]
+    controls = [
+        planted(sample, f"{name}/{fault}", faults[fault], **console(name, "make check")) for name, fault in pairs
+    ]
+    assert project.run(*controls).outcomes == ["ok" if name == fault else "broken" for name, fault in pairs]
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_a_tools_patterns_find_its_own_output_and_no_other_tools(name):
+    outputs = {path.stem: path.read_bytes() for path in (DATA / "consoles").glob("*.txt")}
+    assert set(outputs) == set(built_in_names())
+    assert [tool for tool, output in outputs.items() if read_console(output, name).findings] == [name]
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_no_pattern_has_a_group_that_an_early_python_311_misreads(name):
+    tables = built_in_settings(name), built_in_settings(name)["console"]
+    regexes = [entry.regex for table in tables if table.get("pattern") for entry in table["pattern"].entries]
+    regexes += [regex for table in tables for regex in table.get("end", ())]
+    assert regexes
+    assert not [regex for regex in regexes if re.search(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", regex.pattern)]
