@@ -34,6 +34,8 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: scripts/test
         shell: bash
+        env:
+          PYTHON: python # On Windows, python3 is a link through which venv can fail.
 
   action:
     strategy:
@@ -45,9 +47,15 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./
+      - id: green
+        uses: ./
         with:
           manifest: docs/examples/green.toml
+      - name: PowerShell can run the cli output
+        shell: pwsh
+        env:
+          CLI: ${{ steps.green.outputs.cli }}
+        run: if ((& $env:CLI --selftest)[-1] -ne "pass") { exit 1 }
       - id: trap
         uses: ./
         continue-on-error: true

@@ -116,8 +116,8 @@ def test_a_new_report_replaces_an_old_one(project):
 def test_a_mistyped_report_path_costs_no_file(project, command):
     project.write({"check.py": "print('precious')\n"})
     ran = project.gate("--report", "check.py", "--", *command)
-    assert ran.code == 2 or "`check.py` already existed and did not look like a report" in ran.err
-    assert [(path.name, path.read_text()) for path in project.root.iterdir()] == [("check.py", "print('precious')\n")]
+    (kept,) = [path.name for path in project.root.iterdir() if path.read_text() == "print('precious')\n"]
+    assert kept == "check.py" if ran.code == 2 else f"the old file is kept as `{kept}`" in ran.err
 
 
 def test_a_folder_at_the_report_path_is_left_alone(project):

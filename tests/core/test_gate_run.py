@@ -19,7 +19,7 @@ def run_with(outcomes):
 def test_the_gate_is_green_only_when_a_control_held_and_none_failed():
     for outcomes in MIXES:
         green = "ok" in outcomes and set(outcomes) <= {"ok", "skipped"}
-        violated = set(outcomes) & {"flaky", "missed", "false-alarm", "false-success", "wrong-reason"}
+        violated = set(outcomes) & {"bypassed", "flaky", "missed", "false-alarm", "false-success", "wrong-reason"}
         assert run_with(outcomes).exit_code == (0 if green else 3 if violated else 1), outcomes
 
 

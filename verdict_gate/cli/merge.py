@@ -18,7 +18,7 @@ from verdict_gate.workspace.paths import is_within
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
     def work(context: Context, console: Console) -> GateRun:
-        run = merge_shards(arguments.paths, context.env.get("GITHUB_SHA", ""))
+        run = merge_shards(arguments.paths, context)
         for result in run.results:
             if result.outcome is not Outcome.NOT_RUN:  # The console lists those when it closes.
                 console.finished(result)

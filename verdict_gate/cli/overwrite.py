@@ -16,6 +16,8 @@ def refuse_to_overwrite(paths: OutputPaths, inputs: Sequence[str]) -> None:
     for path in paths:
         if not path or is_stream_path(path):
             continue
+        if path.endswith(("/", os.sep)):
+            raise UsageError(Problem(f"The output {quote(path)} names a folder. Add a file's name."))
         real = os.path.realpath(path)
         if what := taken.get(real) or ("a manifest" if _looks_like_a_manifest(path) else ""):
             raise UsageError(Problem(f"The output {quote(path)} would overwrite {what}. Choose another path."))

@@ -45,6 +45,7 @@ class Provenance(NamedTuple):
     manifest_checksum: str = ""
     commit: str = ""
     workflow_attempt: int = 1
+    directory: str = ""  # The working directory, from the repository's root. Older results files lack it.
 
 
 class GateRun(NamedTuple):

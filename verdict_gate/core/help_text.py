@@ -18,11 +18,12 @@ _REQUIRED = (
     r"[ =]\{[^}]+\}",  # argparse choices
     r"[ =][A-Z][A-Z0-9_-]*(?![a-z])",  # argparse, optparse, click, fire, GNU
     rf" {_TYPES}(?:$|,)",  # cobra, Go's flag
+    r"[ =]\[[^\]]*\][A-Z<]",  # GNU's --bytes=[-]NUM, where only the value's beginning is optional
     r"=(?:\.\.\.|[a-z])",  # node, GNU
 )
 # One of these follows a flag that works without a value.
 _OPTIONAL = (
-    r"[ =]?\[",  # --x[=V], --x [V], -j [N]
+    r"[ =]?\[(?![^\]]*\][A-Z<])",  # --x[=V], --x [V], -j [N]
     r" \w+\[=",  # cobra
     r"[ =](?:<bool(?:ean)?>|BOOL)",  # typer
     r" / ",  # click's --x / --no-x

@@ -43,12 +43,16 @@ class Redactor:
         return self.mask(text)[longest:]
 
     def mask_message(self, message: str) -> str:
-        """Mask one of the gate's messages, and only then shorten what it quotes."""
-        masked = self.mask(message)
-        if len(masked) <= limits.QUOTE_CHARS:
-            return masked
-        stretches = split_quoted(masked)
-        return "".join(quote(shorten(text, limits.QUOTE_CHARS)) if quoted else text for text, quoted in stretches)
+        """Mask what one of the gate's messages quotes, and only then shorten that.
+
+        The rest is the gate's own words. A mask among them would give away a secret such as "test".
+        """
+        if len(message) <= limits.QUOTE_CHARS and self.mask(message) == message:
+            return message
+        return "".join(
+            quote(shorten(self.mask(text), limits.QUOTE_CHARS)) if quoted else text
+            for text, quoted in split_quoted(message)
+        )
 
 
 def _secrets_in(variables: Iterable[tuple[str, str]]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Warning where a built-in's command fails on a fault, although the tool's plain command in CI would not."""
+"""Warning where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
 
 import os
 import tomllib
@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Checker, Configuration, Hazard
 from verdict_gate.core.text import quote
 from verdict_gate.workspace.paths import relative_path
@@ -21,6 +22,19 @@ def hazard_warnings(checker: Checker, workdir: str) -> Iterator[str]:
     for hazard in checker.hazards:
         if cause := _cause(hazard, checker.command.args, cwd, workdir):
             yield f"{cause} With that, {hazard.effect} {hazard.advice}"
+    yield from _glob_warnings(checker.command, cwd)
+
+
+def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
+    """Warn of a `**` that the tool expands here, since a shell takes it for a single `*` once that matches a file."""
+    for word in (word for word in command.args if "**" in word and not word.startswith("-")):
+        from glob import iglob  # Few controls need it, and it is slow to load.
+
+        if next(iglob(word, root_dir=cwd), None):
+            yield (
+                f"The tool gets the glob {quote(word)} as it is. Unless your CI quotes it, the shell expands it there, "
+                "and to fewer files. Copy CI's very line into a string `run`."
+            )
 
 
 def _cause(hazard: Hazard, args: Sequence[str], cwd: str, workdir: str) -> str:

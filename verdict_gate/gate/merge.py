@@ -9,18 +9,21 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.gate.shard_files import ShardFile, read_shard_files
+from verdict_gate.process.context import Context
+from verdict_gate.workspace.git import find_git
 
 _NEVER_ARRIVED = "The shard with this control never arrived. Run that shard again."
 
 
-def merge_shards(paths: Sequence[str], commit: str = "") -> GateRun:
-    """Join the results in these files and folders. `commit` is the one that they must be from, if that is known."""
+def merge_shards(paths: Sequence[str], context: Context) -> GateRun:
+    """Join the results in these files and folders."""
     files, problems = read_shard_files(paths)
     if not files:
         nothing = Problem("The merge found no results files. Check that every shard ran and uploaded its file.")
         return GateRun(problems=(*problems, nothing))
     first = files[0]
     provenance = first.run.provenance
+    commit = _commit_here(provenance, context)
     if commit and provenance.commit not in ("", commit):
         origin = f"{quote(first.path)} is from another commit, {quote(provenance.commit)}."
         problems.append(Problem(f"{origin} Run the shards for this one."))
@@ -52,6 +55,14 @@ def merge_shards(paths: Sequence[str], commit: str = "") -> GateRun:
     return GateRun(results, whole, tuple(problems), first.run.warnings, first.run.not_checked)
 
 
+def _commit_here(provenance: Provenance, context: Context) -> str:
+    """Find the commit that the shards must be from. A file too old to record its folder still merges anywhere."""
+    if commit := context.env.get("GITHUB_SHA"):
+        return commit
+    git = find_git(context) if provenance.commit and provenance.directory else None
+    return git.head() if git else ""
+
+
 def _name(file: ShardFile) -> str:
     return f"shard {file.run.provenance.shard} ({quote(file.path)})"
 
@@ -62,6 +73,8 @@ def _difference(first: Provenance, other: Provenance) -> str:
         return "different manifests"
     if first.commit != other.commit:
         return f"different commits, {quote(other.commit)} and {quote(first.commit)}"
+    if first.directory and other.directory and first.directory != other.directory:
+        return f"different working directories, {quote(other.directory)} and {quote(first.directory)}"
     if first.shard.of != other.shard.of:
         return "different splits"
     return "different selections (`--only`)" if first.planned != other.planned else ""

@@ -55,7 +55,7 @@ class _Runner:
     def run(self, control: Control) -> Result:
         began = monotonic()
         result = self._run_by_kind(control)
-        if control.checker.hazards and control.expect is not Expect.PASS:
+        if control.expect is not Expect.PASS and (control.checker.hazards or control.checker.command.args):
             result = self._recorder.with_warnings(result, hazard_warnings(control.checker, self._context.workdir))
         return result._replace(seconds=round(monotonic() - began, 3), place=self._recorder.place(control, result))
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from verdict_gate.core.gate_run import UNSHARDED, GateRun, Provenance, Shard
 from verdict_gate.core.matcher import glob_matches
 from verdict_gate.core.outcome import RULE
-from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
-from verdict_gate.gate.places import problems_from_repo_root
+from verdict_gate.gate.places import from_repo_root, problems_from_repo_root
 from verdict_gate.manifest.probes import probe_controls
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import find_git
@@ -41,7 +41,7 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
     run = GateRun(
         provenance=_provenance(manifest.text, controls, shard, context),
         warnings=(*problems_from_repo_root(manifest.warnings, context), *one_sided),
-        not_checked=_not_checked(controls),
+        not_checked=tuple(_not_checked(controls)),
     )
     own_variables = {variable for control in manifest.controls for variable in control.checker.command.env}
     return Selection(controls[shard.share], run, Redactor([*context.env.items(), *own_variables]), manifest)
@@ -58,7 +58,9 @@ def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, wa
         problems=()
         if consent
         else (Problem(f"Rule {RULE} was not checked. Pass `--probe errors` to run the probes."),),
-        not_checked=(f"{_THE_RULE}. The rule was waived with `--disable`.",) if waived else _not_checked(controls),
+        not_checked=(f"{_THE_RULE}. The rule was waived with `--disable`.",)
+        if waived
+        else tuple(_not_checked(controls)),
         waived=waived,
     )
     return Selection(controls, run, Redactor(context.env.items()), manifest=None)
@@ -100,10 +102,14 @@ def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
             )
 
 
-def _not_checked(controls: Sequence[Control]) -> tuple[str, ...]:
-    if any(control.probe and not control.skip for control in controls):
-        return ()
-    return (f"{_THE_RULE}. This matters only if the project has a command line, which a `[[probe]]` would check.",)
+def _not_checked(controls: Sequence[Control]) -> Iterator[str]:
+    if not all(control.probe for control in controls):
+        yield (
+            "The workflow. The gate ran the manifest's commands, so it can't tell whether your CI still runs them, or "
+            "lets them fail with `continue-on-error`."
+        )
+    if not any(control.probe and not control.skip for control in controls):
+        yield f"{_THE_RULE}. This matters only if the project has a command line, which a `[[probe]]` would check."
 
 
 def _provenance(manifest_text: str, controls: Sequence[Control], shard: Shard, context: Context) -> Provenance:
@@ -112,4 +118,5 @@ def _provenance(manifest_text: str, controls: Sequence[Control], shard: Shard, c
         commit = git.head()
     planned = tuple((control.id, control.expect) for control in controls)
     checksum = f"crc32:{zlib.crc32(manifest_text.encode()):08x}"  # It guards against a mix-up, not against forgery.
-    return Provenance(shard, planned, checksum, commit, int(attempt) if attempt.isdecimal() else 1)
+    directory = from_repo_root(Place("."), context).file
+    return Provenance(shard, planned, checksum, commit, int(attempt) if attempt.isdecimal() else 1, directory)

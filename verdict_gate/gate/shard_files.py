@@ -99,7 +99,7 @@ _DOCUMENT = _record(
         "not_checked": _TEXTS,
         "cases": array(_CASE),
     },
-    optional={},
+    optional={"directory": STRING},
 )
 
 
@@ -140,7 +140,14 @@ def _read(path: str) -> GateRun:
     planned = tuple(stored["planned"].items())
     return GateRun(
         results=stored["cases"],
-        provenance=Provenance(stored["shard"], planned, stored["manifest"], stored["commit"], stored["attempt"]),
+        provenance=Provenance(
+            stored["shard"],
+            planned,
+            stored["manifest"],
+            stored["commit"],
+            stored["attempt"],
+            stored.get("directory", ""),
+        ),
         problems=tuple(map(Problem, stored["problems"])),
         warnings=tuple(map(Problem, stored["coverage"])),
         not_checked=stored["not_checked"],

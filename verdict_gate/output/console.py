@@ -10,7 +10,7 @@ from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.text import plural, shorten, split_lines
-from verdict_gate.output.escape import command_message, log_block, log_line
+from verdict_gate.output.escape import command_message, hidden_from_problem_matchers, log_block, log_line
 from verdict_gate.output.wording import duration, headline
 
 _RED, _GREEN, _YELLOW = "31", "32", "33"
@@ -65,7 +65,7 @@ class Console:
         elif result.failed:
             output = split_lines(result.output.rstrip()) if result.output.strip() else []
             text += _in_margin([*result.findings[:_EVIDENCE_LINES], *output[-_EVIDENCE_LINES:]])
-        self.say(text)
+        self.say(hidden_from_problem_matchers(text) if self._in_actions else text)
 
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:
         if self._is_terminal and running and seconds >= _QUIET_SECONDS:

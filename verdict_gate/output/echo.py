@@ -5,7 +5,7 @@ from typing import TextIO
 
 from verdict_gate.core.text import strip_ansi
 from verdict_gate.output.console import in_actions, write
-from verdict_gate.output.escape import log_block
+from verdict_gate.output.escape import hidden_from_problem_matchers, log_block
 from verdict_gate.process.invocation import CHUNK_BYTES, Stream
 
 
@@ -31,4 +31,6 @@ class Echo:
             self._write(rest + "\n")
 
     def _write(self, text: str) -> None:
-        write(self._destination, log_block(strip_ansi(text), "| ") if text and self._escapes else text)
+        if text and self._escapes:
+            text = hidden_from_problem_matchers(log_block(strip_ansi(text), "| "))
+        write(self._destination, text)

@@ -6,6 +6,10 @@ from verdict_gate.core.text import longest_backtick_run, one_line, quote, split_
 
 # These are control characters, halves of surrogate pairs, what XML forbids, and marks that reverse the reading order.
 _UNPRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+_MATCHED_PLACE = (
+    r"[(:](?=\d{1,9}(?:[,:]\d{1,9}){0,3}(?:\)?:| -) {1,9}(?:fatal |error|warning|info|note|[A-Z]+\d))"
+    r"|\.go:(?=[\d ])|:(?= line \d{1,9}, col )"
+)
 _MARKDOWN_ESCAPES = {ord(mark): f"\\{mark}" for mark in "\\`*_[]<>&~$#"}
 
 
@@ -17,6 +21,14 @@ def log_line(text: str) -> str:
 def log_block(text: str, margin: str) -> str:
     """Escape several lines for the log. The runner obeys `::command::` after spaces, but not after a visible margin."""
     return "".join(f"{margin}{log_line(line)}\n" for line in split_lines(text.rstrip("\r\n")))
+
+
+def hidden_from_problem_matchers(text: str) -> str:
+    """Put an invisible word joiner into each `FILE:LINE` that a problem matcher could take for a real error.
+
+    Setup actions register matchers for the whole job, and neither a margin nor `stop-commands` holds them off.
+    """
+    return re.sub(_MATCHED_PLACE, "\\g<0>\u2060", text)
 
 
 def command_message(text: str) -> str:

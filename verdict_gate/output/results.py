@@ -21,6 +21,7 @@ def render(run: GateRun) -> str:
         "shard": {"number": provenance.shard.number, "of": provenance.shard.of},
         "manifest": provenance.manifest_checksum,
         "commit": provenance.commit,
+        "directory": provenance.directory,
         "attempt": provenance.workflow_attempt,
         "planned": dict(provenance.planned),
         "cases": [_case(result) for result in run.results],

@@ -11,6 +11,7 @@ import queue
 import re
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from ctypes import wintypes
@@ -19,9 +20,11 @@ from typing import IO
 from verdict_gate.process.invocation import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
 
 _ALREADY_EXISTS = 183
+_BASIC_ACCOUNTING_INFORMATION = 1
 _CREATE_SUSPENDED = 0x4
 _EXTENDED_LIMIT_INFORMATION = 9
 _KILL_ON_JOB_CLOSE = 0x2000
+_END_SECONDS = 5
 
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateJobObjectW.restype = _kernel.CreateMutexW.restype = wintypes.HANDLE
@@ -39,6 +42,18 @@ class _Limits(ctypes.Structure):
         ("classes", wintypes.DWORD * 2),
         ("io_counters", ctypes.c_uint64 * 6),
         ("memory", ctypes.c_size_t * 4),
+    )
+
+
+class _Accounting(ctypes.Structure):
+    """JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, of which only the active processes are read."""
+
+    _fields_ = (
+        ("times", ctypes.c_int64 * 4),
+        ("page_faults", wintypes.DWORD),
+        ("started", wintypes.DWORD),
+        ("active", wintypes.DWORD),
+        ("terminated", wintypes.DWORD),
     )
 
 
@@ -93,6 +108,16 @@ class ProcessTree:
     def end(self) -> None:
         _kernel.TerminateJobObject(self._job, 1)
         self._process.wait()
+        # The members end a little later, and until then they may hold the report or the copy open.
+        deadline = time.monotonic() + _END_SECONDS
+        while self._active_processes() and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+    def _active_processes(self) -> int:
+        counts = _Accounting()
+        size = ctypes.sizeof(counts)
+        _kernel.QueryInformationJobObject(self._job, _BASIC_ACCOUNTING_INFORMATION, ctypes.byref(counts), size, None)
+        return int(counts.active)
 
     def close(self) -> None:
         _kernel.CloseHandle(self._job)

@@ -6,15 +6,15 @@ from typing import Any
 from urllib.parse import unquote, urljoin
 
 from verdict_gate.core import limits
-from verdict_gate.core.observation import Case, CaseKind, Report
+from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
 from verdict_gate.reports.parsing import Unreadable, json_documents, line_number
 
 Table = dict[str, Any]
 
-# This is "file://" or "file://localhost", and the slash that stands before a Windows drive letter.
-_FILE_SCHEME = r"^file:(?://(?:localhost)?)?(?:/(?=[A-Za-z](?::|%3[Aa])))?"
+# This is "file://" or "file://localhost", and the slash before a Windows drive letter. Any other host stays.
+_FILE_SCHEME = r"^file:(?://(?:localhost)?(?=/|[A-Za-z]:))?(?:/(?=[A-Za-z](?::|%3[Aa])))?"
 
 
 def read(data: bytes, checker: Checker) -> Report:
@@ -42,27 +42,42 @@ def _examined_something(run: Table, path: str) -> bool:
 def _cases(run: Table) -> Iterator[Case]:
     if not isinstance(run.get("results"), list):
         raise Unreadable("has a run with no `results` array, which means that the tool did not finish")
-    rules, descriptors = _Descriptors(run, "rules"), _Descriptors(run, "notifications")
+    rules, descriptors = _Descriptors(run, "rule"), _Descriptors(run, "notification")
     for result in _tables(run, "results"):
         yield _result(result, rules, run)
     for invocation in _tables(run, "invocations"):
-        for key in ("toolExecutionNotifications", "toolConfigurationNotifications"):
-            for notice in _tables(invocation, key):
-                case = descriptors.case(notice, _text(notice, "descriptor", "id"), _get(notice, "descriptor", "index"))
-                kind = CaseKind.ERROR if case.level == "error" else CaseKind.NOTE
-                yield _located(case._replace(kind=kind, id=case.id or key), notice, run)
+        notices = [
+            _notification(notice, key, descriptors, run)
+            for key in ("toolExecutionNotifications", "toolConfigurationNotifications")
+            for notice in _tables(invocation, key)
+        ]
+        yield from notices
         if invocation.get("executionSuccessful", True) is not True:
-            yield Case(CaseKind.ERROR, "executionSuccessful", "the tool says that it failed")
+            cause = next((f": {notice.message}" for notice in notices if notice.message), "")
+            yield Case(CaseKind.ERROR, "executionSuccessful", f"the tool says that it failed{cause}")
+
+
+def _notification(notice: Table, key: str, descriptors: "_Descriptors", run: Table) -> Case:
+    case = descriptors.case(notice, _get(notice, "descriptor"))
+    kind = CaseKind.ERROR if case.level == "error" else CaseKind.NOTE
+    return _located(case._replace(kind=kind, id=case.id or key), notice, run)
 
 
 def _result(result: Table, rules: "_Descriptors", run: Table) -> Case:
-    rule_id = _text(result, "ruleId") or _text(result, "rule", "id")
-    case = _located(rules.case(result, rule_id, result.get("ruleIndex", _get(result, "rule", "index"))), result, run)
+    reference = {
+        "id": _text(result, "ruleId") or _text(result, "rule", "id"),
+        "index": result.get("ruleIndex", _get(result, "rule", "index")),
+        "toolComponent": _get(result, "rule", "toolComponent"),
+    }
+    case = _located(rules.case(result, reference), result, run)
+    if not case.id:
+        case = case._replace(id=DEFAULT_ID)
     if any(found.get("status", "accepted") == "accepted" for found in _tables(result, "suppressions")):
         return case._replace(kind=CaseKind.NOTE, level="suppressed")
     if result.get("baselineState") == "absent":
         return case._replace(kind=CaseKind.NOTE, level="absent")
-    if result.get("kind") in ("pass", "notApplicable", "informational"):
+    # With `open` and `review` the tool could not decide.
+    if result.get("kind") in ("pass", "notApplicable", "informational", "open", "review"):
         return case._replace(kind=CaseKind.NOTE, level=result["kind"])
     return case
 
@@ -70,26 +85,55 @@ def _result(result: Table, rules: "_Descriptors", run: Table) -> Case:
 class _Descriptors:
     """A run's rules or notification types, which supply the id, level or message that an entry leaves out."""
 
-    def __init__(self, run: Table, key: str) -> None:
-        self._listed = _tables(_get(run, "tool", "driver"), key)
-        extensions = _tables(run.get("tool"), "extensions")
-        everywhere = [found for extension in extensions for found in _tables(extension, key)] + self._listed
-        self._by_id = {_text(descriptor, "id"): descriptor for descriptor in everywhere}
+    def __init__(self, run: Table, kind: str) -> None:
+        self._key = f"{kind}s"
+        self._driver, self._extensions = _get(run, "tool", "driver"), _tables(run.get("tool"), "extensions")
+        self._by_id = {
+            _text(descriptor, "id"): (descriptor, component)
+            for component in (*self._extensions, self._driver)
+            for descriptor in _tables(component, self._key)
+        }
+        self._overridden_levels = {
+            self._find(override.get("descriptor"))[0]: _text(override, "configuration", "level")
+            for invocation in _tables(run, "invocations")
+            for override in _tables(invocation, f"{kind}ConfigurationOverrides")
+        }
 
-    def case(self, entry: Table, name: str, index: object) -> Case:
-        by_index = self._listed[index] if isinstance(index, int) and 0 <= index < len(self._listed) else {}
-        descriptor = self._by_id.get(name) or by_index
-        level = _text(entry, "level") or _text(descriptor, "defaultConfiguration", "level") or "warning"
-        return Case(CaseKind.FINDING, name or _text(descriptor, "id"), _message(entry, descriptor), level=level)
+    def case(self, entry: Table, reference: object) -> Case:
+        name, descriptor, component = self._find(reference)
+        configured = self._overridden_levels.get(name) or _text(descriptor, "defaultConfiguration", "level")
+        level = _text(entry, "level") or configured or "warning"
+        return Case(CaseKind.FINDING, name, _message(entry, descriptor, component), level=level)
+
+    def _find(self, reference: object) -> tuple[str, object, object]:
+        """Return the id that a reference means, its descriptor, and the part of the tool that has it."""
+        name, index = _text(reference, "id"), _get(reference, "index")
+        extension = self._extension(_get(reference, "toolComponent"))
+        component = extension or self._driver
+        by_index = _get(component, self._key, index) if isinstance(index, int) else None
+        if name and name in self._by_id and not (extension and by_index):
+            return name, *self._by_id[name]
+        return name or _text(by_index, "id"), by_index, component
+
+    def _extension(self, reference: object) -> object:
+        if isinstance(index := _get(reference, "index"), int):
+            return _get(self._extensions, index)
+        wanted = [(key, value) for key in ("guid", "name") if (value := _text(reference, key))]
+        return next((one for one in self._extensions for key, value in wanted if one.get(key) == value), None)
 
 
-def _message(entry: Table, descriptor: Table) -> str:
-    text = _text(entry, "message", "text") or _text(descriptor, "messageStrings", _text(entry, "message", "id"), "text")
+def _message(entry: Table, descriptor: object, component: object) -> str:
+    text = _text(entry, "message", "text")
+    if not text:
+        name = _text(entry, "message", "id")
+        text = _text(descriptor, "messageStrings", name, "text") or _text(
+            component, "globalMessageStrings", name, "text"
+        )
     arguments = _get(entry, "message", "arguments")
-    if not isinstance(arguments, list):
+    if not isinstance(arguments, list):  # Tools double a brace only in a message that has arguments.
         return text
-    values = {f"{{{index}}}": str(value) for index, value in enumerate(arguments)}
-    return re.sub(r"\{\d+\}", lambda slot: values.get(slot[0], slot[0]), text)
+    values = {"{{": "{", "}}": "}"} | {f"{{{index}}}": str(value) for index, value in enumerate(arguments)}
+    return re.sub(r"\{\{|\}\}|\{\d+\}", lambda slot: values.get(slot[0], slot[0]), text)
 
 
 def _located(case: Case, entry: Table, run: Table) -> Case:
