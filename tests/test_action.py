@@ -256,3 +256,22 @@ def test_a_signal_to_the_launcher_reaches_the_gate(project):
     process.send_signal(signal.SIGINT)
     ran = project.finish(process)
     assert (ran.code, ran.outcomes, project.outputs["passed"]) == (1, ["not-run"], "false")
+
+
+@posix
+@pytest.mark.parametrize(
+    "inputs", [{"merge": " \n"}, {"results": "shards/"}], ids=["blank merge", "results in a folder"]
+)
+def test_an_input_that_names_no_file_is_a_usage_error(project, inputs):
+    project.write({".github/verdict-gate.toml": 'control = [{id = "c", expect = "pass", run = "true"}]'})
+    assert project.finish(launch(project, **inputs)).code == 2
+    assert (project.outputs["passed"], (project.root / "shards").exists()) == ("false", False)
+
+
+@posix
+def test_without_a_python_an_earlier_runs_files_go_and_no_other(project):
+    project.run(control_that_holds(), flags=["--junit", "junit.xml"])
+    project.write({"notes.txt": "precious"})
+    project.finish(launch(project, python="gone", results=str(project.results_file), junit="junit.xml"))
+    project.finish(launch(project, python="gone", results="notes.txt"))
+    assert ([path.name for path in project.root.iterdir()], project.results_file.exists()) == (["notes.txt"], False)

@@ -1,5 +1,6 @@
 """The manual's examples run, and it names every key, flag, input and output."""
 
+import importlib.util
 import json
 import re
 import shlex
@@ -14,6 +15,7 @@ from workflows import USES, act
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.value_types import PATTERN_GROUPS, PATTERN_KEYS
 from verdict_gate.reports.formats import FORMATS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -51,6 +53,11 @@ SHOP = {
     ".pre-commit-config.yaml": (
         "repos: [{repo: local, hooks: [{id: flake8, name: flake8, entry: flake8, language: system, types: [python]}]}]"
     ),
+    "Makefile": "check:\n\truff check\n\tmypy src\nlint:\n\truff check\ngenerate:\n\techo 'VERSION = 1' > api/client.py\n",
+    "api/client.py": "VERSION = 1\n",
+    "mkdocs.yml": "site_name: shop\n",
+    "docs/index.md": "# Shop\n",
+    "rules.yml": "rules: [{id: no-eval, pattern: eval(...), message: No eval, languages: [python], severity: ERROR}]",
     "requirements.in": "pytest\n",
     "requirements.txt": "pytest\n",
     "Cargo.toml": "package = {name = 'shop', version = '1.0.0', edition = '2021'}",
@@ -74,9 +81,13 @@ def shop(project):
 @posix
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_a_manifest_holds(shop, request, text):
-    needs("git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|tsc|pre-commit|flake8|cargo)[" ]', text))
+    needs(
+        "git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|pre-commit|flake8|cargo|make|mypy|mkdocs|semgrep)[" ]', text)
+    )
+    if "--cov" in text and not importlib.util.find_spec("pytest_cov"):
+        pytest.skip("pytest-cov is not installed")
     if '"npx"' in text:
-        (shop.root / "node_modules").symlink_to(Path(shutil.which("tsc" if "tsc" in text else "eslint")).parents[1])
+        (shop.root / "node_modules").symlink_to(Path(shutil.which("eslint")).parents[1])
     else:
         shop.write({"node_modules/x": ""})
     if '"uv"' in text:
@@ -106,9 +117,9 @@ def test_the_sample_report_is_a_detection(project, text):
 
 @posix
 def test_the_classify_examples_pass(shop):
-    needs("ruff")
+    needs("ruff", "make")
     commands = re.findall(r"(?m)^verdict-gate (classify --checker .*)", page("docs/command-line.md"))
-    assert [shop.gate(*shlex.split(command)).code for command in commands] == [0, 0]
+    assert [shop.gate(*shlex.split(command)).code for command in commands] == [0, 0, 0]
 
 
 @posix
@@ -143,6 +154,7 @@ def first_cells(file, heading):
         ("manifest.md", "Checker keys", keys.CHECKER_KEYS),
         ("manifest.md", "Inheritance", keys.CHECKER_TABLE_KEYS.keys() - keys.CHECKER_KEYS.keys()),
         ("manifest.md", "Matchers", keys.MATCHER_KEYS),
+        ("console.md", "Patterns", {*PATTERN_GROUPS, *PATTERN_KEYS}),
         ("plants.md", "Edits", keys.EDIT_KEYS),
         ("plants.md", "Ignored files", keys.WORKSPACE_KEYS),
         ("probes.md", "Probe keys", keys.PROBE_KEYS),

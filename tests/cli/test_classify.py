@@ -1,6 +1,8 @@
 """`classify` with real processes, in the cases where a minimal classifier goes wrong."""
 
 import json
+import re
+import shlex
 import subprocess
 
 import pytest
@@ -207,3 +209,68 @@ def test_classify_with_a_built_in(project, words, verdict):
     needs(words[1])
     project.write({"x.py": "import os\n"})
     assert json.loads(project.gate("classify", *words).out)["verdict"] == verdict
+
+
+@pytest.fixture
+def linted(project):
+    needs("ruff", "make")
+    project.write({"bad.py": "import os\n", "fmt.py": "x  = 1\n", "Makefile": "lint:\n\truff check bad.py\n"})
+    return project
+
+
+@posix
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("--checker ruff --format console --finding F401 -- make lint", "detected"),
+        ("--checker ruff --format console --finding F401 --finding F841 -- make lint", "inconsistent"),
+        ("--checker ruff --format console --finding F401 -- make -i lint", "inconsistent"),
+        ("--checker ruff --format console --finding F401 -- make gone", "inconsistent"),
+        ("--checker ruff --format console -- ruff check fmt.py", "pass"),
+        ("--format console --checker ruff", "detected"),
+        ("--finding F841 --checker ruff", "inconsistent"),
+        ("--format console --finding 'would be reformatted' -- ruff format --check fmt.py", "detected"),
+        ("--format console --finding 'would be reformatted' -- ruff format --check gone.py", "inconsistent"),
+    ],
+)
+def test_the_console_and_an_expected_finding(linted, words, verdict):
+    ran = linted.gate(*shlex.split(words))
+    assert (json.loads(ran.out)["verdict"], ran.code) == (verdict, EXIT_CODES[verdict]), ran.err
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("--format console -- check", "`--finding TEXT`"),
+        ("--format console --finding '' -- check", "`--finding` is empty"),
+        ("--format console --checker ruff --report r.json", "Remove `--report`"),
+    ],
+)
+def test_a_console_with_nothing_to_look_for_is_a_usage_error(project, words, named):
+    ran = project.gate("classify", *shlex.split(words))
+    assert (ran.code, named in ran.err) == (2, True)
+
+
+@posix
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--report report.json -- ruff check bad.py",
+        "--checker ruff -- ruff check bad.py",
+        "--checker ruff bad.py",
+        "--report output -- ruff format --check fmt.py",
+        "--checker flake8 bad.py",
+    ],
+)
+def test_a_wrong_use_names_a_command_line_that_detects_the_fault(linted, words):
+    needs("flake8")
+    ran = linted.gate("classify", *words.split())
+    (right_use,) = re.findall(r"`(classify .*?)`", ran.err)
+    assert (ran.code, linted.gate(*shlex.split(right_use)).code) == (1, 3)
+
+
+@pytest.mark.parametrize("old", ["<testsuite><testcase", "Success"])
+def test_the_new_report_stays_whatever_lay_there(project, old):
+    project.write({"report.json": old})
+    assert classify(project, reporting(3, FINDING)) == "detected"
+    assert (project.root / "report.json").read_text() == native(FINDING)

@@ -46,3 +46,10 @@ def test_a_flag_that_is_unsafe_to_probe(row):
 
 def test_a_row_of_unrelated_flags():
     assert value_flag("options:\n  -depth -maxdepth LEVELS\n") == "-maxdepth"
+
+
+@pytest.mark.parametrize(
+    "row", ["-c, --bytes=[-]NUM  the first", "--bytes=[+]NUM  the last", "--bytes [USER@]HOST  where"]
+)
+def test_a_value_of_which_only_the_beginning_is_optional(row):
+    assert value_flag(f"Options:\n  {row}\n") == "--bytes"

@@ -39,3 +39,7 @@ def test_ordinary_variables_and_switches_are_left_alone():
 
 def test_overlapping_secrets_leave_nothing():
     assert Redactor([("A_TOKEN", "abcdXYZW"), ("B_TOKEN", "XYZWefg")]).mask("<abcdXYZWefg>") == "<***>"
+
+
+def test_in_a_message_only_what_is_quoted_is_masked():
+    assert Redactor([("SECRET_KEY", "test")]).mask_message("The test `a test` ran.") == "The test `a ***` ran."

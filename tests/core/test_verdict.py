@@ -7,7 +7,7 @@ from records import make_checker, observed
 from support import FINDING
 
 from verdict_gate.core.judge import judge
-from verdict_gate.core.observation import Case, CaseKind, Ending, NoReport, Observation, counted
+from verdict_gate.core.observation import Case, CaseKind, Ending, NoReport, Observation, Report, counted
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import classify, classify_refusal
@@ -101,3 +101,23 @@ def test_a_code_that_only_a_crash_gives_is_no_refusal(code):
 @pytest.mark.parametrize("code", [1, 2, 64, 101, 128, 129, 138, 255, 0xFFFFFFFF])
 def test_any_other_code_is_a_refusal(code):
     assert refusal_verdict(code) == "refused"
+
+
+def test_the_console_table_over_all_of_its_inputs():
+    checker = make_checker(format="console", pattern="x")
+    for ending, mix, examined, is_final, crash in itertools.product(
+        ENDINGS, MIXES, (None, 0, 5), (True, False), ("", TRACEBACK)
+    ):
+        report = Report(tuple(Case(kind, str(kind), "why") for kind in mix), examined, is_final)
+        code, has_finding = ending.code, CaseKind.FINDING in mix
+        has_error = CaseKind.ERROR in mix or CaseKind.MALFORMED in mix
+        rows = [
+            (code not in (0, 1, 2, 3, 4), "crashed"),
+            (code != 0 and (not is_final or crash), "crashed"),
+            (code != 0 and has_finding, "detected"),
+            (code == 0 and not has_finding and not has_error and examined != 0, "pass"),
+            (True, "inconsistent"),
+        ]
+        attempt = classify(Observation(ending, report, crash), checker)
+        assert attempt.verdict == next(verdict for applies, verdict in rows if applies), attempt
+        assert attempt.reason

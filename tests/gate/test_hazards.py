@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import control, needs, posix
+from support import control, control_that_holds, needs, posix
 
 FAULT = {"file": "api/a.py", "append": "import os\n"}
 # The files, the arguments, the folder to run in, and what the warning names if there should be one.
@@ -67,3 +67,11 @@ def test_zizmor_warns_of_an_argument_that_keeps_it_from_failing(project):
     project.call("zizmor", *args)
     case = project.run(control("c", "detected", checker="zizmor", args=args, finding="*template-injection")).case
     assert "The command has `--no-exit-codes`" in case["warning"]
+
+
+@posix
+@pytest.mark.parametrize(("file", "warns"), [("src/a.js", False), ("src/util/b.js", True)])
+def test_a_glob_that_cis_shell_would_expand_to_fewer_files(project, file, warns):
+    project.write({file: ""})
+    case = project.run(control_that_holds(args=["src/**/*.js"])).case
+    assert ("the shell expands it" in case.get("warning", "")) == warns

@@ -133,3 +133,22 @@ def test_merge_shows_a_manifests_warning_that_the_shards_kept_back(project):
     controls = [control_that_holds(python_path=["src"])]
     assert not any("has no effect" in shard(project, number, controls, total=2).out for number in (1, 2))
     assert merge(project).out.count("`python-path` has no effect") == 1
+
+
+def test_shards_of_two_working_directories_make_no_whole(project):
+    project.write({"a/x": "", "b/x": ""})
+    project.commit()
+    for number, folder in enumerate("ab", 1):
+        project.run(*GOOD, flags=["--shard", f"{number}/2"], cwd=folder)
+        project.write({f"shards/{number}.json": project.results_file.read_bytes()})
+    ran = merge(project)
+    assert (ran.code, "different working directories, `b` and `a`" in ran.err) == (1, True)
+
+
+def test_outside_actions_shards_of_an_earlier_commit_are_refused(project):
+    project.commit()
+    for number in (1, 2, 3):
+        shard(project, number)
+    assert merge(project).code == 0
+    project.commit()
+    assert "is from another commit" in merge(project).err

@@ -104,3 +104,24 @@ def test_mypy_can_be_read_through_its_junit_report(project):
     project.write({"a.py": "x: int = 'text'\n"})
     keys = {"checker": "mypy", "format": "junit", "args": ["--junit-xml={report}", "a.py"]}
     assert project.run(control("c", "detected", finding={"body": "[assignment]"}, **keys)).outcomes == ["ok"]
+
+
+def test_a_console_table_applies_at_its_own_level():
+    tables = {"mine": {"extends": "pylint", "errors": ["E1"], "console": {"levels": ["e"]}}}
+    checker = checker_of(checker="mine", format="console", tables=tables)
+    assert (checker.command.run, checker.command.args) == (("pylint",), (".",))
+    assert ([error.id for error in checker.errors], checker.levels) == (["E1"], ("e",))
+    assert checker_of(checker="mine", format="console", levels=["w"], tables=tables).levels == ("w",)
+    assert checker_of(checker="mine", tables=tables).levels == checker_of(checker="pylint").levels
+
+
+def test_in_the_console_a_nearer_run_drops_inherited_arguments():
+    assert checker_of(checker="pylint", format="console", run=["make", "lint"]).command.args == ()
+    assert checker_of(checker="pylint", format="console", run=["lint"], args=["src"]).command.args == ("src",)
+    assert checker_of(checker="pylint", run=["lint"]).command.args == (".",)
+
+
+def test_lines_does_not_inherit_what_was_meant_for_junit():
+    tables = {"mine": {"extends": "pytest", "min-cases": 5}}
+    checker = checker_of(checker="mine", format="lines", pattern="FAILED", tables=tables)
+    assert (checker.assertions, checker.min_cases) == ((), 0)

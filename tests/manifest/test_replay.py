@@ -1,7 +1,7 @@
-"""224 captured runs of the real tools, through the built-in checkers."""
+"""Captured runs of the real tools, through the built-in checkers."""
 
 import pytest
-from replay import RUNS, name, replay, table
+from replay import FIRST_RUNS, RUNS, name, replay, table
 from support import REPOSITORY, posix
 
 pytestmark = posix
@@ -25,6 +25,14 @@ def test_a_decidable_run(results, run):
         assert case["outcome"] == "broken" or (case["verdict"] == "detected" and case["warning"])
     else:
         assert case["outcome"] == "broken"
+
+
+def test_few_broken_runs_of_the_first_set_are_accepted(results):
+    broken = [results[name(run)] for run in FIRST_RUNS if run["kind"] in ("breakage", "mixed")]
+    accepted = [case for case in broken if case["outcome"] == "ok"]
+    assert len(broken) == 174
+    assert len(accepted) <= 9
+    assert len([case for case in accepted if "warning" not in case]) <= 6
 
 
 def test_a_finding_that_would_not_fail_ci_is_missed_and_says_so(results):

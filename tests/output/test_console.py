@@ -79,3 +79,23 @@ def test_a_checkers_output_holds_no_command_for_the_runner(project):
     assert commands[:4] == ["group", "stop-commands", token, "endgroup"]
     assert ran.annotations() == []
     assert "##[" not in ran.out + ran.err
+
+
+# Each line has the shape that a usual problem matcher looks for.
+MATCHED_LINES = {
+    "web/a.ts(2,14): error TS2322: wrong": r"\(\d+,\d+\): +error",
+    "web/a.ts:2:14 - error TS2322: wrong": r":\d+:\d+ +- +error",
+    "a.py:2: error: wrong": r":\d+: error",
+    "a.py:2:1: F401 unused": r":\d+:\d+: \w+",
+    "a.go:2:14: wrong": r"\.go:(\d+:\d+:)? ",
+    "a.js: line 2, col 14, Error - wrong (rule)": r": line \d+, col",
+}
+
+
+@pytest.mark.parametrize("line", MATCHED_LINES)
+def test_in_actions_no_problem_matcher_takes_a_checkers_line_for_an_error(project, line):
+    project.in_actions()
+    command = reporting(3, FINDING, before=f"print({line!r})")
+    for log in (project.run(control("c", "detected", command)).out, project.gate("--report", "r", "--", *command).err):
+        assert not re.search(MATCHED_LINES[line], log)
+        assert line in log.replace("\u2060", "")

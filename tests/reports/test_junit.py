@@ -29,3 +29,15 @@ def test_an_assertion_is_told_by_its_type_not_by_a_word_in_its_message():
 def test_a_tests_class_is_its_suite():
     data = junit_suite('<testcase classname="tests.cart" name="test_total[1]"><failure/></testcase>')
     assert [(case.suite, case.id) for case in read_report("junit", data).cases] == [("tests.cart", "test_total[1]")]
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "&#27;", "&#x1B;", "#x1B"])
+def test_colour_is_removed_however_it_is_spelt(escape):
+    report = f'<testsuite><testcase name="t"><failure>{escape}[1;31mwant{escape}[0m 3</failure></testcase></testsuite>'
+    assert read_report("junit", report).cases[0].message == "want 3"
+
+
+@pytest.mark.parametrize(("name", "file"), [("web/cart.test.js", "web/cart.test.js"), ("shop.CartTest", "")])
+def test_a_suite_and_a_class_that_are_named_after_a_file(name, file):
+    report = f'<testsuite name="{name}"><testcase name="t" classname="{name}"/></testsuite>'
+    assert read_report("junit", report).cases[0].file == file

@@ -20,7 +20,7 @@ from verdict_gate.manifest.values import (
 )
 from verdict_gate.reports.sources import STREAM_REPORTS
 
-_PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
+PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
 _SHELL_SYNTAX = r"""[|&;<>()$`\\"'*?~\n]|^\s*\w+="""
 
 
@@ -105,7 +105,7 @@ PROGRAM = COMMAND.then(_without_a_shell)
 VARIABLES = mapping(Type(_variable, {"type": ["string", "integer", "boolean"]})).then(_with_valid_names)
 SECONDS = Type(_seconds, {"type": "number", "exclusiveMinimum": 0, "maximum": limits.TIMEOUT_SECONDS})
 SKIP_REASON = Type(_skip_reason, TEXT.json_schema)
-_CASE_REGEX = TEXT.then(lambda text: _regex(text, _PATTERN_GROUPS))
+_CASE_REGEX = TEXT.then(lambda text: _regex(text, PATTERN_GROUPS))
 PATTERN_KEYS = by_name(
     Key("regex", _CASE_REGEX, "The regular expression.", required=True),
     Key("id", TEXT, "The id of each match. In it, {id} stands for the group of that name."),
