@@ -53,7 +53,8 @@ SHOP = {
     ".pre-commit-config.yaml": (
         "repos: [{repo: local, hooks: [{id: flake8, name: flake8, entry: flake8, language: system, types: [python]}]}]"
     ),
-    "Makefile": "check:\n\truff check\n\tmypy src\nlint:\n\truff check\ngenerate:\n\techo 'VERSION = 1' > api/client.py\n",
+    "Makefile": "check:\n\truff check\n\tmypy src\n"
+    "lint:\n\truff check\ngenerate:\n\techo 'VERSION = 1' > api/client.py\n",
     "api/client.py": "VERSION = 1\n",
     "mkdocs.yml": "site_name: shop\n",
     "docs/index.md": "# Shop\n",

@@ -1,5 +1,6 @@
 """JUnit reports."""
 
+import pytest
 from records import judged_report, read_report
 from samples import PASSED_TEST, junit_suite
 
