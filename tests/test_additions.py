@@ -51,7 +51,9 @@ def test_a_new_command_touches_two_files(project, package):
 def test_a_new_format_touches_two_files(project, package):
     (package / "reports/words.py").write_text(READER)
     insert_after(package / "reports/formats.py", "from verdict_gate.reports import ", "words, ")
-    insert_after(package / "reports/formats.py", "_TABLE = (", 'Format("words", "word", ".txt", words.read, keys=()),')
+    insert_after(
+        package / "reports/formats.py", "_TABLE = (", 'Format("words", "word", ".txt", words.read, _REPORT_KEYS),'
+    )
     detects = control("c", "detected", PRINTS_A_FINDING, format="words", report="stdout", finding="TODO")
     assert "1 control held" in run_changed_gate(project, *project.run_words(detects))
 

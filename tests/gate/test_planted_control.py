@@ -52,7 +52,7 @@ def test_a_command_that_writes_inside_linked_packages_warns(project, workspace, 
 def test_a_tool_that_only_prints_is_told_how_to_be_read(project):
     case = project.run(control("c", "detected", python("print('38 files already formatted')"), plant=MARK)).case
     assert case["outcome"] == "baseline-failed"
-    assert 'needs `format = "lines"`, or `expect = "refused"`' in case["reason"]
+    assert 'needs `format = "console"`' in case["reason"]
 
 
 def test_a_plant_that_a_refusal_misses_is_not_blamed_on_its_exit_codes(project):

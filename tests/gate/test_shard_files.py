@@ -2,14 +2,17 @@
 
 import json
 import random
+from threading import Event
 
 from random_inputs import damaged
 from support import DATA
 
 from verdict_gate.gate.merge import merge_shards
 from verdict_gate.output import annotations, junit, results, summary
+from verdict_gate.process.context import Context
 
 STORED = sorted((DATA / "results-v1").iterdir())
+NOWHERE = Context("", {}, "", Event())
 
 
 def test_results_of_format_version_1_still_merge(project):
@@ -28,7 +31,7 @@ def merged_with(tmp_path, **changes):
     document = json.loads(STORED[0].read_bytes())
     document["cases"][0] |= changes
     (tmp_path / "r.json").write_text(json.dumps(document))
-    return merge_shards([str(tmp_path / "r.json"), str(STORED[1])])
+    return merge_shards([str(tmp_path / "r.json"), str(STORED[1])], NOWHERE)
 
 
 def test_a_key_that_a_later_release_adds_is_ignored(tmp_path):
@@ -48,7 +51,7 @@ def test_damaged_results_merge_or_give_a_clear_error(tmp_path):
     first, second = STORED
     for _ in range(500):
         (tmp_path / "r.json").write_bytes(damaged(rng, second.read_bytes()))
-        run = merge_shards([str(tmp_path / "r.json"), str(first)])
+        run = merge_shards([str(tmp_path / "r.json"), str(first)], NOWHERE)
         assert all(output.render(run) for output in (summary, annotations, junit, results))
         codes.add(run.exit_code)
     assert codes == {1, 3}

@@ -5,9 +5,9 @@ import random
 import pytest
 from random_inputs import damaged
 from records import judged_report, make_checker
-from replay import RUNS
+from replay import CHECKERS, RUNS
 from samples import PASSED_TEST, go_events, junit_suite, sarif_run
-from support import CLEAN, DATA, native
+from support import CLEAN, native
 
 from verdict_gate.core.observation import Case, CaseKind, Ending, NoReport, Observation, Report
 from verdict_gate.core.verdict import classify
@@ -66,21 +66,26 @@ def test_a_run_level_failure_is_neither_a_pass_nor_a_detection(kind, data, named
         assert named in attempt.reason
 
 
+REPORTS = [run for run in RUNS if run["file"] and run["checker"] not in CHECKERS]
+
+
 def test_a_damaged_report_gives_a_verdict():
     rng, verdicts = random.Random(4), set()
-    for run in [run for run in RUNS if run["file"]] * 25:
+    for run in REPORTS * 15:
         checker = make_checker(run["checker"])
-        report = parse(damaged(rng, (DATA / "runs" / run["file"]).read_bytes()), checker)
+        report = parse(damaged(rng, (run["folder"] / run["file"]).read_bytes()), checker)
         report = report if isinstance(report, NoReport) else interpret(report, checker, (), "/repo")
         verdicts.add(classify(Observation(Ending(run["exit"]), report), checker).verdict)
     assert verdicts == {"pass", "detected", "usage", "crashed", "inconsistent"}
 
 
 def test_a_truncated_report_is_never_evidence():
-    for run in (run for run in RUNS if run["situation"] in ("clean", "finding")):
-        checker, data = make_checker(run["checker"]), (DATA / "runs" / run["file"]).read_bytes().rstrip()
+    for run in (run for run in REPORTS if run["situation"] in ("clean", "finding")):
+        checker, data = make_checker(run["checker"]), (run["folder"] / run["file"]).read_bytes().rstrip()
         if checker.format.name in ("junit", "sarif"):
             assert all(isinstance(parse(data[:size], checker), NoReport) for size in range(0, len(data), 7))
+        elif checker.end:
+            assert not parse(data[: len(data) // 2], checker).is_final
 
 
 @pytest.mark.parametrize(("cases", "examined"), [((), 12), ((Case(CaseKind.FINDING, "E902"),), 11)])

@@ -36,7 +36,7 @@ _SIGNATURES = (
     (
         " line ",
         r"^(?:Can't (?:use|call method|locate)|Undefined subroutine|Illegal division|Not an? \w+ reference)"
-        r"[^\n]* at [^\n]+ line \d+",
+        r"(?>[^\n]*? at )[^\n]+ line \d+",
     ),
 )
 

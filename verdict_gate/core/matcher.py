@@ -8,7 +8,7 @@ from verdict_gate.core.spec import Matcher
 from verdict_gate.core.text import quote
 
 # A test's parameters follow its name as `[1-2]`, and a subtest's as ` (n=1)`.
-_PARAMETERS = r"(?s) ?\[.*\](?: \(\w+=.*\))?$| \((?:\w+=.*|<subtest>)\)$"
+_WITH_PARAMETERS = r"(?s)(?=.*[\])]$)(?>(.*?)(?: ?(\[)| \((?:\w+=|<subtest>)))(?(2).*\](?: \(\w+=.*\))?|.*\))"
 
 
 def has_wildcard(glob: str) -> bool:
@@ -57,7 +57,8 @@ def _names(case: Case) -> list[str]:
     """List the ids that match a case. A test's name counts with or without its parameters and its class."""
     if case.suite is None:
         return [case.id]
-    names = [case.id, re.sub(_PARAMETERS, "", case.id)]
+    with_parameters = re.fullmatch(_WITH_PARAMETERS, case.id)
+    names = [case.id, with_parameters[1]] if with_parameters else [case.id]
     if "::" in names[-1]:  # Rust puts the module before the name.
         names.append(names[-1].rpartition("::")[2])
     return names + [f"{case.suite}.{name}" for name in names]
