@@ -6,7 +6,19 @@ import re
 import pytest
 from records import read_console
 from support import DATA, control, needs, posix
-from tool_samples import GO_MOD, SAMPLES, SUITE, UNITTEST, fault_and_breakages, plain_command, planted, require, set_up
+from tool_samples import (
+    GO,
+    GO_FILE,
+    GO_MOD,
+    SAMPLES,
+    SUITE,
+    UNITTEST,
+    fault_and_breakages,
+    plain_command,
+    planted,
+    require,
+    set_up,
+)
 
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
 
@@ -106,6 +118,10 @@ def test_a_common_form_in_colour(project, name, run):
         ("node-test", "node --test --test-reporter=tap", SAMPLES["node-test"].broken[-1]),
         ("vitest", "vitest run", SUITE % ("beforeEach", "", "expect(2).toBe(3)")),
         ("vitest", "vitest run", SUITE % ("beforeAll", "", "\n\n\nexpect(2).toBe(3)")),
+        ("vitest", "vitest run", SUITE % ("beforeEach", "", "// test it\nexpect('test').toBe(3)")),
+        ("jest", "jest", SUITE % ("beforeEach", "", "// test it\nexpect('test').toBe(3)")),
+        ("go-vet", "go build && go vet", GO_FILE % "if 1 {}; return 1"),
+        ("flake8", "ruff check --select=E501 --output-format=concise", f"x = [{40 * '1, '}]\n"),
         ("cargo-test", "cargo test -- --nocapture", SAMPLES["cargo-test"].broken[0]),
         ("go-test", "go test -v", SAMPLES["go-test"].broken[0]),
     ],
@@ -134,6 +150,42 @@ def test_an_assertion_in_pytests_console(project, text, finding):
     project.write({"test_x.py": text})
     ran = project.run(control("c", "detected", finding=finding, strict=True, **console("pytest", "pytest")))
     assert ran.outcomes == ["ok"], ran.out
+
+
+@pytest.mark.parametrize("name", ["pytest", "jest", "vitest"])
+def test_a_test_file_with_a_space_in_its_name(project, name):
+    require(name)
+    sample = SAMPLES[name]
+    file = sample.file.replace("x", "my x")
+    project.write({file: sample.faulty} | sample.beside)
+    assert project.run(control("c", "detected", finding={"file": file}, **console(name, plain_command(name)))).code == 0
+
+
+def test_vitest_lists_many_tests_above_one_failure(project):
+    require("vitest")
+    project.write({"x.test.js": "it.each([...Array(30).keys()])('case %i', () => expect(2).toBe(3));"})
+    keys = console("vitest", "vitest run --globals")
+    assert project.run(control("c", "detected", finding="case 0", strict=True, **keys)).code == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "test", "outcome"),
+    [
+        ('t.Run("a", func(t *testing.T) { t.Error("got 2") })', "TestSum/a", "ok"),
+        ('t.Parallel(); t.Error("got 2")', "TestSum", "ok"),
+        ('print("starting"); t.Error("got 2")', "TestSum", "ok"),
+        ('t.Error("got 2") }\nfunc TestLater(t *testing.T) { os.Exit(1)', "TestSum", "broken"),
+    ],
+    ids=["subtest", "parallel", "prints", "dies later"],
+)
+def test_gos_console_with_and_without_v(project, body, test, outcome):
+    require("go-test")
+    project.write({"x_test.go": (GO % f"_ = os.Args; {body}").replace('"testing"', '("os"; "testing")')} | GO_MOD)
+    keys = {"finding": {"id": test, "message": "got 2"}, "strict": True}
+    runs = ["go test", "go test -v -cover ./..."]
+    assert project.run(*(control(run, "detected", **console("go-test", run, **keys)) for run in runs)).outcomes == 2 * [
+        outcome
+    ]
 
 
 def test_pytests_closing_line_gives_the_count(project):

@@ -32,7 +32,7 @@ _SIGNATURES = (
     ("unbound variable", r"^[^\n]*\bline \d+: \S+: unbound variable$"),
     ("parameter not set", r"^[^\n]*: \d+: \S+: parameter not set$"),
     ("syntax error", r"^[^\n]*\bline \d+: syntax error(?: near unexpected token|: unexpected end of file)[^\n]*"),
-    ("Syntax error", r"^[^\n]*: \d+: Syntax error: [^\n]*unexpected[^\n]*"),
+    ("Syntax error", r"^(?>[^\n]*?: \d+: Syntax error: )[^\n]*unexpected[^\n]*"),
     (
         " line ",
         r"^(?:Can't (?:use|call method|locate)|Undefined subroutine|Illegal division|Not an? \w+ reference)"

@@ -3,10 +3,11 @@
 from verdict_gate.core.matcher import describe, has_wildcard, matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import RULE, Outcome
+from verdict_gate.core.reasons import count_findings, how_output_ends, name_cases
 from verdict_gate.core.result import Part
 from verdict_gate.core.spec import Control, Expect, Matcher
 from verdict_gate.core.text import first_few, plural, quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, count_findings, how_output_ends, name_cases
+from verdict_gate.core.verdict import Attempt, Verdict
 
 
 def judge(control: Control, attempt: Attempt, label: str) -> Part:

@@ -5,9 +5,10 @@ import os
 import re
 
 from verdict_gate.core.observation import Observation, Report
+from verdict_gate.core.reasons import how_output_ends, name_cases
 from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
+from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.missing import missing_paths
 from verdict_gate.workspace.snapshot import Snapshot

@@ -5,10 +5,11 @@ from verdict_gate.core.help_text import lists_subcommands, looks_like_help, valu
 from verdict_gate.core.judge import judge
 from verdict_gate.core.observation import Observation
 from verdict_gate.core.outcome import RULE, Outcome
+from verdict_gate.core.reasons import how_output_ends, why_no_exit
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Checker, Control, Probe, ProbeKind
 from verdict_gate.core.text import quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, why_no_exit
+from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.probe_site import isolated
 from verdict_gate.gate.recorder import Recorder
