@@ -1,6 +1,7 @@
 """A console control may run `make check`, and that may call the gate. The inner gate must not start it all again."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -26,7 +27,7 @@ def variables_for_inner_gate(workdir: str, context: Context) -> dict[str, str]:
 def is_started_by_own_control(manifest: Manifest, context: Context) -> bool:
     if not any(control.checker.format.is_console for control in manifest.controls):
         return False
-    lists = [context.env.get(_VARIABLE, ""), *_values_in_ancestors()]
+    lists = [context.env.get(_VARIABLE, ""), *(_values_in_ancestors() if sys.platform == "linux" else ())]
     return any(os.path.realpath(manifest.path) in paths.split("\n") for paths in lists)
 
 
