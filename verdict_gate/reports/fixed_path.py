@@ -72,7 +72,7 @@ def _moved_aside(path: str, context: Context, on_replaced: OnReplaced | None) ->
         raise PathInTheWay(f"The report path {quote(path)} is a folder or a special file. Name a file, or a glob.")
     aside, spare = f"{path}.verdict-gate-{os.urandom(4).hex()}", context.new_path("old-report")
     try:
-        shutil.copy2(path, spare)
+        shutil.copy(path, spare)
         os.rename(path, aside)
     except OSError as error:
         raise PathInTheWay(f"The old report {quote(path)} can't be moved ({error.strerror}). Remove it.") from None
@@ -82,7 +82,7 @@ def _moved_aside(path: str, context: Context, on_replaced: OnReplaced | None) ->
         try:
             if not os.path.lexists(aside):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                shutil.copy2(spare, aside)
+                shutil.copy(spare, aside)
             os.remove(spare)
             if on_replaced and os.path.isfile(path):
                 on_replaced(path, aside)
