@@ -280,7 +280,7 @@ SAMPLES = {
         {"id": "MD042", "file": "x.md"},
         [{"rule.cjs": "(("}],
         ("--rules", "./rule.cjs", "."),
-        {"rule.cjs": "module.exports = {names: ['x'], description: 'x', tags: ['x'], parser: 'none', function() {}};"},
+        {"rule.cjs": "module.exports = {names: ['x'], description: 'x', tags: ['y'], parser: 'none', function() {}};"},
     ),
 }
 
