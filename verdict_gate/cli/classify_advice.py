@@ -9,7 +9,9 @@ from verdict_gate.core.observation import NoReport
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, Verdict
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.manifest.inheritance import Layer, layers_of, merge
+from verdict_gate.reports.formats import FORMATS
 
 
 def advice_on_use(arguments: Namespace, checker: Checker, attempt: Attempt) -> str:
@@ -44,8 +46,7 @@ def _console_line(flags: list[str], command: tuple[str, ...], arguments: Namespa
 
 
 def _plain_command(name: str) -> tuple[str, ...]:
-    settings = built_in_settings(name)
-    return tuple(settings["console"].get("run", settings["run"]))
+    return tuple(merge([*layers_of(name, {}), Layer({"format": FORMATS["console"]})])["run"])
 
 
 def _built_in_for(command: tuple[str, ...]) -> str:

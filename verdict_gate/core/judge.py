@@ -113,14 +113,15 @@ def missing_finding(expected: tuple[Matcher, ...], attempt: Attempt) -> str:
     report = attempt.observation.report
     if attempt.verdict is not Verdict.DETECTED or not isinstance(report, Report):
         return ""
-    for wanted in _lacking(expected, report):
-        same_id = [case for case in report.findings if matches(Matcher(id=wanted.id), case)]
-        reported = first_few(map(_in_full, same_id), most=2) if same_id else name_cases(report.findings, most=10)
-        return sentences(
-            f"The control expects {describe(wanted)}, but the checker reported {reported}.",
-            _what_became_of(wanted, report) or "Correct the fault or `finding`.",
-        )
-    return ""
+    if not (lacking := _lacking(expected, report)):
+        return ""
+    wanted = lacking[0]
+    same_id = [case for case in report.findings if matches(Matcher(id=wanted.id), case)]
+    reported = first_few(map(_in_full, same_id), most=2) if same_id else name_cases(report.findings, most=10)
+    return sentences(
+        f"The control expects {describe(wanted)}, but the checker reported {reported}.",
+        _what_became_of(wanted, report) or "Correct the fault or `finding`.",
+    )
 
 
 def _what_became_of(wanted: Matcher, report: Report) -> str:

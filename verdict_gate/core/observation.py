@@ -34,9 +34,14 @@ class Case(NamedTuple):
     suite: str | None = None  # A test's class or package. It is None for a case that is not a test.
 
     @property
+    def own_id(self) -> str:
+        """The id that the report gave. It is empty if the report gave none."""
+        return "" if self.id == DEFAULT_ID else self.id
+
+    @property
     def name(self) -> str:
         """What a reason calls the case."""
-        return self.file or self.message or self.id if self.id in ("", DEFAULT_ID) else self.id
+        return self.own_id or self.file or self.message or self.id
 
 
 class Report(NamedTuple):

@@ -1,7 +1,7 @@
 """The sentences that explain a verdict: what happened, and then what to do."""
 
 from verdict_gate.core.crash import crash_code_meaning, crash_signature
-from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, NoReport, Observation, Report
+from verdict_gate.core.observation import Case, CaseKind, NoReport, Observation, Report
 from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker
 from verdict_gate.core.text import first_few, plural, quote, sentences
 
@@ -125,7 +125,7 @@ def _nothing_ran(report: Report) -> str:
 def describe_errors(errors: list[Case]) -> str:
     """Write a clause about the first of the errors, and count the rest."""
     first = errors[0]
-    subject = quote(first.id) if first.id not in ("", DEFAULT_ID) else quote(first.file) if first.file else "a case"
+    subject = quote(name) if (name := first.own_id or first.file) else "a case"
     state = "is malformed" if first.kind is CaseKind.MALFORMED else "could not be checked"
     cause = f" ({quote(first.message.strip())})" if first.message.strip() else ""
     others = f", and it is one of {len(errors):,} such cases" if len(errors) > 1 else ""

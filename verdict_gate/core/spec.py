@@ -30,9 +30,7 @@ class Format(NamedTuple):
     required_keys: tuple[str, ...] = ()
     not_inherited: tuple[str, ...] = ()  # Those of `keys` whose value would not fit if it was meant for another format.
     has_end_marker: bool = True  # Without one, a report may be empty, and only the output can show a crash.
-    is_console: bool = (
-        False  # Whether the command's output is the report, and a wrapper may have changed its exit code.
-    )
+    is_console: bool = False  # Whether the output is the report, and a wrapper may have changed the exit code.
     is_native: bool = False  # Whether the checker is written for the gate, and so follows its protocol.
 
 

@@ -110,7 +110,7 @@ class _Lines:
 class _KeptCases:
     """Keeps the first distinct cases. Each kind, and each expected finding, has room of its own.
 
-    So no flood of other cases can push out an error or the expected finding, and the outcome is that of the whole.
+    So no flood of other cases can push out an error or the expected finding.
     """
 
     def __init__(self, expected: tuple[Matcher, ...]) -> None:

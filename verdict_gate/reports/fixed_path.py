@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -66,8 +67,6 @@ def _moved_aside(path: str, context: Context, on_replaced: OnReplaced | None) ->
 
     The checker may empty that folder, as `clean` does, so there is a spare copy too.
     """
-    import shutil  # It is slow to load, and most runs find no old report.
-
     if not os.path.isfile(path):
         raise PathInTheWay(f"The report path {quote(path)} is a folder or a special file. Name a file, or a glob.")
     aside, spare = f"{path}.verdict-gate-{os.urandom(4).hex()}", context.new_path("old-report")
