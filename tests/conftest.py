@@ -11,6 +11,21 @@ def pytest_addoption(parser):
         "--require-programs", action="store_true", help="fail, rather than skip, where a program is missing"
     )
     parser.addoption("--renew", action="store_true", help="write the generated files again before comparing them")
+    parser.addoption("--part", type=part, default=(1, 1), metavar="K/N", help="run the Kth of N parts of the tests")
+
+
+def part(text):
+    number, count = map(int, text.split("/"))
+    if not 1 <= number <= count:
+        raise ValueError(text)
+    return number, count
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deal the tests out in the order of their names, on which every part agrees however it collected them."""
+    number, count = config.getoption("--part")
+    dealt = set(sorted(items, key=lambda item: item.nodeid)[number - 1 :: count])
+    items[:] = [item for item in items if item in dealt]
 
 
 @pytest.hookimpl(wrapper=True)
