@@ -21,3 +21,11 @@ QUOTE_CHARS = 200
 
 # GitHub discards a step's whole summary above 1 MiB. We stay well below, as GitHub's own masking can lengthen the text.
 SUMMARY_BYTES = 1_000_000
+
+# These are GitHub's own limits on a workflow. What an alias repeats counts each time.
+WORKFLOW_CHARS = MIB
+WORKFLOW_DEPTH = 50
+WORKFLOW_NODES = 50_000
+WORKFLOW_EXPANDED_CHARS = 10 * MIB
+# GitHub runs 256 legs at most, but `exclude` may have removed many more.
+COMBINATIONS = 4_096
