@@ -5,6 +5,9 @@ branding:
   color: green
 
 inputs:
+  command:
+    description: What to do. "run" runs the controls, "audit" or "audit --strict" lists the workflows' checks, and "setup" only puts verdict-gate on PATH.
+    default: run
   manifest:
     description: The manifest's path. The default is .github/verdict-gate.toml.
     default: ""
@@ -41,10 +44,10 @@ outputs:
     description: 0 if the gate passed, 3 if a check does not do its job, 1 if the gate could not tell, 2 if an input or the manifest is wrong.
     value: ${{ steps.gate.outputs.exit-code }}
   total:
-    description: The number of controls.
+    description: The number of controls, or of check steps in an audit.
     value: ${{ steps.gate.outputs.total }}
   failed:
-    description: The number of controls that failed.
+    description: The number of those that failed.
     value: ${{ steps.gate.outputs.failed }}
   results:
     description: The results file's path.
@@ -62,6 +65,7 @@ runs:
       # The runner signals this one process to cancel, so it must become Python.
       run: vg_script="$GITHUB_ACTION_PATH/scripts/action"; . "$vg_script"
       env:
+        VERDICT_GATE_COMMAND: ${{ inputs.command }}
         VERDICT_GATE_MANIFEST: ${{ inputs.manifest }}
         VERDICT_GATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         VERDICT_GATE_ONLY: ${{ inputs.only }}
@@ -71,3 +75,6 @@ runs:
         VERDICT_GATE_RESULTS: ${{ inputs.results }}
         VERDICT_GATE_JUNIT: ${{ inputs.junit }}
         VERDICT_GATE_PYTHON: ${{ inputs.python }}
+        # With these two and GITHUB_JOB, the gate knows the job and the matrix leg in which it runs.
+        VERDICT_GATE_WORKFLOW_FILE: ${{ job.workflow_file_path }}
+        VERDICT_GATE_MATRIX: ${{ toJSON(matrix) }}

@@ -10,8 +10,12 @@ from support import REPOSITORY
 from verdict_gate.manifest.built_in import built_in_names
 
 PACKAGE = REPOSITORY / "verdict_gate"
-LAYERS = ["cli", "output", "gate", "manifest", "reports", "workspace", "process", "core"]
-MODULES = sorted(PACKAGE.glob("*/*.py"))
+LAYERS = ["cli", "adopt", "output", "gate", "manifest", "workflow", "reports", "workspace", "process", "core"]
+MODULES = sorted(PACKAGE.glob("*/**/*.py"))
+
+
+def layer_of(path):
+    return path.relative_to(PACKAGE).parts[0]
 
 
 def nodes(path):
@@ -29,7 +33,7 @@ def imports(path):
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_imports_point_down_or_at_the_standard_library(path):
-    allowed = [*LAYERS[LAYERS.index(path.parent.name) :], "__version__"]
+    allowed = [*LAYERS[LAYERS.index(layer_of(path)) :], "__version__"]
     for name in imports(path):
         top, *rest = name.split(".")
         assert rest[0] in allowed if top == "verdict_gate" else top in sys.stdlib_module_names, name

@@ -48,8 +48,16 @@ def _run_flags(parser: _Parser) -> None:
     # These two stay text here. A wrong value must be found after the old results have been removed.
     parser.add_argument("--jobs", default="1", metavar="N|auto", help="run this many controls at once (default: 1)")
     parser.add_argument("--shard", default="1/1", metavar="K/N", help="run the Kth of N shards, counting from 1")
-    parser.add_argument("--dry-run", action="store_true", help="check the manifest and plants, and list the commands")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="check the manifest, plants and steps; list the commands"
+    )
     _output_flags(parser)
+
+
+def _audit_flags(parser: _Parser) -> None:
+    parser.add_argument("manifest", nargs="?", metavar="MANIFEST", help=f"default: {DEFAULT_PATH}, if it exists")
+    parser.add_argument("--strict", action="store_true", help="also fail if a check is uncovered, or none is covered")
+    _output_flags(parser, has_junit=False)
 
 
 def _merge_flags(parser: _Parser) -> None:
@@ -82,9 +90,10 @@ def _classify_flags(parser: _Parser) -> None:
     parser.add_argument("command", nargs="*", metavar="-- CMD", help="the command (default: the built-in's own)")
 
 
-def _output_flags(parser: _Parser) -> None:
+def _output_flags(parser: _Parser, *, has_junit: bool = True) -> None:
     parser.add_argument("--results", metavar="F", help="write the results as JSON")
-    parser.add_argument("--junit", metavar="F", help="write the results as JUnit XML")
+    if has_junit:
+        parser.add_argument("--junit", metavar="F", help="write the results as JUnit XML")
     parser.add_argument("--summary", metavar="F", help="write the summary as Markdown")
 
 
@@ -109,6 +118,13 @@ _COMMANDS = {
         _run_flags,
         "run the controls of a manifest",
         f"{_GATE_EXITS} {_NO_SANDBOX}",
+    ),
+    "audit": _Command(
+        "verdict_gate.cli.audit",
+        _audit_flags,
+        "list the workflows' checks, and say which of them a control proves",
+        "It runs nothing. It exits 3 if a step is bypassed or --strict is not met, 1 if a workflow can't be read, "
+        "2 if there is none, and otherwise 0.",
     ),
     "merge": _Command(
         "verdict_gate.cli.merge",

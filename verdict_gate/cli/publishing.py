@@ -1,4 +1,4 @@
-"""What `run`, `merge` and `probe-cli` share: however their work ends, every destination says so."""
+"""What `run`, `merge`, `audit` and `probe-cli` share: however their work ends, every destination says so."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from threading import Event
 
-from verdict_gate.cli.environment import job_environment
+from verdict_gate.cli.environment import job_environment, running_job
 from verdict_gate.cli.overwrite import refuse_to_overwrite
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.problem import UsageError
@@ -39,7 +39,8 @@ def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop:
     with ExitStack() as cleanup:
         try:
             publisher.remove_old_files()
-            context = Context(os.getcwd(), job_environment(), cleanup.enter_context(scratch_folder()), stop)
+            scratch = cleanup.enter_context(scratch_folder())
+            context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
             run = _run_or_usage_error(work, context, console)
         except Exception as error:
             run = GateRun().aborted(own_failure(error, os.environ))

@@ -10,8 +10,10 @@ from verdict_gate.cli.publishing import output_paths, run_and_publish
 from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun, Shard
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
 from verdict_gate.core.text import quote
 from verdict_gate.gate.nesting import is_started_by_own_control
+from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.selection import select
 from verdict_gate.manifest.load import load
@@ -34,9 +36,20 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        return run_gate(selection, context._replace(manifest_path=manifest.path), jobs, console)
+        unproved = _unproved_steps(manifest, context)
+        run = run_gate(selection, context._replace(manifest_path=manifest.path), jobs, console)
+        return run._replace(not_checked=(*map(selection.redactor.mask_message, unproved), *run.not_checked))
 
     return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
+
+
+def _unproved_steps(manifest: Manifest, context: Context) -> list[str]:
+    root = repository_root(context)
+    if not os.path.isdir(os.path.join(root, WORKFLOWS_FOLDER)):
+        return []
+    from verdict_gate.adopt.not_checked import unproved_steps  # The code for workflows is slow to load.
+
+    return unproved_steps(manifest, root)
 
 
 def _parse_jobs(text: str) -> int:

@@ -6,6 +6,21 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 _PLACEHOLDER = r"(?<!\$)\{(report|root|args)\}"
+# In a workflow's step, these two stay as they are until there is a copy to which they can lead.
+WORKSPACE = "${{ github.workspace }}"
+RUNNER_TEMP = "${{ runner.temp }}"
+
+
+class Shell(NamedTuple):
+    """How a script is started from a file. The table of shells is in workflow/shells.py."""
+
+    programs: tuple[str, ...]  # The first of them that is installed is used.
+    arguments: tuple[str, ...]  # In them, `{0}` stands for the file.
+    suffix: str
+    quote: Callable[[str], str]  # It makes a text one word of the shell's language.
+    before: str = ""  # The runner puts these two around the script.
+    after: str = ""
+    separator: str = " "
 
 
 class Command(NamedTuple):
@@ -18,6 +33,9 @@ class Command(NamedTuple):
     cwd: str
     timeout: float
     python_path: tuple[str, ...]
+    shell: Shell | None
+    # A workflow's step has these variables below those of `env`. Neither they nor its script take placeholders.
+    step_env: tuple[tuple[str, str], ...] | None = None
 
 
 def has_placeholder(text: str, name: str) -> bool:
@@ -36,8 +54,11 @@ def filled(command: Command, values: Mapping[str, str], mask: Callable[[str], st
     """
     args = [mask(fill(word, values)) for word in command.args]
     if isinstance(command.run, str):
-        quoted = {name: shlex.quote(value) for name, value in values.items()}
-        return fill(mask(command.run), quoted | {"args": shlex.join(args)})
+        if command.step_env is not None:
+            return mask(command.run)
+        quote, separator = (command.shell.quote, command.shell.separator) if command.shell else (shlex.quote, " ")
+        quoted = {name: quote(value) for name, value in values.items()}
+        return fill(mask(command.run), quoted | {"args": separator.join(map(quote, args))})
     run = command.run if "{args}" in command.run else (*command.run, "{args}")
     words: list[str] = []
     for word in (*command.prefix, *run):
@@ -51,5 +72,7 @@ def for_pasting(command: Command, workdir: str, mask: Callable[[str], str]) -> s
     text = words.strip() if isinstance(words, str) else shlex.join(words)
     if command.cwd != ".":
         text = f"cd {shlex.quote(mask(command.cwd))} && {text}"
-    names = ", ".join(name for name, _ in command.env)
+    if command.shell and text:
+        text = f"# under {mask(' '.join((command.shell.programs[0], *command.shell.arguments)))}\n{text}"
+    names = ", ".join(dict((*(command.step_env or ()), *command.env)))
     return f"# with {names} set\n{text}" if names else text

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from verdict_gate.core.audit import Audit
 from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
@@ -56,6 +57,7 @@ class GateRun(NamedTuple):
     not_checked: tuple[str, ...] = ()
     forced_exit: GateExit | None = None  # A run that never began or was cut short proves nothing, whatever it saw.
     waived: bool = False  # The probes ran with their rule disabled, so none of them needs to hold.
+    audit: Audit | None = None  # An audit has this in place of results.
 
     def count_of(self, category: Category) -> int:
         return sum(result.category is category for result in self.results)
@@ -71,6 +73,10 @@ class GateRun(NamedTuple):
         return self.provenance.shard.of > 1
 
     @property
+    def is_left_to_other_legs(self) -> bool:
+        return any(result.is_for_another_leg for result in self.results)
+
+    @property
     def shown_warnings(self) -> tuple[Problem, ...]:
         """The warnings to show. A shard only stores them, so that `merge` shows them once."""
         return () if self.is_shard else self.warnings
@@ -79,12 +85,15 @@ class GateRun(NamedTuple):
     def exit_code(self) -> GateExit:
         if self.forced_exit is not None:
             return self.forced_exit
+        if self.audit:
+            return GateExit.VIOLATION if self.audit.is_red else GateExit.ERROR if self.problems else GateExit.PASS
         categories = {result.category for result in self.results}
         if Category.VIOLATION in categories:
             return GateExit.VIOLATION
         if self.problems or Category.ERROR in categories:
             return GateExit.ERROR
-        return GateExit.PASS if Category.HELD in categories or self.is_shard or self.waived else GateExit.ERROR
+        needs_no_proof = self.is_shard or self.waived or self.is_left_to_other_legs
+        return GateExit.PASS if Category.HELD in categories or needs_no_proof else GateExit.ERROR
 
     def aborted(self, problem: Problem) -> "GateRun":
         return self._replace(problems=(*self.problems, problem), forced_exit=GateExit.ERROR)

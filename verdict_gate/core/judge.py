@@ -15,7 +15,8 @@ def judge(control: Control, attempt: Attempt, label: str) -> Part:
     verdict, checker = attempt.verdict, control.checker
     report = attempt.observation.report if isinstance(attempt.observation.report, Report) else Report((), None)
     if _is_bypassed(control, attempt, report):
-        return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report))
+        place = control.step_facts.place if control.step_facts else None
+        return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report), place)
     if verdict in (Verdict.CRASHED, Verdict.INCONSISTENT, Verdict.USAGE):
         return Part(label, Outcome.BROKEN, sentences(attempt.reason, _exception_advice(control, report)))
     if (report.examined or 0) < checker.min_cases:
@@ -41,10 +42,14 @@ def _is_bypassed(control: Control, attempt: Attempt, report: Report) -> bool:
 
 
 def _bypassed_reason(control: Control, report: Report) -> str:
-    return (
+    step, facts = control.checker.step, control.step_facts
+    subject = f"step {quote(step.name)} of job {quote(step.job)}" if step else "command"
+    return sentences(
         f"CI would stay green. The checker reported the planted fault ({_name_expected(control, report)}), but the "
-        "command exited 0. Remove what hides the failure, such as `|| true`, a `-` before a line of a Makefile, a flag "
-        "like `--exit-zero`, or a pipe without `set -o pipefail`."
+        f"{subject} exited 0.",
+        (facts and facts.what_hides_a_failure)
+        or "Remove what hides the failure, such as `|| true`, a `-` before a line of a Makefile, a flag like "
+        "`--exit-zero`, or a pipe without `set -o pipefail`.",
     )
 
 

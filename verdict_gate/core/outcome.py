@@ -37,10 +37,14 @@ class Meaning(NamedTuple):
 # The exit code and every output are derived from this one table.
 OUTCOMES = {
     Outcome.SKIPPED: Meaning(Category.SKIPPED, "the control was skipped on purpose, or the probe does not apply"),
-    Outcome.NOT_RUN: Meaning(Category.ERROR, "the gate was cancelled, or the control's shard never arrived"),
+    Outcome.NOT_RUN: Meaning(
+        Category.ERROR, "the gate was cancelled, a shard never arrived, or the step can't run here"
+    ),
     Outcome.NOT_PLANTED: Meaning(Category.ERROR, "the fault could not be planted"),
     Outcome.BASELINE_FAILED: Meaning(Category.ERROR, "the control can't be judged, as its baseline did not pass"),
-    Outcome.BYPASSED: Meaning(Category.VIOLATION, "CI would stay green, although the checker reports the fault"),
+    Outcome.BYPASSED: Meaning(
+        Category.VIOLATION, "CI would stay green: the step is gone or switched off, or its failure is hidden"
+    ),
     Outcome.BROKEN: Meaning(Category.ERROR, "the checker crashed, was misused or contradicted its own report"),
     Outcome.FLAKY: Meaning(Category.VIOLATION, "repeated runs disagree"),
     Outcome.MISSED: Meaning(Category.VIOLATION, "the checker passed a known fault"),

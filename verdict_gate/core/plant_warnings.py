@@ -45,8 +45,9 @@ def plant_warnings(control: Control, *, links_packages: bool) -> Iterator[str]:
 
 def earlier_commit_named(control: Control, baseline_output: str) -> str:
     """Find a name such as `HEAD~1` in the command, or in git's complaint from a script behind it. It may be empty."""
+    behind = control.step_facts.commands if control.step_facts else ""
     complaints = re.findall(r"\bfatal: .*", baseline_output)
-    named = re.search(_EARLIER_COMMIT, "\n".join([_text_of(control), *complaints]))
+    named = re.search(_EARLIER_COMMIT, "\n".join([_text_of(control), behind, *complaints]))
     return named[0] if named else ""
 
 

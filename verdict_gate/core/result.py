@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
 from verdict_gate.core.problem import Place
-from verdict_gate.core.spec import Expect
+from verdict_gate.core.spec import Expect, StepName
 from verdict_gate.core.verdict import Verdict
 
 
@@ -31,6 +31,8 @@ class Result(NamedTuple):
     description: str = ""
     warning: str = ""
     place: Place | None = None  # Its file is relative to the repository's root.
+    step: StepName | None = None
+    is_for_another_leg: bool = False  # It was skipped because another leg of the running job proves it.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.
     findings: tuple[str, ...] = ()

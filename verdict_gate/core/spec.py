@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from verdict_gate.core.command import Command
 from verdict_gate.core.observation import Report
-from verdict_gate.core.problem import Problem
+from verdict_gate.core.problem import Place, Problem
 
 # The keys and indexes that lead to a value in the manifest, such as ("control", 2, "expect").
 KeyPath = tuple[str | int, ...]
+
+WORKFLOWS_FOLDER = ".github/workflows"
 
 
 class Expect(StrEnum):
@@ -99,6 +101,16 @@ class JunitHabits(NamedTuple):
     blames_tests_for_hooks: bool = False
 
 
+class StepName(NamedTuple):
+    """The value of `step`, which names one step of a workflow."""
+
+    workflow: str
+    job: str
+    name: str
+    matrix: tuple[tuple[str, str], ...] = ()  # Each value as text, under a name such as `config.os`.
+    allow: tuple[str, ...] = ()
+
+
 class Checker(NamedTuple):
     """A command, and how to read its report. Most fields are the manifest's keys of the same names."""
 
@@ -121,6 +133,13 @@ class Checker(NamedTuple):
     has_built_in_python_path: bool  # Whether both the program and `python-path` are a built-in's.
     hazards: tuple[Hazard, ...]  # Those of the built-in, unless `run` is the user's own.
     junit: JunitHabits
+    step: StepName | None  # With one, the command is empty until gate/steps.py has read the workflow.
+    built_in: str  # The name of the built-in that it is or extends, if there is one.
+
+    @property
+    def may_call_the_gate(self) -> bool:
+        """Whether the command is CI's own, which may be a `make check` that runs this very manifest."""
+        return self.format.is_console or self.step is not None
 
     @property
     def seeks_messages(self) -> bool:
@@ -160,6 +179,15 @@ class Probe(NamedTuple):
     waived: bool = False  # Whether exit 0 is accepted, because the user disabled the rule.
 
 
+class StepFacts(NamedTuple):
+    """What reading the workflow added to a control that names a step."""
+
+    place: Place  # The line of the step's script.
+    commands: str  # All that the script is seen to run, also behind make and the like.
+    what_hides_a_failure: str  # If its text shows why the control's tool can't fail it, this says so.
+    neighbours: tuple[Checker, ...]  # The step's other tools that have a built-in, in the console format.
+
+
 class Control(NamedTuple):
     id: str
     expect: Expect
@@ -172,6 +200,11 @@ class Control(NamedTuple):
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.
+    step_facts: StepFacts | None = None
+
+    @property
+    def runs_in_a_copy(self) -> bool:
+        return bool(self.plant) or self.checker.step is not None
 
     def with_arguments(self, *arguments: str) -> "Control":
         command = self.checker.command._replace(args=arguments)

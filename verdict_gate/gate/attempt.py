@@ -7,7 +7,7 @@ from typing import NamedTuple
 from verdict_gate.core.command import Command
 from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.observation import Case, Ending, NoReport, Observation, Report
-from verdict_gate.core.spec import Checker, Matcher
+from verdict_gate.core.spec import Checker, Control, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, classify, classify_refusal
 from verdict_gate.gate.nesting import variables_for_inner_gate
@@ -36,6 +36,11 @@ class _Watch(NamedTuple):
     finish: Callable[[Observation], Attempt]
 
 
+def neighbour_readers(control: Control) -> list[Reader]:
+    """Make a reader for each other tool of the control's step."""
+    return list(map(Reader, control.step_facts.neighbours if control.step_facts else ()))
+
+
 def attempt_together(
     command: Command, readers: Sequence[Reader], site: Site, context: Context, echo: Sequence[Sink] = ()
 ) -> list[Attempt]:
@@ -44,7 +49,7 @@ def attempt_together(
     A refusal gets a path for `{report}` too, since it may be a checker's command, but that file is never read.
     """
     first = readers[0].checker._replace(report="") if readers[0].is_refusal else readers[0].checker
-    if any(reader.checker.format.is_console for reader in readers):
+    if any(reader.checker.may_call_the_gate for reader in readers):
         site = site._replace(env={**site.env, **variables_for_inner_gate(site.workdir, context)})
     try:
         with report_path(first, site.workdir, context) as path, ExitStack() as sources:

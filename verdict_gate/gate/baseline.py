@@ -3,13 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command, filled
 from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import Attempt, Verdict
-from verdict_gate.gate.attempt import Reader, attempt_together
+from verdict_gate.gate.attempt import Reader, attempt_together, neighbour_readers
 from verdict_gate.gate.copy_site import in_copy, kept_folders
 from verdict_gate.gate.installed import installed_folders
 from verdict_gate.gate.shared_work import SharedWork
@@ -28,6 +29,7 @@ class Baseline(NamedTuple):
     kept: Kept | None
     output: str  # The end of what it printed.
     crashes: CrashCounts  # The signatures in all that it printed, if a console control read that.
+    beside: dict[str, list[Attempt]]  # By the id of each control, the same run as its step's other tools see it.
 
 
 class Baselines:
@@ -61,13 +63,15 @@ class Baselines:
         command, site = in_copy(command, copy, self._context)
         folders = kept_folders(group[0].checker, {**site.env, **dict(command.env)}, copy)
         self._pool.prepare_baseline(copy, folders)
-        readers = list(dict.fromkeys(map(_reader, group)))
+        neighbours = {control.id: neighbour_readers(control) for control in group}
+        readers = list(dict.fromkeys(chain(map(_reader, group), *neighbours.values())))
         attempts = dict(zip(readers, attempt_together(command, readers, site, self._context), strict=True))
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
-        crashes = max((attempt.observation.crashes for attempt in attempts.values()), key=len)
-        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output, crashes)
+        crashes = max((attempt.observation.crashes for attempt in by_control.values()), key=len)
+        beside = {name: [attempts[reader] for reader in own] for name, own in neighbours.items()}
+        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output, crashes, beside)
 
 
 def _reader(control: Control) -> Reader:
@@ -95,6 +99,8 @@ def _what_is_started(control: Control) -> Hashable:
     return (
         filled(command, {}),
         frozenset(command.env),
+        command.shell,
+        command.step_env,
         os.path.normpath(command.cwd),
         python_path,
         frozenset(checker.keep),

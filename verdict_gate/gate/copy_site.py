@@ -2,16 +2,17 @@
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from verdict_gate.core.command import Command
+from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Command
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.gate.site import Site
+from verdict_gate.gate.places import repository_root
+from verdict_gate.gate.site import STEP_FILES, Site
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.errors import NotPlanted
-from verdict_gate.workspace.paths import lies_in
+from verdict_gate.workspace.paths import github_workspace, lies_in
 from verdict_gate.workspace.pool import inherited_variables
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.variables import build_folders
@@ -22,7 +23,40 @@ def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Si
     env = copy.redirect(inherited_variables(context.env).items(), command.cwd)
     env["GITHUB_WORKSPACE"] = copy.github_workspace
     command = command._replace(env=tuple(copy.redirect(command.env, command.cwd).items()))
+    if command.step_env is not None:
+        command, env = _step_in_copy(command, env, copy, context)
     return command, Site(copy.workdir, env, copy.to_user_paths, applies_python_path=True)
+
+
+def with_user_paths(step_env: Iterable[tuple[str, str]], context: Context) -> list[tuple[str, str]]:
+    """Spell a step's variables as the real step gets them."""
+    return [
+        (name, value.replace(WORKSPACE, github_workspace(repository_root(context), context.env)))
+        for name, value in step_env
+    ]
+
+
+def _step_in_copy(
+    command: Command, inherited: dict[str, str], copy: Copy, context: Context
+) -> tuple[Command, dict[str, str]]:
+    """Add what the runner gives every step, for a machine that is no runner, and then the step's own variables."""
+    env = {"CI": "true", **dict.fromkeys(STEP_FILES, ""), **inherited}
+    if "RUNNER_TEMP" not in env:
+        env["RUNNER_TEMP"] = context.new_path("temp")
+        os.mkdir(env["RUNNER_TEMP"])
+
+    def with_folders(text: str) -> str:
+        return text.replace(WORKSPACE, copy.github_workspace).replace(RUNNER_TEMP, env["RUNNER_TEMP"])
+
+    own = inherited_variables(dict(command.step_env or ()))
+    # A variable that is a path follows the rules for every such variable. In a longer value the text is replaced.
+    paths = [(name, value) for name, value in own.items() if WORKSPACE not in value or _is_path_list(value)]
+    own |= copy.redirect(with_user_paths(paths, context), command.cwd)
+    return command._replace(run=with_folders(str(command.run))), env | {name: with_folders(own[name]) for name in own}
+
+
+def _is_path_list(value: str) -> bool:
+    return all(WORKSPACE not in entry.removeprefix(WORKSPACE) for entry in value.split(os.pathsep))
 
 
 def kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[str]:

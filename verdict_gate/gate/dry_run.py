@@ -6,6 +6,7 @@ from verdict_gate.core.command import for_pasting
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import quote
+from verdict_gate.gate.places import with_full_path
 from verdict_gate.gate.planted_control import all_variables, resolve_plant
 from verdict_gate.gate.probe_control import preview
 from verdict_gate.gate.selection import Selection
@@ -23,6 +24,9 @@ def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str,
         if control.skip:
             yield f"{control.id}: skipped: {mask(control.skip)}", ""
             continue
+        if part := selection.settled.get(control.id):
+            yield f"{control.id}: {part.outcome}: {selection.redactor.mask_message(part.reason)}", ""
+            continue
         heading = f"{control.id}: expect {control.expect}"
         if control.probe:
             argument, condition = preview(control.probe)
@@ -30,6 +34,21 @@ def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str,
             control = control.with_arguments(argument)
         edits = [f"# in a copy, after a baseline: {edit.kind} {edit.file}" for edit in control.plant]
         yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
+
+
+def stale_steps(selection: Selection, context: Context) -> list[Problem]:
+    """List the steps that are bypassed or can't be read, each at its line of the workflow."""
+    parts = ((control, selection.settled.get(control.id)) for control in selection.controls)
+    return [
+        Problem(
+            selection.redactor.mask_message(
+                f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}"
+            ),
+            with_full_path(part.place, context),
+        )
+        for control, part in parts
+        if part and part.place
+    ]
 
 
 def stale_plants(selection: Selection, context: Context) -> list[Problem]:
@@ -53,7 +72,9 @@ def _try_plants(
     """Yield each control whose plant does not apply. The snapshot is enough for that, so no copy is made."""
     try:
         with copy_errors_as_not_planted():
-            snapshot = Snapshot(choose_contents(manifest.workspace, all_variables(manifest, context), context), context)
+            snapshot = Snapshot(
+                choose_contents(manifest.workspace, all_variables(manifest, controls, context), context), context
+            )
             snapshot.add_ignored()
     except NotPlanted as error:
         for control in controls:

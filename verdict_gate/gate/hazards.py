@@ -20,7 +20,7 @@ _Source = tuple[str, dict[str, Any]]
 def hazard_warnings(checker: Checker, workdir: str) -> Iterator[str]:
     cwd = os.path.normpath(os.path.join(workdir, checker.command.cwd))
     for hazard in checker.hazards:
-        if cause := _cause(hazard, checker.command.args, cwd, workdir):
+        if cause := cause_of(hazard, checker.command.args, cwd, workdir):
             yield f"{cause} With that, {hazard.effect} {hazard.advice}"
     yield from _glob_warnings(checker.command, cwd)
 
@@ -37,7 +37,7 @@ def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
             )
 
 
-def _cause(hazard: Hazard, args: Sequence[str], cwd: str, workdir: str) -> str:
+def cause_of(hazard: Hazard, args: Sequence[str], cwd: str, workdir: str) -> str:
     """Say what brings the hazard about. The result is empty if nothing does."""
     if any(word in args for word in hazard.unless):
         return ""

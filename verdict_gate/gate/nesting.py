@@ -1,4 +1,4 @@
-"""A console control may run `make check`, and that may call the gate. The inner gate must not start it all again."""
+"""A control may run CI's `make check`, and that may call the gate. The inner gate must not start it all again."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from contextlib import suppress
 from verdict_gate.core.spec import Manifest
 from verdict_gate.process.context import Context
 
-# It lists the manifests whose console controls are running above this process.
+# It lists the manifests whose console or step controls are running above this process.
 _VARIABLE = "VERDICT_RUNNING_MANIFESTS"
 _MOST_ANCESTORS = 200
 
@@ -25,7 +25,7 @@ def variables_for_inner_gate(workdir: str, context: Context) -> dict[str, str]:
 
 
 def is_started_by_own_control(manifest: Manifest, context: Context) -> bool:
-    if not any(control.checker.format.is_console for control in manifest.controls):
+    if not any(control.checker.may_call_the_gate for control in manifest.controls):
         return False
     lists = [context.env.get(_VARIABLE, ""), *(_values_in_ancestors() if sys.platform == "linux" else ())]
     return any(os.path.realpath(manifest.path) in paths.split("\n") for paths in lists)

@@ -22,9 +22,12 @@ def run_plain(control: Control, context: Context, recorder: Recorder) -> Result:
     return repeated(control.checker.repeat, run_once)
 
 
-def attempt_control(control: Control, site: Site, context: Context, known_crashes: CrashCounts = ()) -> Attempt:
-    reader = Reader(control.checker, control.expect is Expect.REFUSED, control.finding, known_crashes)
-    return attempt_together(control.checker.command, [reader], site, context)[0]
+def attempt_control(control: Control, site: Site, context: Context) -> Attempt:
+    return attempt_together(control.checker.command, [reader_for(control)], site, context)[0]
+
+
+def reader_for(control: Control, known_crashes: CrashCounts = ()) -> Reader:
+    return Reader(control.checker, control.expect is Expect.REFUSED, control.finding, known_crashes)
 
 
 def repeated(times: int, run_once: Callable[[str], Result]) -> Result:

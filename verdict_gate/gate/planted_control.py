@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.core.changes import Changes
 from verdict_gate.core.judge import judge
+from verdict_gate.core.neighbours import judge_among_neighbours
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.plant_warnings import earlier_commit_named, plant_warnings, why_history_hid_the_plant
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.gate.attempt import attempt_together, neighbour_readers
 from verdict_gate.gate.baseline import Baseline, Baselines
 from verdict_gate.gate.baseline_reason import baseline_reason
-from verdict_gate.gate.copy_site import in_copy, refuse_to_keep_a_link
+from verdict_gate.gate.copy_site import in_copy, refuse_to_keep_a_link, with_user_paths
 from verdict_gate.gate.places import from_repo_root
-from verdict_gate.gate.plain_control import attempt_control, repeated
+from verdict_gate.gate.plain_control import attempt_control, reader_for, repeated
 from verdict_gate.gate.python_path import why_python_path_failed, why_python_path_was_cut
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
@@ -32,19 +34,26 @@ _ONLY_THE_COPY_IS_ACCEPTED = (
 )
 
 
-def all_variables(manifest: Manifest, context: Context) -> list[tuple[str, str]]:
-    """List the variables that any planted control gets. The copy is then the same whichever of them are selected."""
-    own = (variable for control in manifest.controls if control.plant for variable in control.checker.command.env)
-    return [*inherited_variables(context.env).items(), *dict.fromkeys(own)]
+def all_variables(manifest: Manifest, selected: Sequence[Control], context: Context) -> list[tuple[str, str]]:
+    """List the variables that any planted control gets. The copy is then the same whichever of them are selected.
+
+    That does not go for a step's own variables, as only the selected steps have been read.
+    """
+    commands = [control.checker.command for control in (*manifest.controls, *selected) if control.runs_in_a_copy]
+    of_steps = dict.fromkeys(variable for command in commands for variable in command.step_env or ())
+    own = dict.fromkeys(variable for command in commands for variable in command.env)
+    return [*inherited_variables(context.env).items(), *with_user_paths(of_steps, context), *own]
 
 
 def resolve_plant(control: Control, snapshot: Snapshot) -> Changes:
     """Work out what the control's plant changes. Raise NotPlanted if it can't be planted."""
     user = snapshot.contents.user
     if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
+        if control.checker.step:
+            raise NotPlanted("The step runs outside the copy. Give it a `working-directory` inside the checkout.")
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
     refuse_to_keep_a_link(control.checker, snapshot)
-    changes = resolve_edits(control.plant, snapshot)
+    changes = resolve_edits(control.plant, snapshot) if control.plant else Changes({}, {})
     # The manifest's own rules have seen the text of every edit but a patch.
     if control.checker.seeks_messages and any(changes.adds(wanted.message) for wanted in control.finding):
         raise NotPlanted(f"The message in `finding` is part of the text that the plant adds. {ADVICE_ON_ECHOED_PLANT}")
@@ -61,7 +70,7 @@ class PlantedControls:
         self._recorder = recorder
         self._why_no_copy = ""
         try:
-            self._pool = CopyPool(self._settings, all_variables(manifest, context), context)
+            self._pool = CopyPool(self._settings, all_variables(manifest, controls, context), context)
         except NotPlanted as error:
             self._why_no_copy = str(error)
         else:
@@ -73,9 +82,22 @@ class PlantedControls:
                 raise NotPlanted(self._why_no_copy)
             changes = resolve_plant(control, self._pool.snapshot)
             with self._pool.lend() as copy:
-                return self._run_in(copy, control, changes)
+                return self._run_in(copy, control, changes) if control.plant else self._run_unplanted(copy, control)
         except NotPlanted as error:
             return self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
+
+    def _run_unplanted(self, copy: Copy, control: Control) -> Result:
+        """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""
+
+        def run_once(label: str) -> Result:
+            self._pool.prepare_baseline(copy, [])
+            command, site = in_copy(control.checker.command, copy, self._context)
+            attempt = attempt_control(
+                control._replace(checker=control.checker._replace(command=command)), site, self._context
+            )
+            return self._recorder.result(control, judge(control, attempt, label), attempt)
+
+        return repeated(control.checker.repeat, run_once)
 
     def _run_in(self, copy: Copy, control: Control, changes: Changes) -> Result:
         baseline = self._baselines.get(control, copy)
@@ -92,8 +114,11 @@ class PlantedControls:
             self._pool.prepare_plant(
                 copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
             )
-            attempt = attempt_control(redirected, site, self._context, baseline.crashes)
-            part = judge(control, attempt, label)
+            readers = [reader_for(redirected, baseline.crashes), *neighbour_readers(control)]
+            attempt, *beside = attempt_together(command, readers, site, self._context)
+            part = judge_among_neighbours(
+                judge(control, attempt, label), control, attempt, beside, baseline.beside.get(control.id, ())
+            )
             if part.outcome is Outcome.MISSED:
                 part = self._explain_miss(part, control, changes, baseline)
             if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):

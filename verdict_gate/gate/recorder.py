@@ -31,6 +31,7 @@ class Recorder:
         part = part._replace(reason=self._redactor.mask_message(part.reason))
         description = self.excerpt(control.description)
         result = Result(control.id, control.expect, part.outcome, part.reason, (part,), description=description)
+        result = result._replace(step=control.checker.step)
         if attempt:
             result = result._replace(
                 verdict=attempt.verdict,
@@ -45,7 +46,7 @@ class Recorder:
         return result._replace(
             findings=self._findings(attempt.observation) if attempt else (),
             output=output if len(output) <= limits.EVIDENCE_CHARS else "…" + output[-limits.EVIDENCE_CHARS :],
-            command=shorten(command, limits.EVIDENCE_CHARS),
+            command=shorten(command, limits.EVIDENCE_CHARS) if control.checker.command.run else "",
             reproduce=self._how_to_reproduce(control),
         )
 

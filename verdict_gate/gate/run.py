@@ -43,6 +43,7 @@ class _Runner:
 
     def __init__(self, selection: Selection, context: Context) -> None:
         self._context = context
+        self._settled = selection.settled
         self._recorder = Recorder(selection.manifest, selection.redactor, context)
         self._probes = ProbeControls(context, self._recorder)
         self._run_planted: Callable[[Control], Result] | None = None
@@ -63,9 +64,11 @@ class _Runner:
         if control.skip:
             reason = f"The control was skipped: {quote(control.skip)}"
             return self._recorder.result(control, Part("skip", Outcome.SKIPPED, reason))
+        if part := self._settled.get(control.id):
+            return self._recorder.result(control, part)._replace(is_for_another_leg=part.outcome is Outcome.SKIPPED)
         if control.probe:
             return self._probes.run(control, control.probe)
-        if control.plant:
+        if control.runs_in_a_copy:
             assert self._run_planted, "A selection with a plant has a snapshot."
             return self._run_planted(control)
         return run_plain(control, self._context, self._recorder)

@@ -3,13 +3,14 @@
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.gate_run import UNSHARDED, GateRun, Provenance, Shard
 from verdict_gate.core.matcher import glob_matches
 from verdict_gate.core.outcome import RULE
 from verdict_gate.core.problem import Place, Problem, UsageError
+from verdict_gate.core.result import Part
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
@@ -26,11 +27,16 @@ class Selection(NamedTuple):
     run: GateRun  # All that is known of the run before it has results.
     redactor: Redactor
     manifest: Manifest | None  # A command line that is probed directly has none.
+    settled: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
 
     @property
     def planted(self) -> list[Control]:
         """The controls that will run in a copy."""
-        return [control for control in self.controls if control.plant and not control.skip]
+        return [
+            control
+            for control in self.controls
+            if control.runs_in_a_copy and not control.skip and control.id not in self.settled
+        ]
 
 
 def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED) -> Selection:
@@ -43,8 +49,17 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
         warnings=(*problems_from_repo_root(manifest.warnings, context), *one_sided),
         not_checked=tuple(_not_checked(controls)),
     )
-    own_variables = {variable for control in manifest.controls for variable in control.checker.command.env}
-    return Selection(controls[shard.share], run, Redactor([*context.env.items(), *own_variables]), manifest)
+    variables = [
+        *context.env.items(),
+        *{variable for control in manifest.controls for variable in control.checker.command.env},
+    ]
+    settled: Mapping[str, Part] = {}
+    if any(control.checker.step for control in controls):
+        from verdict_gate.gate.steps import read_steps  # The code for workflows is slow to load.
+
+        controls, settled, more_variables = read_steps(controls, manifest, context)
+        variables += more_variables
+    return Selection(controls[shard.share], run, Redactor(variables), manifest, settled)
 
 
 def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:
@@ -103,11 +118,13 @@ def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
 
 
 def _not_checked(controls: Sequence[Control]) -> Iterator[str]:
-    if not all(control.probe for control in controls):
+    if not all(control.probe or control.checker.step for control in controls):
         yield (
-            "The workflow. The gate ran the manifest's commands, so it can't tell whether your CI still runs them, or "
-            "lets them fail with `continue-on-error`."
+            "The workflow, for each control with no `step`. The gate ran that control's own command, so it can't tell "
+            "whether your CI still runs it, or lets it fail with `continue-on-error`."
         )
+    if any(control.checker.step for control in controls):
+        yield "Branch protection, path filters, the other matrix legs, and the conditions that `allow` accepts."
     if not any(control.probe and not control.skip for control in controls):
         yield f"{_THE_RULE}. This matters only if the project has a command line, which a `[[probe]]` would check."
 

@@ -9,11 +9,12 @@ from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun, Provenance, Sha
 from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.result import Result
-from verdict_gate.core.spec import Expect
+from verdict_gate.core.spec import Expect, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.manifest.values import (
     ANY_TABLE,
+    BOOLEAN,
     STRING,
     Invalid,
     Key,
@@ -52,6 +53,9 @@ def _seconds(value: object) -> float:
 def _result(row: dict[str, Any]) -> Result:
     is_ok, is_violation, is_error = (row.pop(name, False) for name in ("ok", "violation", "error"))
     file, line = row.pop("file", ""), row.pop("line", None)
+    if step := row.pop("step", None):
+        row["is_for_another_leg"] = step.pop("another_leg", False)
+        row["step"] = StepName(**step)
     result = Result(**row, place=Place(file, line) if file else None, log=row.get("output", ""))
     implied = not result.failed, result.category is Category.VIOLATION, result.category is Category.ERROR
     if (is_ok, is_violation, is_error) != implied:
@@ -82,6 +86,10 @@ _CASE = _record(
         "exit": _NUMBER,
         "line": _NUMBER,
         "findings": _TEXTS,
+        "step": _record(
+            required=dict.fromkeys(("workflow", "job", "name"), STRING),
+            optional={"matrix": mapping(STRING).then(lambda leg: tuple(leg.items())), "another_leg": BOOLEAN},
+        ),
         **dict.fromkeys(("ok", "violation", "error"), Type(bool, {})),
         **dict.fromkeys(("description", "warning", "file", "output", "diff", "command", "reproduce"), STRING),
     },

@@ -1,11 +1,12 @@
 """Running a command at a site. This knows nothing of controls, or of how a report is read."""
 
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from threading import get_ident
 from typing import NamedTuple
 
-from verdict_gate.core.command import Command, fill, filled
+from verdict_gate.core.command import Command, Shell, fill, filled
 from verdict_gate.core.observation import Observation
 from verdict_gate.gate.python_path import python_path
 from verdict_gate.process.capture import Tail
@@ -14,7 +15,7 @@ from verdict_gate.process.invocation import Invocation, Sink, Stream
 from verdict_gate.process.run import run_process
 
 # A checker could forge the step's outputs through these files. It gets scratch files, as some tools crash without any.
-_STEP_FILES = (
+STEP_FILES = (
     "GITHUB_OUTPUT",
     "GITHUB_ENV",
     "GITHUB_PATH",
@@ -60,11 +61,23 @@ def _invocation(command: Command, site: Site, context: Context, report_path: str
     placeholders = {"report": report_path, "root": site.workdir}
     cwd = os.path.normpath(os.path.join(site.workdir, command.cwd))
     env = {**site.env, "PWD": cwd, "VERDICT_REPORT": report_path}
-    env |= {name: _empty_step_file(name, context) for name in _STEP_FILES if name in env}
+    env |= {name: _empty_step_file(name, context) for name in STEP_FILES if name in env}
     env |= {name: fill(value, placeholders) for name, value in command.env}
     if site.applies_python_path:
         env |= python_path(command, cwd, env)
-    return Invocation(filled(command, placeholders), cwd, env, command.timeout, site.remembers_programs)
+    words = filled(command, placeholders)
+    if command.shell and isinstance(words, str):
+        words = _script_command(words, command.shell, env, context)
+    return Invocation(words, cwd, env, command.timeout, site.remembers_programs, starts_a_shell=bool(command.shell))
+
+
+def _script_command(script: str, shell: Shell, env: Mapping[str, str], context: Context) -> tuple[str, ...]:
+    """Write the script to a file as the runner does, and return the words that start it."""
+    path = context.new_path("script", shell.suffix)
+    with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
+        file.write(shell.before + script + shell.after)
+    program = next((name for name in shell.programs if shutil.which(name, path=env.get("PATH"))), shell.programs[0])
+    return program, *(argument.replace("{0}", path) for argument in shell.arguments)
 
 
 def _empty_step_file(name: str, context: Context) -> str:

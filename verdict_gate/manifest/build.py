@@ -81,7 +81,7 @@ class _Builder:
             self.problems.append(KeyProblem((*origin, "run"), _why_run_is_missing(name)))
             return
         own = {key: given[key] for key in ("description", "skip", "plant", "commit", "finding") if key in given}
-        if settings["format"].is_console:
+        if settings["format"].is_console or settings["step"]:
             own.setdefault("commit", True)
         control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
         for problem in contradictions(control, settings):
@@ -136,4 +136,4 @@ def _why_run_is_missing(checker_name: str) -> str:
             f"is missing, because your table `[checker.{checker_name}]` hides the built-in. "
             f'To build on the built-in, add `extends = "{checker_name}"` to that table.'
         )
-    return "is missing. Give the command here, or name a `checker` that has one."
+    return "is missing. Give the command here, or a `step`, or name a `checker` that has one."

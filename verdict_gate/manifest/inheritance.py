@@ -10,11 +10,13 @@ from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
 from verdict_gate.manifest.keys import CHECKER_KEYS
 from verdict_gate.manifest.values import Invalid, defaults
+from verdict_gate.reports.formats import FORMATS
 from verdict_gate.reports.sources import STREAM_REPORTS
 
 Settings = Mapping[str, Any]  # Keys with their parsed values.
 
 DEFAULTS = defaults(CHECKER_KEYS)
+REPLACED_BY_STEP = ("run", "prefix", "args", "cwd", "shell")
 
 
 class Layer(NamedTuple):
@@ -22,7 +24,7 @@ class Layer(NamedTuple):
 
     settings: Settings
     origin: KeyPath = ()  # Where the table stands in the manifest. It is empty for a built-in.
-    is_built_in: bool = False
+    built_in: str = ""  # Its name, if it is a built-in.
 
 
 def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
@@ -42,15 +44,15 @@ def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
     if name not in built_in_names():
         known = [*(other for other in tables if other not in chain), *built_in_names()]
         raise Invalid(f"names an unknown checker, {quote(name)}. {suggestion_or_list(name, known)}")
-    return [Layer(built_in_settings(name), is_built_in=True), *layers]
+    return [Layer(built_in_settings(name), built_in=name), *layers]
 
 
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     """Give each checker key its value. A nearer value replaces a farther one whole, except that `env` merges."""
-    settings = dict(DEFAULTS)
+    settings, layers = dict(DEFAULTS), _with_one_command(layers)
     format_layer = _nearest_with("format", layers)
     if format_layer and format_layer.settings["format"].is_console:
-        layers = list(map(_for_console, layers))
+        layers = _with_one_command(list(map(_for_console, layers)))
     for layer in layers:
         settings = {**settings, **layer.settings, "env": settings["env"] | layer.settings.get("env", {})}
     for key in _inherited_from_other_formats(layers):
@@ -58,13 +60,15 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
             settings[key] = DEFAULTS[key]
     run_layer, path_layer = (_nearest_with(key, layers) for key in ("run", "python-path"))
     is_built_in_program = (
-        path_layer and path_layer.is_built_in and settings["run"][:1] == path_layer.settings["run"][:1]
+        path_layer and path_layer.built_in and settings["run"][:1] == path_layer.settings.get("run", ())[:1]
     )
     return settings | {
         "may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers),
         "has_built_in_python_path": bool(is_built_in_program) and not settings["prefix"],
         "hazards": run_layer.settings.get("hazards", ()) if run_layer else (),
         "junit": settings.get("junit", JunitHabits()),
+        "step": settings.get("step"),
+        "built_in": layers[0].built_in,
     }
 
 
@@ -72,8 +76,23 @@ def to_checker(settings: Settings) -> Checker:
     """Build the record from merged settings, which must include `run`."""
     fields = {name.replace("-", "_"): value for name, value in settings.items()}
     fields["env"] = tuple(settings["env"].items())
-    command = Command(*(fields[name] for name in Command._fields))
+    command = Command(*(fields[name] for name in Command._fields if name != "step_env"))
     return Checker(command, *(fields[name] for name in Checker._fields[1:]))
+
+
+def _with_one_command(layers: Sequence[Layer]) -> Sequence[Layer]:
+    """Let the nearer of `run` and `step` win. A step also makes `console` the format, unless the user names one."""
+    nearest = max((index for index, layer in enumerate(layers) if {"run", "step"} & layer.settings.keys()), default=0)
+    own = layers[nearest].settings
+    dropped = REPLACED_BY_STEP if "step" in own else ("step",)
+    farther = [
+        layer._replace(settings={key: layer.settings[key] for key in layer.settings if key not in dropped})
+        for layer in layers[:nearest]
+    ]
+    if "step" in own:
+        names_a_format = any("format" in layer.settings for layer in layers if not layer.built_in)
+        own = {"run": "", **own} if names_a_format else {"run": "", "format": FORMATS["console"], **own}
+    return [*farther, layers[nearest]._replace(settings=own), *layers[nearest + 1 :]]
 
 
 def _for_console(layer: Layer) -> Layer:

@@ -7,19 +7,22 @@ import posixpath
 from typing import Any
 
 from verdict_gate.core import limits
-from verdict_gate.core.spec import NATIVE_EXIT_CODES, CheckerExitCodes, Edit, EditKind, Expect, Matcher
+from verdict_gate.core.spec import NATIVE_EXIT_CODES, CheckerExitCodes, Edit, EditKind, Expect, Matcher, StepName
 from verdict_gate.manifest.value_types import (
     COMMAND,
     END,
+    LEG,
     PATH,
     PATH_INSIDE,
     PATTERN,
     PROGRAM,
     REPORT,
     SECONDS,
+    SHELL,
     SKIP_REASON,
     VARIABLES,
     WORDS,
+    WORKFLOW_FILE,
     clearable,
 )
 from verdict_gate.manifest.values import (
@@ -45,6 +48,7 @@ from verdict_gate.reports.formats import FORMATS
 # The values of `Key.applies_to`. A warning completes the sentence "It applies only to ..." with them.
 WITH_REPORT = "a control that reads a report, and a refusal has none"
 WITH_PLANT = "a control with a `plant`"
+WITH_COPY = "a control with a `plant` or a `step`"
 WITH_CONSOLE = 'a control with `format = "console"`'
 
 MATCHER_KEYS = by_name(
@@ -125,14 +129,25 @@ def _exit_codes(given: dict[str, tuple[int, ...]]) -> CheckerExitCodes:
     return CheckerExitCodes(passing, detected, usage)
 
 
+STEP_KEYS = by_name(
+    Key("workflow", WORKFLOW_FILE, "The name of a file in .github/workflows.", required=True),
+    Key("job", TEXT, "The job's id.", required=True),
+    Key("name", TEXT, "The step's id, else its name as written, else its script's first line.", required=True),
+    Key("matrix", LEG, "The values of the matrix leg to prove."),
+    Key("allow", one_or_more(TEXT, may_be_empty=True), "The if and continue-on-error expressions that you accept."),
+)
+_STEP = table(STEP_KEYS).then(lambda given: StepName(**given), title="step")
+
 _COMMAND_KEYS = by_name(
     Key("run", COMMAND, "The command. An array runs without a shell, and a string runs under bash -e."),
+    Key("shell", SHELL, "For a string `run`, the shell, as a workflow's step names it.", default=""),
+    Key("step", _STEP, "The workflow's step to run, in place of run, prefix, args, cwd and shell."),
     Key("prefix", WORDS, 'Words to put before an array `run`, such as ["uv", "run"].', default=[]),
     Key("args", WORDS, "Words to put at {args}, or at the end of an array `run`.", default=[]),
     Key("env", VARIABLES, "Variables to add to the environment.", default={}),
     Key("cwd", PATH, "The folder to run in.", default="."),
     Key("timeout", SECONDS, "The seconds after which the command is stopped.", default=600),
-    Key("python-path", array(PATH), "Folders of the copy to put first on PYTHONPATH.", [], applies_to=WITH_PLANT),
+    Key("python-path", array(PATH), "Folders of the copy to put first on PYTHONPATH.", [], applies_to=WITH_COPY),
 )
 _REPORT_KEYS = (
     Key("report", REPORT, "For a tool that can't take {report}: stdout, stderr, output, a path or a glob.", default=""),

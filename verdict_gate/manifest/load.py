@@ -32,6 +32,11 @@ def loads(text: str, path: str = DEFAULT_PATH) -> Manifest:
     return Manifest(path, text, controls, workspace, _with_lines(warnings, document, text, path) if warnings else ())
 
 
+def problem_at(manifest: Manifest, path: KeyPath, message: str) -> Problem:
+    """Make a problem that points at a key of a valid manifest."""
+    return Problem(message, Place(manifest.path, KeyLocator(manifest.text, manifest.path).line_of(path)))
+
+
 def _read(path: str) -> str:
     if path.lower().endswith((".yml", ".yaml")):
         raise ManifestError(NOT_YAML, path)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from verdict_gate.core.command import Command, has_placeholder
 from verdict_gate.core.spec import Checker, Control, Expect, Matcher
-from verdict_gate.manifest.inheritance import DEFAULTS, Settings
-from verdict_gate.manifest.keys import WITH_CONSOLE, WITH_PLANT, WITH_REPORT
+from verdict_gate.manifest.inheritance import DEFAULTS, REPLACED_BY_STEP, Settings
+from verdict_gate.manifest.keys import WITH_CONSOLE, WITH_COPY, WITH_PLANT, WITH_REPORT
 from verdict_gate.manifest.values import Key, KeyProblem
 from verdict_gate.reports.formats import FORMAT_KEYS, FORMATS
 
@@ -15,7 +15,7 @@ ADVICE_ON_ECHOED_PLANT = "Any tool might echo that, even one that broke. Expect 
 def contradictions(control: Control, settings: Settings) -> list[KeyProblem]:
     """List what does not fit together. `settings` are the merged keys from which the control's checker was built."""
     found = (
-        *_command_problems(control.checker.command),
+        *(_step_problems(settings) if control.checker.step else _command_problems(control.checker.command)),
         *_format_problems(control, settings),
         *_expectation_problems(control),
     )
@@ -27,12 +27,22 @@ def has_effect(key: Key, control: Control) -> bool:
         return control.expect is not Expect.REFUSED
     if key.applies_to == WITH_PLANT:
         return bool(control.plant)
+    if key.applies_to == WITH_COPY:
+        return control.runs_in_a_copy
     if key.applies_to == WITH_CONSOLE:
         return control.checker.format.is_console
     return True
 
 
+def _step_problems(settings: Settings) -> Iterator[tuple[str, str]]:
+    for key in REPLACED_BY_STEP:
+        if settings[key] != DEFAULTS.get(key, ""):
+            yield key, "does not go with `step`, which takes that from the workflow. Remove one of the two."
+
+
 def _command_problems(command: Command) -> Iterator[tuple[str, str]]:
+    if command.shell and not isinstance(command.run, str):
+        yield "shell", "needs a string `run`, since an array runs without a shell. Write the command as a string."
     if isinstance(command.run, str):
         if command.prefix:
             yield "prefix", "needs an array `run`. Write its words into the string instead."

@@ -1,11 +1,14 @@
 """The types of value that are particular to a manifest, such as a command, a path or a pattern."""
 
 import re
+from typing import Any
 
 from verdict_gate.core import limits
-from verdict_gate.core.spec import Pattern, Patterns
+from verdict_gate.core.command import Shell
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, Pattern, Patterns
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.values import (
+    ANY_TABLE,
     BOOLEAN,
     TEXT,
     TEXT_OR_EMPTY,
@@ -81,6 +84,32 @@ def _skip_reason(value: object) -> str:
     return str(TEXT.parse(value))
 
 
+def _shell(text: str) -> Shell:
+    from verdict_gate.workflow.shells import SHELL_NAMES, named_shell  # Few manifests need it.
+
+    if shell := named_shell(text):
+        return shell
+    raise Invalid(
+        f"must be a shell's name, or a command with `{{0}}` for the script. {suggestion_or_list(text, SHELL_NAMES)}"
+    )
+
+
+def _workflow_file(path: str) -> str:
+    name = path.removeprefix("./").removeprefix(f"{WORKFLOWS_FOLDER}/")
+    if "/" in name or not name.endswith((".yml", ".yaml")):
+        raise Invalid("must be the name of a file in `.github/workflows`, such as `ci.yml`.")
+    return name
+
+
+def _leg(values: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    from verdict_gate.workflow.matrix import flat  # Few manifests need it.
+
+    try:
+        return tuple(flat(values).items())
+    except (TypeError, ValueError, OverflowError):
+        raise Invalid("has a value that no matrix can have. Write it as text in quotes.") from None
+
+
 def _regex(text: str, groups: tuple[str, ...]) -> re.Pattern[str]:
     try:
         pattern = re.compile(text, re.MULTILINE)
@@ -103,6 +132,9 @@ REPORT = clearable(PATH.then(_report), "").then(str, examples=list(STREAM_REPORT
 COMMAND = either(TEXT, WORDS.then(_begins_with_a_program, minItems=1), lambda value: isinstance(value, list))
 PROGRAM = COMMAND.then(_without_a_shell)
 VARIABLES = mapping(Type(_variable, {"type": ["string", "integer", "boolean"]})).then(_with_valid_names)
+SHELL = clearable(TEXT.then(_shell), None)
+WORKFLOW_FILE = PATH.then(_workflow_file)
+LEG = ANY_TABLE.then(_leg)
 SECONDS = Type(_seconds, {"type": "number", "exclusiveMinimum": 0, "maximum": limits.TIMEOUT_SECONDS})
 SKIP_REASON = Type(_skip_reason, TEXT.json_schema)
 _CASE_REGEX = TEXT.then(lambda text: _regex(text, PATTERN_GROUPS))

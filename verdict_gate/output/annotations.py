@@ -25,6 +25,8 @@ def render(run: GateRun) -> str:
     for result in run.failures:
         title = f"{result.id}: {result.outcome}"
         errors.append(_Annotation(title, f"{title}: {result.reason}", result.place))
+    for step in run.audit.failures if run.audit else ():
+        errors.append(_Annotation(f"{step.id}: {step.state}", f"{step.state}: {step.reason}", step.place))
     if not errors and run.exit_code is not GateExit.PASS:
         errors.append(_Annotation(_OWN_TITLE, headline(run)))
     warned = [result for result in run.results if result.warning]

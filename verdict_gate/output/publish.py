@@ -10,7 +10,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.text import one_line
 from verdict_gate.gate.failure import own_failure
-from verdict_gate.output import annotations, junit, results, summary
+from verdict_gate.output import annotations, audit, junit, results, summary
 from verdict_gate.output.console import Console, error_lines, in_actions, write
 
 
@@ -78,16 +78,18 @@ class Publisher:
 
     def _write_summary(self, run: GateRun) -> None:
         if self._paths.summary and self._paths.summary != self._job_summary:
-            _write_file(self._paths.summary, summary.render(run))
+            _write_file(self._paths.summary, _summary(run, limits.SUMMARY_BYTES))
 
     def _write_job_summary(self, run: GateRun) -> None:
         if self._job_summary:
             if os.path.isfile(self._job_summary):
                 os.truncate(self._job_summary, self._earlier_bytes)
             gap = "\n" if self._earlier_bytes else ""
-            _append(self._job_summary, gap + summary.render(run, limits.SUMMARY_BYTES - self._earlier_bytes))
+            _append(self._job_summary, gap + _summary(run, limits.SUMMARY_BYTES - self._earlier_bytes))
 
     def _write_log(self, run: GateRun) -> None:
+        if run.audit:
+            self._console.say(audit.table(run.audit))
         write(sys.stderr, error_lines(run.problems))
         if in_actions():
             self._console.say(annotations.render(run))
@@ -100,11 +102,15 @@ class Publisher:
             outputs = {
                 "passed": "true" if run.exit_code is GateExit.PASS else "false",
                 "exit-code": f"{run.exit_code:d}",
-                "total": len(run.results),
-                "failed": len(run.failures),
+                "total": len(run.audit.steps if run.audit else run.results),
+                "failed": len(run.audit.failures if run.audit else run.failures),
                 "results": one_line(os.path.abspath(path)) if path and os.path.isfile(path) else "",
             }
             _append(self._step_outputs, "".join(f"{name}={value}\n" for name, value in outputs.items()))
+
+
+def _summary(run: GateRun, room: int) -> str:
+    return audit.summary(run, run.audit, room) if run.audit else summary.render(run, room)
 
 
 def _is_shared(path: str) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.result import Result
+from verdict_gate.core.spec import StepName
+from verdict_gate.output.audit import audit_cases
 from verdict_gate.output.wording import with_place
 
 
@@ -24,7 +26,7 @@ def render(run: GateRun) -> str:
         "directory": provenance.directory,
         "attempt": provenance.workflow_attempt,
         "planned": dict(provenance.planned),
-        "cases": [_case(result) for result in run.results],
+        "cases": audit_cases(run.audit) if run.audit else [_case(result) for result in run.results],
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 
@@ -49,6 +51,7 @@ def _case(result: Result) -> dict[str, Any]:
         "warning": result.warning,
         "file": result.place and result.place.file,
         "line": result.place and result.place.line,
+        "step": result.step and _step(result.step, result.is_for_another_leg),
         "findings": result.findings,
         "output": result.output,
         "diff": result.diff,
@@ -56,3 +59,8 @@ def _case(result: Result) -> dict[str, Any]:
         "reproduce": result.reproduce,
     }
     return always | {key: value for key, value in unless_empty.items() if value}
+
+
+def _step(step: StepName, is_for_another_leg: bool) -> dict[str, Any]:
+    named = {"workflow": step.workflow, "job": step.job, "name": step.name, "matrix": dict(step.matrix)}
+    return named | {"another_leg": is_for_another_leg}

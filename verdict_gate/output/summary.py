@@ -1,16 +1,14 @@
 """The job summary: what is wrong, and what to do next."""
 
-from collections.abc import Iterable
-
 from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
-from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
-from verdict_gate.core.text import one_line, plural, shorten
+from verdict_gate.core.text import one_line, shorten
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
-from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline, with_place
+from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline
 
 _ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
 _HOW_BROKEN: dict[Verdict | None, str] = {
@@ -18,22 +16,21 @@ _HOW_BROKEN: dict[Verdict | None, str] = {
     Verdict.INCONSISTENT: "the checker's exit code and its report disagree",
     Verdict.USAGE: "the checker rejected its command line",
 }
-_RESERVE_BYTES = 2_000  # This room is kept for the table's head, and for saying what was left out.
 
 
 def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
     """Write at most `room` bytes. The totals always fit. Failures come next, then their evidence, then the rest."""
     head = f"## {'✅' if run.exit_code is GateExit.PASS else '❌'} {headline(run)}\n\n"
-    legend = _legend(run) if room > 4 * _RESERVE_BYTES else ""
-    budget = _Budget(room - len(head.encode()) - len(legend.encode()) - _RESERVE_BYTES)
+    legend = _legend(run) if room > 4 * RESERVE_BYTES else ""
+    budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)
     failures = run.failures
     others = [result for result in run.results if not result.failed]
     others.sort(key=lambda result: result.outcome is Outcome.OK and not result.warning)  # Skips and warnings go first.
     with_evidence = [result for result in failures if result.outcome is not Outcome.NOT_RUN]
 
-    problems = budget.take((_bullet("❌", problem) for problem in run.problems), share=0.3)
+    problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
     failed_rows = budget.take(map(_row, failures), share=0.7)
-    warnings = budget.take((_bullet("⚠️", warning) for warning in run.shown_warnings), share=0.2)
+    warnings = budget.take((bullet("⚠️", warning) for warning in run.shown_warnings), share=0.2)
     details = budget.take(map(_details, with_evidence), share=0.8)
     other_rows = budget.take(map(_row, others), share=1)
 
@@ -44,37 +41,16 @@ def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
         "details block": len(with_evidence) - len(details),
         "other row": len(others) - len(other_rows),
     }
-    omitted = ", ".join(plural(number, noun) for noun, number in left_out.items() if number)
     rows = failed_rows + other_rows
     blocks = [
         "".join(problems),
         _table_head(failures) + "".join(rows) if rows else "",
-        f"Left out to fit GitHub's size limit: {omitted}. The log and the results file have them.\n" if omitted else "",
+        what_was_left_out(left_out),
         "".join(warnings),
         *details,
         legend,
     ]
     return head + "".join(f"{block}\n" for block in blocks if block)
-
-
-class _Budget:
-    def __init__(self, room: int) -> None:
-        self._room = room
-
-    def take(self, texts: Iterable[str], share: float) -> list[str]:
-        """Take as many of `texts` as fit in this share of the room that is left."""
-        taken, floor = [], self._room * (1 - share)
-        for text in texts:
-            size = len(text.encode()) + 1
-            if self._room - size < max(floor, 0):
-                break
-            self._room -= size
-            taken.append(text)
-        return taken
-
-
-def _bullet(icon: str, problem: Problem) -> str:
-    return f"- {icon} {markdown_message(with_place(problem))}\n"
 
 
 def _table_head(failures: list[Result]) -> str:

@@ -1,5 +1,8 @@
 """What the log, the summary and the annotations all say in the same words."""
 
+from collections import Counter
+
+from verdict_gate.core.audit import Audit, State
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.problem import Problem
@@ -27,17 +30,29 @@ def headline(run: GateRun) -> str:
     total, failed, held = len(run.results), len(run.failures), run.count_of(Category.HELD)
     if run.forced_exit is GateExit.USAGE:
         return f"Nothing ran: {plural(len(run.problems), 'problem')} to fix first"
+    if run.audit and run.forced_exit is None:
+        return _audit_headline(run.audit, len(run.problems))
     if failed:
         text = f"{failed:,} of {plural(total, 'control')} failed"
     elif run.problems:
         text = f"The run does not count: {plural(len(run.problems), 'problem')}"
     elif run.exit_code is not GateExit.PASS:
         text = "Nothing was proven: no control held"
+    elif not held and run.is_left_to_other_legs:
+        text = f"Nothing to prove on this matrix leg: {plural(total, 'control')} skipped"
     elif held == total:
         text = f"All {total:,} controls held" if total > 1 else f"{plural(total, 'control')} held"
     else:
         text = f"{held:,} of {plural(total, 'control')} held, {total - held:,} skipped"
     return f"{text} in shard {run.provenance.shard}" if run.is_shard else text
+
+
+def _audit_headline(audit: Audit, unreadable: int) -> str:
+    counts = Counter(step.state for step in audit.steps)
+    others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
+    covered = f"{counts[State.COVERED]:,} of {plural(len(audit.steps), 'check step')} covered"
+    parts = [covered if audit.steps else "No check step was found", *others]
+    return ", ".join([*parts, f"{plural(unreadable, 'workflow')} unreadable"] if unreadable else parts)
 
 
 def with_place(problem: Problem) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from itertools import count
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _numbers = count(1)
 
@@ -13,12 +13,22 @@ class Cancelled(Exception):
     """The gate is being stopped, so the work that was under way has no result."""
 
 
+class RunningJob(NamedTuple):
+    """The workflow job in which the gate runs. Outside Actions, all of this is empty."""
+
+    workflow: str = ""  # The name of its file.
+    workflow_title: str = ""  # Where the file is not known, this is its `name`.
+    job: str = ""
+    matrix: Mapping[str, Any] | None = None  # Only the action knows it.
+
+
 class Context(NamedTuple):
     workdir: str  # The user's working directory, as an absolute path.
     env: Mapping[str, str]
     scratch: str  # A private folder, which the caller removes afterwards.
     stop: Event  # Setting it cancels the work.
     manifest_path: str = ""  # That of the manifest whose controls are running, if there is one.
+    running: RunningJob = RunningJob()
 
     def new_path(self, name: str, suffix: str = "") -> str:
         """Return a path in the scratch folder that has not been used yet."""

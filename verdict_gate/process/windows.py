@@ -150,6 +150,8 @@ def _command(invocation: Invocation) -> tuple[str | list[str], dict[str, str]]:
         # Git's bash splits its command line by rules of its own, so the script travels in a variable.
         script = {"VERDICT_GATE_SCRIPT": invocation.command}
         return [_git_bash(env), "-e", "-c", 'eval "$VERDICT_GATE_SCRIPT"'], env | script
+    if invocation.starts_a_shell and invocation.command[0] == "bash":
+        return [_git_bash(env), *invocation.command[1:]], env
     program = next(_programs(invocation.command[0], invocation.cwd, env), None)
     if program is None:
         raise FileNotFoundError(errno.ENOENT, "No such file or directory")

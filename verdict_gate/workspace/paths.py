@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 
 _JUNCTION_TAG = 0xA0000003
 
@@ -56,3 +56,9 @@ def find_repo_root(folder: str) -> str | None:
         if not name:
             return None
     return folder
+
+
+def github_workspace(repo_root: str, env: Mapping[str, str]) -> str:
+    """Return the repository's root, or the folder above it if actions/checkout was given a `path`."""
+    workspace = os.path.realpath(env.get("GITHUB_WORKSPACE") or repo_root)
+    return workspace if is_within(repo_root, workspace) else repo_root

@@ -1,6 +1,5 @@
 """The copies of one gate run. Each job that needs one gets its own."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.copy import Copy, Kept
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
 from verdict_gate.workspace.git import without_repository_variables
-from verdict_gate.workspace.paths import is_within
+from verdict_gate.workspace.paths import github_workspace
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.repositories import Repositories
 from verdict_gate.workspace.snapshot import Snapshot
@@ -75,7 +74,7 @@ class CopyPool:
         self._repositories.match_owner(copy.root)
 
     def _new_copy(self) -> Copy:
-        workspace = _github_workspace(self.snapshot.contents.user.root, self._context.env)
+        workspace = github_workspace(self.snapshot.contents.user.root, self._context.env)
         return Copy(self.snapshot, workspace, self._context)
 
 
@@ -84,9 +83,3 @@ def inherited_variables(env: Mapping[str, str]) -> dict[str, str]:
     inherited = without_repository_variables(env)
     inherited.pop("UV_PROJECT_ENVIRONMENT", None)  # With it, `uv run` would install the copy there.
     return inherited
-
-
-def _github_workspace(repo_root: str, env: Mapping[str, str]) -> str:
-    """Return the repository's root, or the folder above it if actions/checkout was given a `path`."""
-    workspace = os.path.realpath(env.get("GITHUB_WORKSPACE") or repo_root)
-    return workspace if is_within(repo_root, workspace) else repo_root

@@ -1,0 +1,1 @@
+"""Adopting the gate: finding the workflows' checks, and saying which of them a manifest proves."""

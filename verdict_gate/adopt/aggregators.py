@@ -1,0 +1,63 @@
+"""A job that sums up the others, so that branch protection needs to name only one, and how a failure can miss it."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.bypass import is_harmless, runs_after_a_failure
+from verdict_gate.workflow.contents import action_name
+from verdict_gate.workflow.model import Job, Workflow
+
+_ALLS_GREEN = "re-actors/alls-green"
+_DOES_NOTHING = r"(?:(?:true|:|exit 0|echo\b.*|#.*)?(?:\n|$))+"
+_READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
+
+
+def aggregator_hazards(workflow: Workflow, job: Job, check_jobs: Collection[str]) -> Iterator[Problem]:
+    """Say why a failure of this check job may not fail the workflow's aggregating job."""
+    aggregators = [other for other in workflow.jobs.values() if other.id not in check_jobs and _aggregates(other)]
+    reached = [other for other in aggregators if job in workflow.needed_by(other)]
+    if aggregators and not reached and all(map(is_harmless, job.conditions)):
+        last = aggregators[-1]
+        message = f"The job {quote(last.id)} sums up the others, but it does not need {quote(job.id)}."
+        yield Problem(
+            f"{message} If only that one is required, this check blocks nothing. Add it to `needs`.",
+            workflow.place(last.line),
+        )
+    faults = [(other, _why_it_passes(other)) for other in reached]
+    if all(fault for _, fault in faults):
+        yield from (Problem(fault, workflow.place(other.line)) for other, fault in faults)
+
+
+def _aggregates(job: Job) -> bool:
+    """Whether the job does no work of its own, and only passes or fails with those that it needs."""
+    if not job.needs or not job.steps:
+        return False
+    if any(action_name(step) == _ALLS_GREEN for step in job.steps):
+        return True
+    if any(step.uses or re.search(r"\b(?:curl|gh)\b|\.outputs\.", step.run) for step in job.steps):
+        return False
+    scripts = [step.run.strip() for step in job.steps]
+    is_only_for_failures = any(re.search(r"\bfailure\(\)", one.text) for one in job.conditions)
+    if is_only_for_failures:
+        return any("exit 1" in script for script in scripts)
+    return _reads_the_results(job) or all(re.fullmatch(_DOES_NOTHING, script) for script in scripts)
+
+
+def _why_it_passes(job: Job) -> str:
+    if not runs_after_a_failure(job):
+        return (
+            f"The job {quote(job.id)} is skipped when a job that it needs fails, and a skipped job satisfies a "
+            "required check. Give it `if: always()`, and make it fail unless each of `needs.*.result` is `success`."
+        )
+    if not _reads_the_results(job):
+        return f"The job {quote(job.id)} passes whatever the jobs that it needs did. Make it look at `needs.*.result`."
+    return ""
+
+
+def _reads_the_results(job: Job) -> bool:
+    texts = [*job.env.values(), *(condition.text for condition in job.conditions)]
+    for step in job.steps:
+        texts += [step.run, *step.env.values(), *step.inputs.values(), *(one.text for one in step.conditions)]
+    return any(re.search(_READS_THE_RESULTS, text) for text in texts)

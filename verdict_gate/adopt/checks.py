@@ -1,0 +1,143 @@
+"""Which steps of the workflows are checks. The tools decide that, and where none is known, the names do."""
+
+import re
+from typing import NamedTuple
+
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
+from verdict_gate.workflow.contents import Contents, Use, action_name, contents_of
+from verdict_gate.workflow.following import Found
+from verdict_gate.workflow.knowledge import fits, knowledge
+from verdict_gate.workflow.model import Job, Located, Step, Workflow
+from verdict_gate.workflow.repository import Repository
+
+_COMPARISONS = ("test", "[", "[[", "diff", "cmp")
+# These run nothing but checks, unless the task's name says otherwise.
+_RUNNERS_OF_CHECKS = ("pre-commit", "pre_commit", "prek")
+
+
+class SeenStep(NamedTuple):
+    located: Located
+    contents: Contents
+    uses: tuple[Use, ...]  # The runs of tools that are meant to check, and not to fix or to build.
+    is_check: bool
+    is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
+
+    @property
+    def tools(self) -> list[str]:
+        return list(dict.fromkeys(use.tool.name for use in self.uses))
+
+
+def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SeenStep]:
+    contents = [contents_of(Located(workflow, job, step), repository) for step in job.steps]
+    commits = any(action_name(step) in knowledge().committing_actions for step in job.steps) or any(
+        found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
+    )
+    comparing = [index for index, one in enumerate(contents) if any(map(_compares_the_tree, one.commands))]
+    seen = []
+    for index, (step, own) in enumerate(zip(job.steps, contents, strict=True)):
+        is_compared = index <= max(comparing, default=-1)
+        uses = tuple(use for use in own.uses if _is_meant_to_check(use, step, own, commits, is_compared))
+        is_check = bool(uses) or (not _serves_the_workflow(step) and (_hides_a_check(step, own) or _asserts(step, own)))
+        is_check = is_check and not _is_a_benchmark(job, step)
+        seen.append(SeenStep(Located(workflow, job, step), own, uses, is_check, is_compared))
+    return seen
+
+
+def called_workflow(job: Job, repository: Repository) -> Workflow | None:
+    """Return the reusable workflow that the job calls, if it is in this repository and can be read."""
+    file = job.uses.removeprefix(f"./{WORKFLOWS_FOLDER}/")
+    called = repository.workflow(file) if file in repository.workflow_files else None
+    return called if isinstance(called, Workflow) else None
+
+
+def is_named_as_a_check(job: Job) -> bool:
+    """Guess from the names whether a reusable workflow of another repository holds checks."""
+    file = job.uses.partition("@")[0].rpartition("/")[2]
+    return bool(knowledge().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
+
+
+def _is_meant_to_check(use: Use, step: Step, contents: Contents, commits: bool, is_compared: bool) -> bool:
+    if use.is_fixing and (commits or (use.tool.is_formatter and is_compared)):
+        return False
+    if _compares_the_tree(use.found) and use.found.call.is_condition:  # It may only decide whether to commit.
+        return _exits_with_an_error(contents)
+    if use.tool.also_builds and not {"--noEmit", "--strict"} & set(use.found.call.words):
+        names = " ".join(
+            [step.name, *(name for found in contents.commands if not found.depth for name in found.names[1:])]
+        )
+        return not _is_named_otherwise(names)
+    return True
+
+
+def _serves_the_workflow(step: Step) -> bool:
+    """Whether the step finds something out for later steps, or looks at the event or at other jobs."""
+    texts = " ".join((step.run, *step.env.values()))
+    return bool(
+        re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", texts)
+        or knowledge().event_names.search(step.name)
+    )
+
+
+def _hides_a_check(step: Step, contents: Contents) -> bool:
+    """Whether the step runs a task, a script or a program that is not known, but that looks like a check."""
+    has_the_title = bool(knowledge().check_titles.match(step.name))
+    if step.uses:
+        return step.uses.startswith("./") and has_the_title
+    unknown = [found for position, found in enumerate(contents.commands) if not contents.behind(position).uses]
+    own = [found for found in unknown if not found.depth and not _is_everyday(found)]
+    if own and (has_the_title or any(map(_has_a_checking_argument, own))):
+        return True
+    return not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown))
+
+
+def _is_everyday(found: Found) -> bool:
+    return not found.names and found.call.words[0] in knowledge().everyday_programs
+
+
+def _has_a_checking_argument(found: Found) -> bool:
+    """Whether a program's subcommand, or one of its flags, says that it checks."""
+    arguments = found.call.words[1:]
+    flags = [word for word in arguments if word.startswith("--")]
+    return not found.names[1:] and fits(knowledge().check_arguments, [*arguments[:1], *flags])
+
+
+def _is_a_likely_task(found: Found) -> bool:
+    program, *arguments = found.call.words
+    names = " ".join(found.names[1:] or found.names)
+    if not names or _is_named_otherwise(names) or arguments[:1] == ["--version"]:
+        return False
+    return not found.is_followed or bool(knowledge().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
+
+
+def _asserts(step: Step, contents: Contents) -> bool:
+    """Whether the script itself compares something, and fails if that is wrong."""
+    own = [found.call for found in contents.commands if not found.depth]
+    compares = any(call.words[0] in _COMPARISONS and not call.is_condition and not call.hidden_by for call in own)
+    if _is_named_otherwise(step.name):
+        return False
+    has_the_title = knowledge().check_titles.match(step.name)
+    fails = re.search(r"(?m)^\s*! |\bassert ", step.run) or (has_the_title and _exits_with_an_error(contents))
+    return compares or bool(fails)
+
+
+def _is_named_otherwise(names: str) -> bool:
+    """Whether a name speaks of building or the like. In `test-build`, the first word decides."""
+    other, check = knowledge().other_names.search(names), knowledge().check_names.search(names)
+    return bool(other) and not (other and check and check.start() < other.start() and "report" not in names)
+
+
+def _is_a_benchmark(job: Job, step: Step) -> bool:
+    known = knowledge()
+    return any(
+        known.benchmark_names.search(name) and not re.search(r"(?i)check|lint|\btests\b", name)
+        for name in (job.id, step.name)
+    )
+
+
+def _exits_with_an_error(contents: Contents) -> bool:
+    return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in contents.commands)
+
+
+def _compares_the_tree(found: Found) -> bool:
+    words = found.call.words
+    return words[0] == "git" and bool({"diff", "diff-index", "diff-files", "status"} & set(words))

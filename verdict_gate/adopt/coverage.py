@@ -1,0 +1,73 @@
+"""The state of one check step: whether its controls prove it, and if not, what to do."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.core.audit import State
+from verdict_gate.core.spec import Control, Expect
+from verdict_gate.core.text import first_few, quote
+from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.workflow.bypass import require_one
+from verdict_gate.workflow.expressions import Contexts
+from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.step_script import NeedsVariable, Refused, step_script
+
+
+def refusal_of(located: Located, control: Control | None = None) -> Refused | None:
+    """Say why the gate would refuse to run the step. The action may yet supply the matrix's values."""
+    leg = dict(control.checker.step.matrix) if control and control.checker.step else {}
+    try:
+        step_script(located, Contexts(leg, True, dict(control.checker.command.env) if control else {}, {}), {})
+        if not control:
+            require_one(located.job.steps_named(located.step.label))
+    except Refused as refused:
+        return refused
+    return None
+
+
+def state_of(seen: SeenStep, controls: Sequence[Control]) -> tuple[State, str]:
+    """Return the state of a step that is not bypassed, and the reason. `controls` are those that name it."""
+    refused = None if any(not control.skip for control in controls) else refusal_of(seen.located)
+    if refused and (not isinstance(refused, NeedsVariable) or refused.is_secret):
+        return State.UNPROVABLE, f"The step {refused}"
+    negative = [control for control in controls if control.expect is Expect.DETECTED]
+    active = [control for control in negative if not control.skip]
+    if active and not _tools_left(seen.tools, active):
+        return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
+    if negative and not _tools_left(seen.tools, negative):
+        skipped = next(control for control in negative if control.skip)
+        return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"
+    left = _tools_left(seen.tools, negative)
+    lacking = (
+        f"No control proves {first_few(map(quote, left))} in this step."
+        if left
+        else "No control proves this step, and its tools can't be seen."
+    )
+    return State.UNCOVERED, f'{lacking} Add one with `expect = "detected"` and {quote(step_entry(seen.located))}.'
+
+
+def step_entry(located: Located) -> str:
+    """Write the manifest's line that names the step. TOML reads JSON's strings."""
+    values = {"workflow": located.workflow.file, "job": located.job.id, "name": located.step.label}
+    return (
+        f"step = {{ {', '.join(f'{key} = {json.dumps(text, ensure_ascii=False)}' for key, text in values.items())} }}"
+    )
+
+
+def _tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
+    """List the tools that have no control. One control proves one tool.
+
+    That is its built-in. A control with none proves the tool that it is named for, or else one that has no built-in,
+    or else the step's only tool.
+    """
+    left = [tool for tool in tools if tool not in {control.checker.built_in for control in controls}]
+    spare = 0
+    for control in (control for control in controls if not control.checker.built_in):
+        names = f"{control.checker_name} {control.id}"
+        named = [tool for tool in tools if re.search(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names)]
+        left = [tool for tool in left if tool != max(named, key=len, default="")]
+        spare += not named
+    unnamed = [tool for tool in left if tool not in built_in_names() or len(tools) == 1][:spare]
+    return [tool for tool in left if tool not in unnamed]

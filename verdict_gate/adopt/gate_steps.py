@@ -1,0 +1,75 @@
+"""Finding the steps that run the gate itself, in order to warn of a control that none of them runs."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.core.matcher import glob_matches
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.text import first_few, quote
+from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
+from verdict_gate.workflow.bypass import is_never_true
+from verdict_gate.workflow.contents import action_name
+from verdict_gate.workflow.expressions import EXPRESSION
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.runners.task import parse_arguments
+
+_NAMES = ("verdict-gate", "verdict_gate")
+_VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
+
+
+class _GateCall(NamedTuple):
+    manifest: str
+    only: list[str]
+
+    def runs(self, control: Control, manifest_path: str) -> bool:
+        """An expression or a variable in the call could be anything."""
+
+        def glob(text: str) -> str:
+            return "*" if "$" in EXPRESSION.sub("", text) else EXPRESSION.sub("*", text).strip()
+
+        is_this_manifest = glob_matches(posixpath.basename(glob(self.manifest)), posixpath.basename(manifest_path))
+        patterns = [
+            pattern for text in self.only for pattern in (glob(text), f"{glob(text)}/*")[: 1 + bool(control.probe)]
+        ]
+        return is_this_manifest and (not patterns or any(glob_matches(one, control.id) for one in patterns))
+
+
+def is_gate_step(seen: SeenStep, repository: Repository) -> bool:
+    return _uses_the_action(seen, repository) or any(found.call.words[0] in _NAMES for found in seen.contents.commands)
+
+
+def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> Iterator[Problem]:
+    calls = [call for seen in steps for call in _calls(seen, repository)]
+    path = manifest.path.replace("\\", "/")
+    left = [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
+    if left:
+        names = first_few(quote(control.id) for control in left)
+        advice = "Add the gate's step last in each job that has checks, and look at its `only`."
+        yield problem_at(manifest, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
+
+
+def _uses_the_action(seen: SeenStep, repository: Repository) -> bool:
+    step = seen.located.step
+    if step.uses.startswith("./"):
+        return repository.text(step.uses, "action.yml").startswith("name: verdict-gate\n")
+    return "verdict-gate" in action_name(step)
+
+
+def _calls(seen: SeenStep, repository: Repository) -> Iterator[_GateCall]:
+    _, job, step = seen.located
+    if any(map(is_never_true, (*step.conditions, *job.conditions))):
+        return
+    if (
+        _uses_the_action(seen, repository)
+        and step.inputs.get("command", "") in ("", "run")
+        and "merge" not in step.inputs
+    ):
+        only = [line for line in step.inputs.get("only", "").split("\n") if line.strip()]
+        yield _GateCall(step.inputs.get("manifest") or DEFAULT_PATH, only)
+    for program, *words in (found.call.words for found in seen.contents.commands):
+        if program in _NAMES and words[:1] == ["run"] and "--dry-run" not in words:
+            arguments = parse_arguments(words[1:], _VALUE_FLAGS)
+            yield _GateCall(next(iter(arguments.names), DEFAULT_PATH), arguments.values("--only"))

@@ -1,0 +1,86 @@
+"""The shapes that keep a check from failing. Each warning rests on the text alone, so in doubt there is none."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.text import quote
+from verdict_gate.gate.hazards import cause_of
+from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true, switched_off
+from verdict_gate.workflow.contents import Use
+from verdict_gate.workflow.repository import Repository
+
+_GITHUB_DOWNLOAD = r"https://github\.com/\S+/releases/(?:latest/)?download/"
+
+
+def hazards_of(
+    seen: SeenStep, job_steps: Sequence[SeenStep], allowed: Collection[str], repository: Repository
+) -> Iterator[Problem]:
+    """Yield the hazards of one check step. `job_steps` are all the steps of its job."""
+    workflow, _, step = seen.located
+    position = seen.located.position
+    messages = [*_in_commands(seen, repository), *_from_earlier_commands(seen, job_steps[:position])]
+    yield from (Problem(message, workflow.place(step.run_line)) for message in dict.fromkeys(messages))
+    yield from _in_conditions(seen, job_steps[position + 1 :], allowed)
+    yield from switched_off(seen.located)
+
+
+def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
+    def why(use: Use) -> str:
+        return use.why_it_cannot_fail or ("" if seen.is_compared_later else _why_it_only_fixes(use, repository))
+
+    causes = [(use, why(use)) for use in seen.uses]
+    able_to_fail = {use.tool.name for use, cause in causes if not cause}
+    for use, cause in causes:
+        # A tool may well run twice, once to fail and once with a flag that only makes it report.
+        if cause and (use.found.call.hidden_by or use.tool.name not in able_to_fail):
+            yield cause
+    if not seen.uses:
+        own = (found for found in seen.contents.commands if found.names and not found.depth and found.call.hidden_by)
+        yield from (f"A failure of {quote(found.text)} is lost, because {found.call.hidden_by}." for found in own)
+
+
+def _why_it_only_fixes(use: Use, repository: Repository) -> str:
+    if use.is_fixing:
+        return f"{quote(use.found.text)} repairs what it finds, and so it passes. {use.tool.advice}"
+    if use.tool.name in built_in_names() and not use.found.task.fails_on_a_change:
+        folder = os.path.normpath(os.path.join(repository.root, use.found.task.folder))
+        for hazard in built_in_settings(use.tool.name)["hazards"]:
+            if hazard.setting and (cause := cause_of(hazard, use.found.call.words[1:], folder, repository.root)):
+                effect = f"So {quote(use.found.text)} repairs what it finds, and passes."
+                return f"{cause} {effect} Add {quote(hazard.unless[0])}."
+    return ""
+
+
+def _from_earlier_commands(seen: SeenStep, earlier: Sequence[SeenStep]) -> Iterator[str]:
+    """Find what the job does before a check, and that leaves the check nothing to find."""
+    if seen.is_compared_later:
+        return
+    fixers = {use.tool.name: use for step in earlier for use in step.contents.uses if use.is_fixing}
+    for use in seen.contents.uses:
+        if use.is_fixing:
+            fixers[use.tool.name] = use
+        elif fixer := fixers.get(use.tool.name):
+            yield f"{quote(fixer.found.text)} repairs the files before {quote(use.found.text)} checks them. Remove it."
+    for found in (found for step in (*earlier, seen) for found in step.contents.commands):
+        follows_redirects = any(re.fullmatch(r"-[a-zA-Z]*L\w*|--location", word) for word in found.call.words)
+        if found.call.words[0] == "curl" and re.search(_GITHUB_DOWNLOAD, found.text) and not follows_redirects:
+            for name in (name for name in seen.tools if name in found.text):
+                yield f"`curl` downloads {quote(name)} without `-L`, so the file is empty, and always passes. Add `-L`."
+
+
+def _in_conditions(seen: SeenStep, later: Sequence[SeenStep], allowed: Collection[str]) -> Iterator[Problem]:
+    """An `if` is ordinary unless it is `false`. So is `continue-on-error` if a later step looks at the outcome."""
+    later_steps = (other.located.step for other in later)
+    texts = (
+        text
+        for other in later_steps
+        for text in (other.run, *other.env.values(), *(one.text for one in other.conditions))
+    )
+    is_looked_at = any(f"steps.{seen.located.step.id}.outcome" in text for text in texts)
+    return conditions_not_allowed(
+        seen.located, allowed, lambda one: is_never_true(one) if one.key == "if" else not is_looked_at
+    )

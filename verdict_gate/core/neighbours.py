@@ -1,0 +1,47 @@
+"""A step may run several tools, and has one exit code. If two of them report, that code may be the other one's."""
+
+from collections.abc import Sequence
+
+from verdict_gate.core.observation import Case, Report
+from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.reasons import name_cases
+from verdict_gate.core.result import Part
+from verdict_gate.core.spec import Control
+from verdict_gate.core.text import quote
+from verdict_gate.core.verdict import Attempt, Verdict
+
+
+def judge_among_neighbours(
+    part: Part, control: Control, attempt: Attempt, beside: Sequence[Attempt], in_baseline: Sequence[Attempt]
+) -> Part:
+    """Take back a detection if the plant made another tool report too. The sequences have an attempt for each tool."""
+    if part.outcome is not Outcome.OK or attempt.verdict is not Verdict.DETECTED or not control.step_facts:
+        return part
+    own = _failures(attempt)
+    for checker, planted, clean in zip(control.step_facts.neighbours, beside, in_baseline, strict=True):
+        known = set(map(_without_line, _failures(clean)))
+        caused = [case for case in _failures(planted) if _without_line(case) not in known]
+        if caused and not _are_the_controls_own(caused, own, control):
+            reason = (
+                f"The step failed, but {quote(checker.built_in)} reported {name_cases(caused)} too, so the exit code "
+                "may be that tool's. Choose a fault that trips only the control's own tool."
+            )
+            return part._replace(outcome=Outcome.WRONG_REASON, reason=reason)
+    return part
+
+
+def _failures(attempt: Attempt) -> list[Case]:
+    report = attempt.observation.report
+    return [*report.findings, *report.errors] if isinstance(report, Report) else []
+
+
+def _without_line(case: Case) -> tuple[str, str, str]:
+    return case.id, case.file, case.message
+
+
+def _are_the_controls_own(cases: list[Case], own: list[Case], control: Control) -> bool:
+    """Whether the other reader only saw the same lines again, as it does when two tools print alike."""
+    if control.checker.seeks_messages:
+        return any(wanted.message in case.body for wanted in control.finding for case in cases)
+    lines = {line.strip() for case in own for line in case.body.split("\n")} - {""}
+    return all(lines.intersection(map(str.strip, case.body.split("\n"))) for case in cases)

@@ -1,0 +1,98 @@
+"""An audit's table, for the log, the summary and the results file."""
+
+from collections import Counter
+from typing import Any
+
+from verdict_gate.core import limits
+from verdict_gate.core.audit import STATE_MEANINGS, Audit, AuditedStep, State
+from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.text import shorten
+from verdict_gate.output.escape import log_line, markdown_code, markdown_message, markdown_row
+from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.output.wording import headline, with_place
+
+_ICONS = {State.BYPASSED: "❌", State.UNPROVABLE: "➖", State.COVERED: "✅", State.SKIPPED: "⏭️", State.UNCOVERED: "⚪"}  # noqa: RUF001
+_COLUMN_CHARS = 44
+
+
+def table(audit: Audit) -> str:
+    """Write the table for the log, and then what to do about each step that fails the audit."""
+    rows = [("State", "Where", "Job", "Step", "Tools")]
+    for step in audit.steps:
+        where = f"{step.workflow}:{step.line}" if step.line else step.workflow
+        job, label = (shorten(text, _COLUMN_CHARS) for text in (step.job, step.step or "(a reusable workflow)"))
+        rows.append((step.state, log_line(where), log_line(job), log_line(label), ", ".join(step.tools) or "?"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if audit.steps else []
+    reasons = [log_line(f"{step.state} {step.place}: {step.reason}") for step in audit.failures]
+    if audit.is_red and not reasons:
+        reasons = ["`--strict` needs at least one covered step. Add a control with a `step`."]
+    return "".join(f"{line}\n" for line in (*lines, "", *reasons))
+
+
+def summary(run: GateRun, audit: Audit, room: int) -> str:
+    """Write at most `room` bytes. The icon is a green tick only if every step that could be covered is."""
+    is_complete = {step.state for step in audit.steps} - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
+    icon = "❌" if run.exit_code is not GateExit.PASS else "✅" if is_complete else "🔎"
+    head, legend = f"## {icon} {headline(run)}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
+    budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)
+    steps = sorted(audit.steps, key=lambda step: not audit.fails_on(step))
+    problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
+    warnings = budget.take((bullet("⚠️", warning) for warning in run.warnings), share=0.4)
+    rows = budget.take((_row(step, audit) for step in steps), share=1)
+    left_out = {
+        "problem": len(run.problems) - len(problems),
+        "warning": len(run.warnings) - len(warnings),
+        "row": len(steps) - len(rows),
+    }
+    table_head = markdown_row("State", "Workflow", "Job", "Step", "Tools", "Reason") + "|:--|:--|:--|:--|:--|:--|\n"
+    blocks = [
+        "".join(problems),
+        "".join(warnings),
+        table_head + "".join(rows) if rows else "",
+        what_was_left_out(left_out),
+        legend,
+    ]
+    return head + "".join(f"{block}\n" for block in blocks if block)
+
+
+def audit_cases(audit: Audit) -> list[dict[str, Any]]:
+    uses = Counter(step.id for step in audit.steps)
+    return [
+        {
+            "id": step.id if uses[step.id] == 1 else f"{step.id}:{step.line}",
+            "ok": not audit.fails_on(step),
+            "violation": f"{step.state}: {step.reason}" if audit.fails_on(step) else None,
+            "error": None,
+            "file": step.place.file,
+            "line": step.line,
+            "workflow": step.workflow,
+            "job": step.job,
+            "step": step.step or None,
+            "tools": step.tools,
+            "controls": step.controls,
+            "state": step.state,
+            "reason": step.reason,
+            "hazards": list(map(with_place, step.hazards)),
+        }
+        for step in audit.steps
+    ]
+
+
+def _row(step: AuditedStep, audit: Audit) -> str:
+    names = (f"{step.workflow}:{step.line}" if step.line else step.workflow, step.job, step.step)
+    return markdown_row(
+        f"{'❌' if audit.fails_on(step) else _ICONS[step.state]}&nbsp;{step.state}",
+        *(markdown_code(shorten(name, limits.QUOTE_CHARS)) if name else "-" for name in names),
+        ", ".join(map(markdown_code, step.tools)) or "?",
+        markdown_message(step.reason),
+    )
+
+
+def _legend() -> str:
+    states = "".join(f"- {_ICONS[state]} **{state}**: {meaning}\n" for state, meaning in STATE_MEANINGS.items())
+    return (
+        "<details><summary>How to read this</summary>\n\n"
+        "The audit reads the workflows and runs nothing. Only `verdict-gate run` shows that a control holds. "
+        f"A `?` stands for tools that can't be seen.\n\n{states}\n</details>\n"
+    )

@@ -1,0 +1,162 @@
+"""What in a workflow keeps CI green although a step's check would fail. None of it needs a run."""
+
+from collections.abc import Callable, Collection, Iterator
+from difflib import SequenceMatcher
+
+from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
+from verdict_gate.core.text import first_few, quote, sentences, suggestion
+from verdict_gate.workflow.expressions import bare
+from verdict_gate.workflow.matrix import describe, legs_of, may_be
+from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.step_script import Refused
+
+_HARMLESS = {"if": ("", "true", "always()", "success()", "!cancelled()"), "continue-on-error": ("", "false")}
+_MOST_STEPS = 8
+_COMPARED_CHARS = 200
+
+
+class Bypassed(Exception):
+    """CI would stay green. The place is the line of the workflow that is to blame."""
+
+    def __init__(self, place: Place, *explanation: str) -> None:
+        self.place, self.reason = place, sentences("CI would stay green.", *explanation)
+
+
+class Unreadable(Exception):
+    """The gate can't tell what the step does."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.place, self.reason = problem.place, f"{quote(str(problem.place))}: {problem.message}"
+
+
+def find_step(name: StepName, repository: Repository) -> Located:
+    """Find the step, and check that its failure would fail CI. Raise Bypassed, Unreadable or Refused."""
+    located = locate(name, repository)
+    workflow, job, step = located
+    _require_leg(name, located)
+    for message, place, _ in (*conditions_not_allowed(located, name.allow), *switched_off(located)):
+        raise Bypassed(place or workflow.place(step.line), message)
+    for entries, known in ((step.unknown_keys, STEP_KEYS), (job.unknown_keys, JOB_KEYS)):
+        for key, _, line in entries:
+            message = f"The gate can't tell what the key {quote(key)} does to the {located.title}."
+            raise Unreadable(
+                Problem(
+                    sentences(message, suggestion(key, known) or "Remove it, or update the gate."), workflow.place(line)
+                )
+            )
+    return located
+
+
+def locate(name: StepName, repository: Repository) -> Located:
+    """Find the one step of this name. Raise Bypassed if it is gone, and otherwise Unreadable or Refused."""
+    check = f"and with it the step {quote(name.name)}."
+    if name.workflow not in repository.workflow_files:
+        gone = f"The workflow {quote(name.workflow)} is gone, {check} {_restore_or_correct('workflow')}"
+        raise Bypassed(
+            Place(f"{WORKFLOWS_FOLDER}/{name.workflow}"), gone, suggestion(name.workflow, repository.workflow_files)
+        )
+    workflow = repository.workflow(name.workflow)
+    if isinstance(workflow, Problem):
+        raise Unreadable(workflow)
+    if not (job := workflow.jobs.get(name.job)):
+        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check}"
+        raise Bypassed(
+            workflow.place(workflow.jobs_line),
+            gone,
+            _restore_or_correct("job"),
+            _nearest("The workflow's jobs", name.job, workflow.jobs),
+        )
+    if steps := job.steps_named(name.name):
+        return Located(workflow, job, require_one(steps))
+    gone = f"The step {quote(name.name)} is gone from job {quote(job.id)} of {quote(workflow.file)}."
+    advice = "Restore it. If it was renamed, or has a new first line, correct `step.name` in the manifest."
+    if job.uses:
+        advice = f"That job calls {quote(job.uses)}, so name that file and its own job in `step`."
+    raise Bypassed(
+        workflow.place(job.line),
+        gone,
+        advice,
+        _nearest("The job's steps", name.name, [step.label for step in job.steps]),
+    )
+
+
+def require_one(steps: list[Step]) -> Step:
+    if len(steps) > 1:
+        lines = first_few(str(step.line) for step in steps)
+        raise Refused(
+            f"is one of several with that name, at lines {lines} of the workflow. Give it an `id`, and name that."
+        )
+    return steps[0]
+
+
+def conditions_not_allowed(
+    located: Located, allowed: Collection[str], keeps: Callable[[Entry], bool] = bool
+) -> Iterator[Problem]:
+    """Yield each `if` and `continue-on-error` of the step and its job that may keep CI green."""
+    workflow, job, step = located
+    for owner, conditions in ((f"The {located.title}", step.conditions), (f"The job {quote(job.id)}", job.conditions)):
+        for condition in filter(keeps, conditions):
+            if not is_harmless(condition) and bare(condition.text) not in map(bare, allowed):
+                yield Problem(f"{owner} has {_explain(condition)}", workflow.place(condition.line))
+
+
+def switched_off(located: Located) -> Iterator[Problem]:
+    """Yield what, outside the step's job, keeps any change from running it."""
+    workflow, job, _ = located
+    for needed in () if runs_after_a_failure(job) else workflow.needed_by(job):
+        for condition in filter(is_never_true, needed.conditions):
+            never = f"The job {quote(job.id)} never runs, since it needs {quote(needed.id)}, which has `if: false`."
+            yield Problem(f"{never} Remove that line.", workflow.place(condition.line))
+    if not set(workflow.triggers) - {"workflow_dispatch"}:
+        starts = "starts only by hand (`workflow_dispatch`)" if workflow.triggers else "has no trigger"
+        message = f"The workflow {quote(workflow.file)} {starts}, so no change runs its checks."
+        yield Problem(f"{message} Add a trigger such as `pull_request`.", workflow.place(workflow.triggers_line))
+
+
+def _require_leg(name: StepName, located: Located) -> None:
+    workflow, job, _ = located
+    legs, wanted = legs_of(job.matrix), dict(name.matrix)
+    if legs is None or any(may_be(leg, wanted) for leg in legs):
+        return
+    gone = f"The job {quote(job.id)} no longer has {f'the leg {quote(describe(wanted))}' if wanted else 'any leg'}."
+    left = (describe({key: leg[key] for key in wanted if key in leg}) for leg in legs)
+    listed = first_few(map(quote, filter(None, left)))
+    advice = _restore_or_correct("matrix")
+    raise Bypassed(workflow.place(job.matrix_line), gone, advice, listed and f"The matrix has {listed}.")
+
+
+def runs_after_a_failure(job: Job) -> bool:
+    conditions = "".join(condition.text.lower() for condition in job.conditions if condition.key == "if")
+    return any(function in conditions for function in ("always(", "cancelled(", "failure("))
+
+
+def is_never_true(condition: Entry) -> bool:
+    return condition.key == "if" and bare(condition.text).lower() == "false"
+
+
+def is_harmless(condition: Entry) -> bool:
+    return bare(condition.text).lower().replace(" ", "") in _HARMLESS[condition.key]
+
+
+def _explain(condition: Entry) -> str:
+    line = quote(f"{condition.key}: {condition.text.strip()}")
+    if is_never_true(condition):
+        return f"{line}, so it never runs. Remove that line."
+    if bare(condition.text).lower() == "true":
+        return f"{line}, so its failure fails nothing. Remove that line."
+    effect = "it is skipped when that is false" if condition.key == "if" else "it can't fail when that is true"
+    return f"{line}, so {effect}. Remove it, or accept it by adding {quote(bare(condition.text))} to `step.allow`."
+
+
+def _restore_or_correct(key: str) -> str:
+    return f"Restore it, or correct `step.{key}` in the manifest."
+
+
+def _nearest(kind: str, wanted: str, names: Collection[str]) -> str:
+    def likeness(name: str) -> float:
+        return SequenceMatcher(None, wanted[:_COMPARED_CHARS].lower(), name[:_COMPARED_CHARS].lower()).ratio()
+
+    listed = first_few(map(quote, sorted(names, key=likeness, reverse=True)), _MOST_STEPS)
+    return listed and f"{kind} are, nearest first: {listed}."

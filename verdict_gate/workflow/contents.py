@@ -1,0 +1,153 @@
+"""What a step runs: which checks, which tasks that can't be seen into, and what reaches outside the copy."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from verdict_gate.core.command import WORKSPACE, Shell
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
+from verdict_gate.workflow.following import Found, follow
+from verdict_gate.workflow.knowledge import Tool, fits, knowledge
+from verdict_gate.workflow.matrix import Leg, legs_of
+from verdict_gate.workflow.model import Located, Step, parse_action
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.runners.python_calls import script_tasks
+from verdict_gate.workflow.runners.task import Task
+from verdict_gate.workflow.script_calls import Strictness
+from verdict_gate.workflow.shells import default_shell, named_shell
+from verdict_gate.workflow.step_script import runs_on_windows
+from verdict_gate.workflow.yaml_reader import WorkflowError
+
+_INSTALLS_INTO_PYTHON = "installs into Python"
+_ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
+_MOST_VARIANTS = 40
+
+
+class Use(NamedTuple):
+    """One run of a tool."""
+
+    tool: Tool
+    found: Found
+
+    def fits(self, patterns: Iterable[str]) -> bool:
+        return any(fits(conditions, self.found.call.words[1:]) for conditions in patterns)
+
+    @property
+    def is_fixing(self) -> bool:
+        return self.fits(self.tool.fixes) and not self.found.task.fails_on_a_change
+
+    @property
+    def why_it_cannot_fail(self) -> str:
+        """Say why the step passes whatever this run reports. The result is empty if nothing shows that."""
+        call, command = self.found.call, quote(self.found.text)
+        if call.hidden_by:
+            return f"A failure of {command} is lost, because {call.hidden_by}. Let it fail the step."
+        if self.fits(self.tool.never_fails) or (self.fits(self.tool.only_prints) and not call.is_tested):
+            return f"{command} can pass although the code is wrong. {self.tool.advice}"
+        return ""
+
+
+class Contents(NamedTuple):
+    commands: tuple[Found, ...]
+
+    @property
+    def uses(self) -> list[Use]:
+        return [Use(tool, found) for found in self.commands for tool in _tools_of(found)]
+
+    def behind(self, position: int) -> "Contents":
+        """Keep one command, with all that it starts."""
+        return Contents(self.commands[position : position + self.commands[position].inner + 1])
+
+    @property
+    def reach_outside(self) -> tuple[str, str] | None:
+        """Return the first command that reaches outside the copy, and what it does."""
+        is_activated = False
+        for found in self.commands:
+            words = found.call.words
+            is_activated |= words[0] in ("source", ".") and words[-1].endswith("/activate") and _is_relative(words[-1])
+            is_at_home = is_activated or found.task.has_own_environment or _is_relative(found.path)
+            for effect in knowledge().outside.names_for(words):
+                if effect != _INSTALLS_INTO_PYTHON or not is_at_home or {"--user", "--system"} & set(words):
+                    return found.text, effect
+        return None
+
+
+def contents_of(located: Located, repository: Repository, leg: Leg | None = None) -> Contents:
+    """Follow the step for one leg, or else for each leg in which it differs."""
+    workflow, job, step = located
+    variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
+    for values in [leg] if leg is not None else legs_of(job.matrix) or [{}]:
+        contexts = Contexts(values, bool(values), {}, {})
+        for scope in (workflow.env, job.env, step.env):
+            contexts = contexts._replace(
+                env={**contexts.env, **{name: _filled(scope[name], contexts) for name in scope}}
+            )
+        usual = default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
+        for task in _tasks(step, contexts, usual, repository):
+            named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
+            variants.setdefault((task, *named), (task, contexts.env))
+    followed = (follow(task, env, repository) for task, env in [*variants.values()][:_MOST_VARIANTS])
+    return Contents(tuple(found for commands in dict.fromkeys(map(tuple, followed)) for found in commands))
+
+
+def action_name(step: Step) -> str:
+    return re.sub(r"(?:@|:(?!/)).*", "", step.uses).lower()
+
+
+def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository, depth: int = 0) -> Iterator[Task]:
+    known, folder = knowledge(), posixpath.normpath(_filled(step.working_directory, contexts))
+    if step.run:
+        shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
+        yield from (
+            script_tasks(script, folder)
+            if "python" in shell.programs[0]
+            else [Task(script, folder, _strictness(shell))]
+        )
+    elif command := known.actions.get(action_name(step)):
+        is_plain = step.inputs.get("advanced-security") == "false"
+        yield Task(command.partition(" ")[0] if is_plain else command, ".")
+    elif step.uses.startswith("./") and not depth:
+        with suppress(WorkflowError):
+            for inner in parse_action(
+                repository.text(step.uses, "action.yml") or repository.text(step.uses, "action.yaml")
+            ):
+                yield from _tasks(inner, contexts, usual, repository, depth + 1)
+    elif "github-script" not in step.uses:
+        scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
+        yield from (Task(_filled(script, contexts), ".", Strictness(True, True)) for script in scripts)
+
+
+def _filled(text: str, contexts: Contexts) -> str:
+    """Look up what can be. For seeing which tools run, the rest may stay unknown."""
+
+    def value(found: re.Match[str]) -> str:
+        with suppress(NotLookedUp):
+            text = look_up(found, contexts)
+            return "." if text == WORKSPACE else EXPRESSION.sub("$UNKNOWN", text)
+        return "$UNKNOWN"
+
+    return EXPRESSION.sub(value, text)
+
+
+def _strictness(shell: Shell) -> Strictness:
+    if shell.suffix in (".ps1", ".cmd"):
+        return Strictness(has_pipefail=True, why_it_goes_on=_ONLY_THE_LAST_COUNTS)
+    return Strictness().after(shell.arguments)
+
+
+def _tools_of(found: Found) -> Sequence[Tool]:
+    known, words = knowledge(), found.call.words
+    if fits(known.asks_about_itself, words[1:]):
+        return []
+    # A script such as `manage.py` names the tool, and an action with no command goes by the tool's name.
+    names = known.checks.names_for(words) or (
+        known.checks.names_for((*found.names, *words[2:])) if found.names[:1] and found.names[0].endswith(".py") else []
+    )
+    return [known.tools[name] for name in names]
+
+
+def _is_relative(path: str) -> bool:
+    return "/" in path and not path.startswith(("/", "~", "$"))

@@ -1,0 +1,204 @@
+"""Following a script through its launchers, task runners and the repository's scripts, down to the commands it runs."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
+from verdict_gate.workflow.runners.task import Runner, Task
+from verdict_gate.workflow.script_calls import Call, Strictness, calls_in
+
+_RUNNERS: dict[str, Runner] = {
+    **dict.fromkeys(("make", "gmake"), make.tasks),
+    "npm": package_json.npm_tasks,
+    **dict.fromkeys(("pnpm", "yarn", "bun"), package_json.manager_tasks),
+    **dict.fromkeys(("npm-run-all", "npm-run-all2", "run-s", "run-p", "concurrently"), package_json.several_tasks),
+    **dict.fromkeys(("turbo", "lerna"), package_json.workspace_tasks),
+    "tox": tox.tasks,
+    "nox": python_calls.nox_tasks,
+    **dict.fromkeys(("pre-commit", "pre_commit", "prek"), pre_commit.tasks),
+    **dict.fromkeys(("poe", "poethepoet"), pyproject.poe_tasks),
+    "pdm": pyproject.pdm_tasks,
+    "pixi": pyproject.pixi_tasks,
+    "hatch": pyproject.hatch_tasks,
+}
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_INTERPRETERS = (*_SHELLS, "source", ".", "python", "node", "tsx", "ts-node", "pwsh", "ruby", "perl")
+_ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
+_DEEPEST = 12
+_MOST_COMMANDS = 5_000
+_LONGEST_VALUE = 2_000
+
+
+class Found(NamedTuple):
+    """One command that would run. Its first word is the bare name of its program."""
+
+    call: Call
+    task: Task  # The script that holds it.
+    path: str  # Its program, as the script spells it.
+    depth: int  # This is 0 in the step's own script.
+    names: tuple[str, ...] = ()  # For a runner or a script, the words that name what it runs.
+    is_followed: bool = False
+    inner: int = 0  # How many of the commands after this one lie behind it.
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.call.words)
+
+
+def follow(task: Task, variables: Mapping[str, str], repository: Repository) -> list[Found]:
+    """List the commands in the order in which they would start. Nothing is run."""
+    follower = _Follower(repository)
+    follower.read(task, dict(variables), (), is_tested=False)
+    return follower.found
+
+
+class _Follower:
+    def __init__(self, repository: Repository) -> None:
+        self.found: list[Found] = []
+        self._repository = repository
+
+    def read(self, task: Task, variables: dict[str, str], above: tuple[Task, ...], *, is_tested: bool) -> None:
+        for call in calls_in(task.script, task.strictness):
+            words = [part for word in call.words for part in _expanded(word, variables)]
+            call = call._replace(hidden_by=call.hidden_by or task.hidden_by, is_tested=call.is_tested or is_tested)
+            if call.writes_to:
+                self.found.append(Found(Call((">", call.writes_to)), task, ">", len(above)))
+            words = words[words[:1] in (["export"], ["local"], ["readonly"]) :]
+            assignments = [found for found in map(_ASSIGNMENT.fullmatch, words) if found]
+            if len(assignments) == len(words):
+                variables |= {found[1]: found[2][:_LONGEST_VALUE] for found in assignments}
+            elif words[0] in ("cd", "pushd") and self._repository.names_in(
+                folder := posixpath.join(task.folder, words[-1])
+            ):
+                task = task._replace(folder=posixpath.normpath(folder))
+            elif len(self.found) < _MOST_COMMANDS:
+                self._read_command(call._replace(words=tuple(words)), task, variables, above)
+
+    def _read_command(self, call: Call, task: Task, variables: dict[str, str], above: tuple[Task, ...]) -> None:
+        words, variables, launcher = list(call.words), dict(variables), ""
+        while True:
+            while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+                variables[assignment[1]] = assignment[2]
+                del words[0]
+            if not words:
+                return
+            path, words = words[0], [_program(words[0]), *words[1:]]
+            # With `python -m`, it is the Python's path that says which environment is meant.
+            self.found.append(Found(call._replace(words=tuple(words)), task, launcher or path, len(above)))
+            if (launched := _launched(words)) is None:
+                break
+            words, launcher = launched, path if words[0] == "python" else ""
+        names, tasks = self._behind(path, words, task, variables)
+        position = len(self.found) - 1
+        for inner in tasks or ():
+            inner = inner._replace(
+                hidden_by=call.hidden_by or inner.hidden_by,
+                has_own_environment=task.has_own_environment or inner.has_own_environment,
+                fails_on_a_change=task.fails_on_a_change or inner.fails_on_a_change,
+            )
+            if len(above) < _DEEPEST and inner not in above and len(self.found) < _MOST_COMMANDS:
+                self.read(inner, dict(variables), (*above, inner), is_tested=call.is_tested)
+        behind = len(self.found) - position - 1
+        self.found[position] = self.found[position]._replace(names=names, is_followed=tasks is not None, inner=behind)
+
+    def _behind(
+        self, path: str, words: list[str], task: Task, variables: Mapping[str, str]
+    ) -> tuple[tuple[str, ...], list[Task] | None]:
+        """Return the names of what a runner or a script is to run, and its tasks if they can be read."""
+        program, arguments = words[0], tuple(words[1:])
+        plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
+        if program == "node" and "--run" in arguments:
+            program, arguments = "npm", ("run", *plain)
+        if program == "tox" and variables.get("TOXENV") and not any(word.startswith("-e") for word in arguments):
+            arguments = ("-e", variables["TOXENV"], *arguments)
+        if program in _RUNNERS:
+            tasks = _tasks_of_runner(program, arguments, task.folder, self._repository)
+            return () if tasks == [] else (program, *plain), tasks
+        if program in knowledge().unread_runners:
+            return (program, *plain), None
+        if program in _SHELLS and plain and any(re.fullmatch(r"-[a-z]*c", word) for word in arguments):
+            script = next(word for word in reversed(arguments) if " " in word or word == plain[0])
+            return (), [Task(script, task.folder, Strictness().after([word for word in arguments if word != script]))]
+        if (
+            program in _INTERPRETERS
+            and plain
+            and not {"-c", "-e", "-p", "--test"} & set(arguments[:1] if program not in _SHELLS else ())
+        ):
+            flags = arguments[: arguments.index(plain[0])]
+            return (posixpath.basename(plain[0]),), self._script(plain[0], program, flags, task)
+        return ((program,), self._script(path, "", (), task)) if "/" in path else ((), None)
+
+    def _script(self, path: str, interpreter: str, flags: Sequence[str], task: Task) -> list[Task]:
+        """Read a script of the repository. A path that begins with a variable is tried from the root too."""
+        tail = re.sub(r"^\$[^/]*/", "", path)
+        text = self._repository.text(task.folder, tail) or (self._repository.text(tail) if tail != path else "")
+        first_line = text.partition("\n")[0].split() if text.startswith("#!") and not interpreter else []
+        languages = {interpreter, *map(_program, first_line)}
+        if "python" in languages or path.endswith(".py"):
+            return python_calls.script_tasks(text, task.folder)
+        if languages & {"source", "."}:
+            return [Task(text, task.folder, task.strictness)]
+        if languages & set(_SHELLS) or not (interpreter or first_line):
+            strictness = Strictness(why_it_goes_on="more commands follow it in a script with no `set -e`")
+            return [Task(text, task.folder, strictness.after([*flags, *first_line[1:]]))]
+        return []
+
+
+@lru_cache(maxsize=256)
+def _tasks_of_runner(
+    program: str, arguments: tuple[str, ...], folder: str, repository: Repository
+) -> list[Task] | None:
+    return _RUNNERS[program](arguments, folder, repository)
+
+
+def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:
+    """Fill in the variables that are known. A word that is only a variable may be several words."""
+
+    def value(found: re.Match[str]) -> str:
+        return variables.get(found[1] or found[2], found[0] if found[3] is None else found[3])
+
+    filled = _VARIABLE.sub(value, word[:_LONGEST_VALUE]) + word[_LONGEST_VALUE:]
+    return filled.split() if _VARIABLE.fullmatch(word) else [filled]
+
+
+def _program(path: str) -> str:
+    """Make `pytest` of `.venv/bin/pytest.exe`, `${PREFIX}pytest`, `pytest@8` or `$PYTEST`."""
+    name = re.split(r"[/\\]", re.sub(r"(?<=\w)(?:/v\d+)?(?:@|==)[^/]*$", "", path))[-1]
+    if variable := _VARIABLE.match(name):
+        name = name[variable.end() :] or (variable[1] or variable[2]).lower().replace("_", "-")
+    name = re.sub(r"\.(?:exe|cmd|bat)$", "", name)
+    return re.sub(r"^(python|pip|py|pypy)[\d.]*t?$", lambda found: "pip" if found[1] == "pip" else "python", name)
+
+
+def _launched(words: list[str]) -> list[str] | None:
+    """Return the command that a launcher such as `uv run` starts. The result is None if this is no launcher."""
+    known = knowledge()
+    if (
+        words[0] == "python"
+        and "-m" in words[1:6]
+        and not any(word.endswith(".py") for word in words[: words.index("-m")])
+    ):
+        return words[words.index("-m") + 1 :]
+    if words[0] == "find" and (starts := [index for index, word in enumerate(words) if word in ("-exec", "-execdir")]):
+        return words[starts[0] + 1 :]
+    if words[:2] == ["command", "-v"]:
+        return []
+    if words[0] in ("docker", "podman") and "run" in words[1:3]:  # An image is often named after its tool.
+        programs = [re.sub(r":.*", "", _program(word)) for word in words]
+        starts = [
+            index for index in range(2, len(words)) if known.checks.names_for([programs[index], *words[index + 1 :]])
+        ]
+        return [programs[starts[0]], *words[starts[0] + 1 :]] if starts else None
+    for launcher in known.launchers:
+        if tuple(words[: len(launcher)]) == launcher:
+            position = len(launcher)
+            while position < len(words) and re.match(r"-|\d[\d.]*[smh]?$|\$UNKNOWN$|\.#", words[position]):
+                position += 1 + (words[position] in known.value_flags)
+            return words[position:]
+    return None

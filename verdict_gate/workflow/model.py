@@ -1,0 +1,232 @@
+"""A workflow as records, made from its YAML. Only what the gate needs is kept, and only that is validated."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from verdict_gate.core.problem import Place
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.yaml_reader import Table, WorkflowError, read_yaml
+from verdict_gate.workflow.yaml_scalars import as_text
+
+# An `env` that is one expression, and not a table, is kept under this name.
+WHOLE_ENV = ""
+
+_CONDITION_KEYS = ("if", "continue-on-error")
+_SHARED_KEYS = (*_CONDITION_KEYS, "name", "env", "timeout-minutes", "uses", "with")
+STEP_KEYS = (*_SHARED_KEYS, "id", "run", "shell", "working-directory", "background", "wait", "wait-all", "cancel")
+JOB_KEYS = (
+    *_SHARED_KEYS,
+    *("needs", "runs-on", "permissions", "environment", "concurrency", "outputs", "defaults", "steps", "strategy"),
+    *("container", "services", "secrets", "snapshot", "cancel-timeout-minutes", "cache-mode"),
+)
+
+
+class Entry(NamedTuple):
+    """One key of a step or a job, such as its `if`."""
+
+    key: str
+    text: str
+    line: int
+
+
+class Step(NamedTuple):
+    """`shell` and `working_directory` already hold the defaults of the job and the workflow."""
+
+    line: int
+    id: str
+    name: str
+    run: str
+    run_line: int  # This is the step's own line if it has no `run`.
+    uses: str
+    inputs: Mapping[str, str]
+    shell: str
+    working_directory: str
+    env: Mapping[str, str]
+    conditions: tuple[Entry, ...]
+    unknown_keys: tuple[Entry, ...]
+
+    @property
+    def first_lines(self) -> tuple[str, ...]:
+        """The script's first line that is no comment, and then its very first."""
+        lines = [line.strip() for line in self.run.split("\n") if line.strip()] or [self.uses]
+        return next((line for line in lines if not line.startswith("#")), lines[0]), lines[0]
+
+    @property
+    def label(self) -> str:
+        """What a control calls this step."""
+        return self.id or self.name or self.first_lines[0]
+
+
+class Job(NamedTuple):
+    id: str
+    line: int
+    steps: tuple[Step, ...]
+    uses: str  # The reusable workflow that it calls, in place of steps.
+    needs: tuple[str, ...]
+    runs_on: str
+    has_container: bool
+    matrix: Any  # As the YAML has it. It is None if the job has no matrix.
+    matrix_line: int
+    env: Mapping[str, str]
+    conditions: tuple[Entry, ...]
+    unknown_keys: tuple[Entry, ...]
+
+    def steps_named(self, name: str) -> list[Step]:
+        """Find the steps with this id, or else with this name, or else with this first line."""
+        name = name.strip()
+        return (
+            [step for step in self.steps if step.id == name]
+            or [step for step in self.steps if step.name == name]
+            or [step for step in self.steps if step.label == name]
+            or [step for step in self.steps if name in step.first_lines]
+        )
+
+
+class Workflow(NamedTuple):
+    file: str  # Its name in the workflows' folder.
+    title: str
+    triggers: tuple[str, ...]
+    triggers_line: int
+    env: Mapping[str, str]
+    jobs: Mapping[str, Job]
+    jobs_line: int
+
+    def place(self, line: int | None) -> Place:
+        return Place(f"{WORKFLOWS_FOLDER}/{self.file}", line)
+
+    def needed_by(self, job: Job) -> list[Job]:
+        """List the jobs that `job` waits for, also through others."""
+        by_name = {name.lower(): other for name, other in self.jobs.items()}
+        names = [name.lower() for name in job.needs]
+        needed = []
+        for name in names:
+            if other := by_name.pop(name, None):
+                needed.append(other)
+                names += map(str.lower, other.needs)
+        return needed
+
+
+class Located(NamedTuple):
+    workflow: Workflow
+    job: Job
+    step: Step
+
+    @property
+    def title(self) -> str:
+        return f"step {quote(self.step.label)} of job {quote(self.job.id)}"
+
+    @property
+    def position(self) -> int:
+        return next(index for index, step in enumerate(self.job.steps) if step is self.step)
+
+
+def parse_workflow(file: str, text: str) -> Workflow:
+    """Raise WorkflowError if the text is not YAML that the reader knows, or does not have a workflow's shape."""
+    top = read_yaml(text)
+    if not isinstance(top, Table) or "jobs" not in top:
+        raise WorkflowError("It has no `jobs`. Add them, or remove the file.", 1)
+    jobs = _table(top, "jobs")
+    return Workflow(
+        file,
+        _text(top, "name"),
+        tuple(top["on"]) if isinstance(top.get("on"), Table) else _texts(top, "on"),
+        top.lines.get("on", top.line),
+        _variables(top, "env"),
+        {name: _job(name, jobs, _run_defaults(top)) for name in jobs},
+        top.lines["jobs"],
+    )
+
+
+def parse_action(text: str) -> tuple[Step, ...]:
+    """Return the steps of a composite action. Any other kind has none."""
+    top = read_yaml(text)
+    return tuple(_steps(_table(top, "runs"), "steps", {})) if isinstance(top, Table) else ()
+
+
+def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
+    job = _table(jobs, name)
+    strategy = job.get("strategy")
+    runs_on = job.get("runs-on")
+    return Job(
+        name,
+        jobs.lines[name],
+        tuple(_steps(job, "steps", {**defaults, **_run_defaults(job)})),
+        _text(job, "uses"),
+        _texts(job, "needs"),
+        " ".join(_texts(runs_on, "labels") if isinstance(runs_on, Table) else _texts(job, "runs-on")),
+        bool(job.get("container")),
+        strategy.get("matrix") if isinstance(strategy, Table) else strategy,
+        strategy.lines.get("matrix", strategy.line) if isinstance(strategy, Table) else jobs.lines[name],
+        _variables(job, "env"),
+        _conditions(job),
+        _unknown_keys(job, JOB_KEYS),
+    )
+
+
+def _steps(owner: Table, key: str, defaults: Mapping[str, str]) -> Iterator[Step]:
+    entries = owner.get(key) or []
+    if not isinstance(entries, list) or not all(isinstance(entry, Table) for entry in entries):
+        raise WorkflowError(f"{quote(key)} must be a list of steps. Begin each with `- ` and a key.", owner.lines[key])
+    for entry in entries:
+        if "parallel" in entry:
+            for inner in _steps(entry, "parallel", defaults):
+                yield inner._replace(conditions=(*_conditions(entry), *inner.conditions))
+            continue
+        yield Step(
+            entry.line,
+            _text(entry, "id"),
+            _text(entry, "name").strip(),
+            _text(entry, "run"),
+            entry.lines.get("run", entry.line),
+            _text(entry, "uses"),
+            _variables(entry, "with"),
+            _text(entry, "shell") or defaults.get("shell", ""),
+            _text(entry, "working-directory") or defaults.get("working-directory", ""),
+            _variables(entry, "env"),
+            _conditions(entry),
+            _unknown_keys(entry, STEP_KEYS),
+        )
+
+
+def _run_defaults(owner: Table) -> dict[str, str]:
+    run = _table(_table(owner, "defaults"), "run")
+    return {key: text for key in run if (text := _text(run, key))}
+
+
+def _conditions(owner: Table) -> tuple[Entry, ...]:
+    return tuple(Entry(key, _text(owner, key), owner.lines[key]) for key in _CONDITION_KEYS if key in owner)
+
+
+def _unknown_keys(owner: Table, known: tuple[str, ...]) -> tuple[Entry, ...]:
+    return tuple(Entry(key, "", line) for key, line in owner.lines.items() if key not in known)
+
+
+def _variables(owner: Table, key: str) -> dict[str, str]:
+    if isinstance(owner.get(key), str) and "${{" in owner[key]:
+        return {WHOLE_ENV: owner[key]}
+    table = _table(owner, key)
+    return {name: _text(table, name) for name in table}
+
+
+def _table(owner: Table, key: str) -> Table:
+    if owner.get(key) is None:
+        return Table(owner.line)
+    if not isinstance(table := owner[key], Table):
+        raise WorkflowError(f"{quote(key)} must hold keys with values. Check the indentation.", owner.lines[key])
+    return table
+
+
+def _texts(owner: Table, key: str) -> tuple[str, ...]:
+    items = owner[key] if isinstance(owner.get(key), list) else [owner.get(key)]
+    return tuple(filter(None, (_scalar(item, owner, key) for item in items)))
+
+
+def _text(owner: Table, key: str) -> str:
+    return _scalar(owner.get(key), owner, key)
+
+
+def _scalar(value: Any, owner: Table, key: str) -> str:
+    if isinstance(value, list | Table):
+        raise WorkflowError(f"{quote(key)} must hold text, not a list or keys. Put it in quotes.", owner.lines[key])
+    return as_text(value)

@@ -1,0 +1,124 @@
+"""From a step to what the runner would start: the script, its shell, its folder and its variables."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from verdict_gate.core.command import WORKSPACE, Shell
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, NotLookedUp, holds_a_secret, substitute
+from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
+from verdict_gate.workflow.shells import SHELL_NAMES, default_shell, named_shell
+
+_WRITE_RUN = "give the control a `run` with the command"
+
+
+class Refused(Exception):
+    """The gate can't run this step. The message is the rest of a sentence about the step, and what to write instead."""
+
+
+class NeedsVariable(Refused):
+    """The control's `env` could supply what is lacking."""
+
+    def __init__(self, message: str, *, is_secret: bool) -> None:
+        super().__init__(message)
+        self.is_secret = is_secret
+
+
+class StepScript(NamedTuple):
+    script: str
+    shell: Shell
+    folder: str
+    env: Mapping[str, str]
+
+
+def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str, str]) -> StepScript:
+    """Look up the step's expressions, or raise Refused.
+
+    `contexts.env` holds the control's own variables, which outrank all others. `kept_from_job` is what the job's
+    earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
+    """
+    workflow, job, step = located
+    if not step.run.strip():
+        runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
+        raise Refused(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
+    own, env = contexts.env, dict[str, str]()
+    for name, text in {**workflow.env, **job.env}.items():
+        with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
+            env[name] = substitute(text, contexts._replace(env={}))
+    env |= {
+        name: kept_from_job[name]
+        for name in env
+        if name in kept_from_job and not _is_same(env[name], kept_from_job[name], contexts)
+    }
+    before_step = contexts._replace(env={**env, **own})
+    env |= {name: _variable(name, text, before_step) for name, text in step.env.items() if name not in own}
+    contexts = contexts._replace(env={**env, **own})
+    script = StepScript(
+        _looked_up(step.run, "its script", contexts),
+        _shell(_looked_up(step.shell, "its `shell`", contexts), job, contexts),
+        _looked_up(step.working_directory, "its `working-directory`", contexts),
+        env,
+    )
+    if "\0" in "".join((script.folder, *script.shell.arguments, *script.shell.programs, *env, *env.values())):
+        raise Refused("holds a NUL character, which no command can be given. Remove it.")
+    return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
+
+
+def runs_on_windows(job: Job, contexts: Contexts) -> bool:
+    """Go by the job's `runs-on`. If that does not say, the step is taken to be meant for this machine."""
+    with suppress(NotLookedUp):
+        labels = substitute(job.runs_on, contexts).lower()
+        if any(system in labels for system in ("windows", "ubuntu", "linux", "macos")):
+            return "windows" in labels
+    return THIS_SYSTEM == "Windows"
+
+
+def _is_same(defined: str, inherited: str, contexts: Contexts) -> bool:
+    return defined.replace(WORKSPACE, contexts.inherited.get("GITHUB_WORKSPACE", "")) == inherited
+
+
+def _shell(text: str, job: Job, contexts: Contexts) -> Shell:
+    if not text.strip():
+        return default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
+    if shell := named_shell(text):
+        return shell
+    advice = f"Use {', '.join(map(quote, SHELL_NAMES))}, or a command with `{{0}}`."
+    raise Refused(f"has the shell {quote(text)}, which the runner refuses. {advice}")
+
+
+def _variable(name: str, text: str, contexts: Contexts) -> str:
+    if name == WHOLE_ENV:
+        raise Refused(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
+    try:
+        return substitute(text, contexts)
+    except NotLookedUp as error:
+        if error.missing_value:
+            raise _lacks_matrix_value(error) from None
+        entry = f'env = {{ {name} = "..." }}'
+        advice = f"Give the control a value for it, as in {quote(entry)}."
+        message = f"sets {quote(name)} from {_why_not(error)}. {advice}"
+        raise NeedsVariable(message, is_secret=holds_a_secret(text)) from None
+
+
+def _looked_up(text: str, where: str, contexts: Contexts) -> str:
+    try:
+        return substitute(text, contexts)
+    except NotLookedUp as error:
+        if error.missing_value:
+            raise _lacks_matrix_value(error) from None
+        advice = "Move it into a variable of the step's `env`, and give that variable a value in the control's `env`."
+        raise Refused(f"has in {where} {_why_not(error)}. {advice}") from None
+
+
+def _why_not(error: NotLookedUp) -> str:
+    if holds_a_secret(error.expression):
+        return f"{quote(error.expression)}, but the gate never resolves a secret"
+    return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
+
+
+def _lacks_matrix_value(error: NotLookedUp) -> Refused:
+    entry = quote(f'matrix = {{ {error.missing_value} = "..." }}')
+    return Refused(
+        f"uses {quote(error.expression)}. Choose the leg with {entry} in `step`, or run the action in that job."
+    )
