@@ -7,8 +7,8 @@ permissions:
   contents: read
 
 jobs:
-  everything:
-    name: lint, self-gate and tests with every program
+  # Each check is a step of its own, and .github/verdict-gate.toml proves that very step.
+  checks:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -16,7 +16,28 @@ jobs:
           persist-credentials: false
       - name: Allow the empty network namespace that the tests give act
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - name: Install every program
+        run: |
+          . .ci/tools.sh
+          echo "$PATH" | tr : '\n' | grep "^$PWD/" | tac >> "$GITHUB_PATH"
+          echo "NODE_PATH=$NODE_PATH" >> "$GITHUB_ENV"
+      - id: ruff
+        run: ruff check
+      - id: format
+        run: ruff format --check
+      - id: mypy
+        run: |
+          mypy
+          mypy --platform win32
+      - id: shellcheck
+        run: scripts/lint-shell
+      - id: actionlint
+        run: actionlint .github/workflows/*.yml docs/examples/*.yml
+      - id: pytest
+        run: pytest --require-programs
+      - uses: ./
+        with:
+          jobs: auto
 
   tests:
     strategy:
@@ -32,10 +53,10 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: ${{ matrix.python }}
-      - run: scripts/test
+      - run: python -m pip install pytest
+      - id: pytest
+        run: python -m pytest
         shell: bash
-        env:
-          PYTHON: python # On Windows, python3 is a link through which venv can fail.
 
   action:
     strategy:
@@ -61,7 +82,8 @@ jobs:
         continue-on-error: true
         with:
           manifest: docs/examples/trap.toml
-      - name: The trap is red, for the right reasons
+      - id: trap-is-red
+        name: The trap is red, for the right reasons
         shell: bash
         env:
           OUTCOME: ${{ steps.trap.outcome }} ${{ steps.trap.outputs.passed }} ${{ steps.trap.outputs.exit-code }}
@@ -69,8 +91,9 @@ jobs:
         run: |
           test "$OUTCOME" = "failure false 3"
           python3 - <<'PYTHON'
-          import json, os
+          import json, os, sys
           cases = json.load(open(os.environ["RESULTS"], encoding="utf-8"))["cases"]
           seen = [(case["outcome"], case["verdict"]) for case in cases]
-          assert seen == [("ok", "pass"), ("missed", "pass"), ("broken", "crashed"), ("broken", "inconsistent")], seen
+          if seen != [("ok", "pass"), ("missed", "pass"), ("broken", "crashed"), ("broken", "inconsistent")]:
+              sys.exit(f"The outcomes are wrong: {seen}")
           PYTHON
