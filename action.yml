@@ -35,6 +35,9 @@ inputs:
   python:
     description: The Python 3.11+ that runs the gate itself. The default is the first on PATH or in the tool cache.
     default: ""
+  matrix:
+    description: The running matrix leg, as JSON. Leave it out.
+    default: ${{ toJSON(matrix) }}
 
 outputs:
   passed:
@@ -77,4 +80,4 @@ runs:
         VERDICT_GATE_PYTHON: ${{ inputs.python }}
         # With these two and GITHUB_JOB, the gate knows the job and the matrix leg in which it runs.
         VERDICT_GATE_WORKFLOW_FILE: ${{ job.workflow_file_path }}
-        VERDICT_GATE_MATRIX: ${{ toJSON(matrix) }}
+        VERDICT_GATE_MATRIX: ${{ inputs.matrix }}

@@ -229,6 +229,9 @@ def test_inputs_stay_text_and_do_not_reach_the_controls(project):
         ({"python": "false"}, "python input"),
         ({"merge": "x", "shard": "1/2"}, "merge input"),
         ({"shard": "0/2"}, "K/N"),
+        ({"command": "audti"}, "command input"),
+        ({"command": "audit", "only": "x"}, "An audit runs no control"),
+        ({"command": "setup", "manifest": "x"}, "setup runs nothing"),
     ],
 )
 def test_a_bad_input_sets_the_outputs(project, inputs, named):

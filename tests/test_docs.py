@@ -12,6 +12,7 @@ import pytest
 from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, report_writer
 from workflows import USES, act
 
+from verdict_gate.core.audit import State
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
@@ -156,6 +157,8 @@ def first_cells(file, heading):
         ("manifest.md", "Inheritance", keys.CHECKER_TABLE_KEYS.keys() - keys.CHECKER_KEYS.keys()),
         ("manifest.md", "Matchers", keys.MATCHER_KEYS),
         ("console.md", "Patterns", {*PATTERN_GROUPS, *PATTERN_KEYS}),
+        ("steps.md", "Naming a step", keys.STEP_KEYS),
+        ("audit.md", "States", State),
         ("plants.md", "Edits", keys.EDIT_KEYS),
         ("plants.md", "Ignored files", keys.WORKSPACE_KEYS),
         ("probes.md", "Probe keys", keys.PROBE_KEYS),
@@ -179,7 +182,7 @@ def test_the_manual_gives_the_default_of_each_exit_key():
     assert f"`{{ {default} }}`" in page("docs/manifest.md")
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["merge"], ["probe-cli"], ["classify"]])
+@pytest.mark.parametrize("command", [[], ["run"], ["audit"], ["merge"], ["probe-cli"], ["classify"]])
 def test_every_flag_is_documented(command):
     flags = re.findall(r"--[a-z][a-z-]+", subprocess.check_output([*GATE, *command, "--help"], text=True))
     assert flags
@@ -188,7 +191,7 @@ def test_every_flag_is_documented(command):
 
 def test_every_input_and_output_is_documented():
     names = re.findall(r"(?m)^  ([a-z-]+):\n    description", page("action.yml"))
-    assert len(names) == 15
+    assert len(names) == 17
     assert undocumented(names, "action.md") == []
 
 

@@ -1,16 +1,18 @@
-"""Running a workflow that uses the real action, under act."""
+"""Writing small workflows, and running one that uses the real action under act."""
 
 import json
 import shutil
 import subprocess
+import textwrap
 
 import pytest
-from support import REPOSITORY, needs
+from support import REPOSITORY, control, needs
 
 USES = "acme/verdict-gate@v1"
+WORKFLOW = ".github/workflows/ci.yml"
 
 
-def act(project, workflow, *flags):
+def act(project, text, *flags):
     """act looks up an outside address at every start, so it gets an empty network namespace."""
     needs("act", "unshare")
     if subprocess.run(["unshare", "-rn", "true"]).returncode:
@@ -19,9 +21,9 @@ def act(project, workflow, *flags):
     for name in ("scripts", "verdict_gate"):
         shutil.copytree(REPOSITORY / name, action / name, dirs_exist_ok=True)
     shutil.copy(REPOSITORY / "action.yml", action)
-    if isinstance(workflow, list):
-        workflow = json.dumps({"on": "push", "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": workflow}}})
-    project.write({".github/workflows/ci.yml": workflow})
+    if isinstance(text, list):
+        text = json.dumps({"on": "push", "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": text}}})
+    project.write({WORKFLOW: text})
     project.commit()
     home = project.outside / "home"
     home.mkdir(exist_ok=True)
@@ -30,3 +32,34 @@ def act(project, workflow, *flags):
     command = ["unshare", "-rn", "act", "push", "-P", "ubuntu-latest=-self-hosted", *offline, *flags]
     command += ["--local-repository", f"{USES}={action}"]
     return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True, timeout=300)
+
+
+def workflow(steps, job="", top="on: push\n"):
+    """The text of a workflow with one job, `check`. `steps` and `job` are YAML, at any indentation."""
+    return f"{top}jobs:\n  check:\n    runs-on: ubuntu-latest\n{indented(job, 4)}    steps:\n{indented(steps, 6)}"
+
+
+def indented(text, spaces):
+    return textwrap.indent(textwrap.dedent(text).strip("\n") + "\n", " " * spaces) if text else ""
+
+
+# A check that needs no installed tool. It fails, and says so, if a.txt holds FIXME.
+LINT = '#!/bin/sh\nif grep -q FIXME "$(dirname "$0")/a.txt"; then echo "unfinished work"; exit 1; fi\n'
+FAULT = {"plant": {"file": "a.txt", "append": "FIXME"}, "finding": {"message": "unfinished work"}}
+
+
+def step_control(name="lint", control_id="c", step=None, **keys):
+    """A control that plants that fault, and runs a step of the job `check`."""
+    named = {"workflow": "ci.yml", "job": "check", "name": name} | (step or {})
+    return control(control_id, "detected", step=named, **FAULT | keys)
+
+
+def write_project(project, text, **files):
+    project.write({WORKFLOW: text, "lint.sh": LINT, "a.txt": "fine\n", **files})
+    (project.root / "lint.sh").chmod(0o755)
+    project.env.pop("CI", None)
+
+
+def audit(project, *controls, flags=()):
+    manifest = project.run_words(*controls)[1:2] if controls else ()
+    return project.gate("audit", *manifest, "--results", project.results_file, *flags)

@@ -10,7 +10,6 @@ from verdict_gate.workflow.contents import action_name
 from verdict_gate.workflow.model import Job, Workflow
 
 _ALLS_GREEN = "re-actors/alls-green"
-_DOES_NOTHING = r"(?:(?:true|:|exit 0|echo\b.*|#.*)?(?:\n|$))+"
 _READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
 
 
@@ -38,21 +37,24 @@ def _aggregates(job: Job) -> bool:
         return True
     if any(step.uses or re.search(r"\b(?:curl|gh)\b|\.outputs\.", step.run) for step in job.steps):
         return False
-    scripts = [step.run.strip() for step in job.steps]
-    is_only_for_failures = any(re.search(r"\bfailure\(\)", one.text) for one in job.conditions)
-    if is_only_for_failures:
-        return any("exit 1" in script for script in scripts)
-    return _reads_the_results(job) or all(re.fullmatch(_DOES_NOTHING, script) for script in scripts)
+    conditions = [condition for condition in job.conditions if not is_harmless(condition)]
+    if any(re.search(r"\bfailure\(\)", condition.text) for condition in conditions):
+        return any("exit 1" in step.run for step in job.steps)  # Any other such job only tells someone.
+    return _reads_the_results(job) or (_does_nothing(job) and not conditions)
+
+
+def _does_nothing(job: Job) -> bool:
+    lines = (line.strip() for step in job.steps for line in (step.uses, *step.run.split("\n")))
+    return all(re.fullmatch(r"|true|:|exit 0|echo\b[^;&|]*|#.*", line) for line in lines)
 
 
 def _why_it_passes(job: Job) -> str:
+    advice = "Give it `if: always()`, and make it fail unless each of `needs.*.result` is `success`."
     if not runs_after_a_failure(job):
-        return (
-            f"The job {quote(job.id)} is skipped when a job that it needs fails, and a skipped job satisfies a "
-            "required check. Give it `if: always()`, and make it fail unless each of `needs.*.result` is `success`."
-        )
-    if not _reads_the_results(job):
-        return f"The job {quote(job.id)} passes whatever the jobs that it needs did. Make it look at `needs.*.result`."
+        skipped = f"The job {quote(job.id)} is skipped when a job that it needs fails"
+        return f"{skipped}, and a skipped job satisfies a required check. {advice}"
+    if _does_nothing(job) or not _reads_the_results(job):
+        return f"The job {quote(job.id)} can't fail, whatever the jobs that it needs did. {advice}"
     return ""
 
 

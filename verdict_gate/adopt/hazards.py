@@ -9,8 +9,9 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
 from verdict_gate.gate.hazards import cause_of
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
-from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true, switched_off
-from verdict_gate.workflow.contents import Use
+from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true, needs_that_never_run
+from verdict_gate.workflow.contents import Use, action_name
+from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.repository import Repository
 
 _GITHUB_DOWNLOAD = r"https://github\.com/\S+/releases/(?:latest/)?download/"
@@ -25,7 +26,7 @@ def hazards_of(
     messages = [*_in_commands(seen, repository), *_from_earlier_commands(seen, job_steps[:position])]
     yield from (Problem(message, workflow.place(step.run_line)) for message in dict.fromkeys(messages))
     yield from _in_conditions(seen, job_steps[position + 1 :], allowed)
-    yield from switched_off(seen.located)
+    yield from needs_that_never_run(seen.located)
 
 
 def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
@@ -37,10 +38,9 @@ def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
     for use, cause in causes:
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
         if cause and (use.found.call.hidden_by or use.tool.name not in able_to_fail):
-            yield cause
-    if not seen.uses:
-        own = (found for found in seen.contents.commands if found.names and not found.depth and found.call.hidden_by)
-        yield from (f"A failure of {quote(found.text)} is lost, because {found.call.hidden_by}." for found in own)
+            is_the_action = action_name(seen.located.step) in knowledge().actions
+            yield cause.replace(quote(use.found.text), "The action") if is_the_action else cause
+    yield from seen.contents.lost_failures
 
 
 def _why_it_only_fixes(use: Use, repository: Repository) -> str:

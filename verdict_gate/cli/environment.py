@@ -17,9 +17,13 @@ def running_job() -> RunningJob:
     """In a reusable workflow, GITHUB_WORKFLOW_REF names the caller, so the action's word comes first."""
     path = os.environ.get(_WORKFLOW_FILE) or os.environ.get("GITHUB_WORKFLOW_REF", "")
     file = re.search(r"\.github/workflows/([^/]+?\.ya?ml)(?:@|$)", path)
-    matrix = (json.loads(os.environ[_MATRIX]) or {}) if os.environ.get(_MATRIX) else None
+    matrix = None
+    with suppress(ValueError):
+        matrix = json.loads(os.environ.get(_MATRIX, ""))
     title = "" if file else os.environ.get("GITHUB_WORKFLOW", "")
-    return RunningJob(file[1] if file else "", title, os.environ.get("GITHUB_JOB", ""), matrix)
+    return RunningJob(
+        file[1] if file else "", title, os.environ.get("GITHUB_JOB", ""), matrix if isinstance(matrix, dict) else {}
+    )
 
 
 def job_environment() -> dict[str, str]:

@@ -7,7 +7,6 @@ from threading import Event
 
 from verdict_gate.cli.publishing import output_paths, run_and_publish
 from verdict_gate.core.gate_run import GateExit, GateRun
-from verdict_gate.core.outcome import Outcome
 from verdict_gate.gate.merge import merge_shards
 from verdict_gate.gate.shard_files import read_shard_files
 from verdict_gate.output.console import Console
@@ -20,7 +19,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
     def work(context: Context, console: Console) -> GateRun:
         run = merge_shards(arguments.paths, context)
         for result in run.results:
-            if result.outcome is not Outcome.NOT_RUN:  # The console lists those when it closes.
+            if not result.is_unfinished:  # The console lists those when it closes.
                 console.finished(result)
         return run
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from verdict_gate.core.audit import Audit
-from verdict_gate.core.outcome import Category, Outcome
+from verdict_gate.core.outcome import Category
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Expect
@@ -66,7 +66,7 @@ class GateRun(NamedTuple):
     def failures(self) -> list[Result]:
         """The failed results in the manifest's order. Those that never ran come last, as they are only symptoms."""
         failed = [result for result in self.results if result.failed]
-        return sorted(failed, key=lambda result: result.outcome is Outcome.NOT_RUN)
+        return sorted(failed, key=lambda result: result.is_unfinished)
 
     @property
     def is_shard(self) -> bool:

@@ -46,6 +46,11 @@ class Result(NamedTuple):
         return OUTCOMES[self.outcome].category
 
     @property
+    def is_unfinished(self) -> bool:
+        """Whether the gate never came to a result. A step that may not run here has one, and it names that step."""
+        return self.outcome is Outcome.NOT_RUN and not self.step
+
+    @property
     def failed(self) -> bool:
         return self.category in (Category.ERROR, Category.VIOLATION)
 

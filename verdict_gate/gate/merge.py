@@ -93,7 +93,7 @@ def _problems_of_shard(files: list[ShardFile]) -> Iterator[Problem]:
         paths = ", ".join(quote(each.path) for each in files[:5])
         advice = "Give each job a different shard number, and pass each file once."
         yield Problem(f"Shard {shard} appears in more than one file ({paths}). {advice}")
-    finished = [result.id for result in file.run.results if result.outcome is not Outcome.NOT_RUN]
+    finished = [result.id for result in file.run.results if not result.is_unfinished]
     if finished != [name for name, _ in planned[shard.share]]:
         yield Problem(f"The run of {_name(file)} is unfinished. Run that shard again.")
     for problem in file.run.problems:

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from verdict_gate.core.command import WORKSPACE, fill
+from verdict_gate.core.command import WORKSPACE, Command, fill
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.result import Part
@@ -20,7 +20,7 @@ from verdict_gate.reports.formats import FORMATS
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step
 from verdict_gate.workflow.contents import Contents, contents_of
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, holds_a_secret
-from verdict_gate.workflow.matrix import describe, flat, may_be
+from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused, step_script
@@ -59,28 +59,14 @@ def refusal_problem(control: Control, refused: Refused, manifest: Manifest) -> P
 def _with_step(control: Control, name: StepName, repository: Repository, context: Context, read: ReadSteps) -> Control:
     located = find_step(name, repository)
     is_own_job = _is_running(located, context)
-    leg = flat(context.running.matrix) if is_own_job and context.running.matrix is not None else None
+    leg = _running_leg(located, context) if is_own_job else None
     if leg is not None and not may_be(leg, dict(name.matrix)):
-        reason = f"The control is for the leg {quote(describe(dict(name.matrix)))} of this job, and this is another."
-        read.settled[control.id] = Part("step", Outcome.SKIPPED, reason)
+        read.settled[control.id] = Part("step", Outcome.SKIPPED, _other_leg_reason(name, located))
         return control
-    command, workspace = control.checker.command, github_workspace(repository.root, context.env)
-    root = posixpath.normpath(f"{WORKSPACE}/{relative_path(context.workdir, workspace)}")
-    own_env = {variable: fill(value, {"root": root}) for variable, value in command.env}
     is_whole_leg = leg is not None or located.job.matrix is None
-    contexts = Contexts(dict(name.matrix) if leg is None else leg, is_whole_leg, own_env, context.env)
-    script = step_script(located, contexts, context.env if is_own_job and is_whole_leg else {})
-    folder = os.path.join(workspace, script.folder.replace(WORKSPACE, workspace))
-    if "${{" in folder:
-        raise Refused("runs in the runner's temporary folder, which is outside the copy. Give the control a `run`.")
-    # The runner's own variables can't be set by a workflow.
-    env = {key: value for key, value in script.env.items() if not _is_the_runners(key, context.env)}
-    step_env = tuple({"RUNNER_OS": context.env.get("RUNNER_OS", THIS_SYSTEM), **env}.items())
-    command = command._replace(
-        run=script.script, shell=script.shell, cwd=relative_path(folder, context.workdir), step_env=step_env
-    )
-    read.variables.extend((*step_env, *_secrets(located, context.env)))
-
+    contexts = Contexts(dict(name.matrix) if leg is None else leg, is_whole_leg, {}, context.env)
+    command = _step_command(control.checker.command, located, contexts, context, is_own_job and is_whole_leg)
+    read.variables.extend((*(command.step_env or ()), *_secrets(located, context.env)))
     contents = contents_of(located, repository, contexts.leg if is_whole_leg or name.matrix else None)
     if not _is_in_ci(context.env) and (reach := contents.reach_outside):
         reason = (
@@ -97,6 +83,20 @@ def _with_step(control: Control, name: StepName, repository: Repository, context
     return control._replace(checker=control.checker._replace(command=command), step_facts=facts)
 
 
+def _step_command(
+    command: Command, located: Located, contexts: Contexts, context: Context, is_in_its_leg: bool
+) -> Command:
+    """Complete the control's command with the step's script, shell, folder and variables."""
+    workspace = github_workspace(repository_root(context), context.env)
+    root = posixpath.normpath(f"{WORKSPACE}/{relative_path(context.workdir, workspace)}")
+    own_env = {name: fill(value, {"root": root}) for name, value in command.env}
+    script = step_script(located, contexts._replace(env=own_env), context.env if is_in_its_leg else {})
+    cwd = relative_path(os.path.join(workspace, script.folder.replace(WORKSPACE, workspace)), context.workdir)
+    env = {name: value for name, value in script.env.items() if not _is_the_runners(name, context.env)}
+    step_env = tuple({"RUNNER_OS": context.env.get("RUNNER_OS", THIS_SYSTEM), **env}.items())
+    return command._replace(run=script.script, shell=script.shell, cwd=cwd, step_env=step_env)
+
+
 def _is_running(located: Located, context: Context) -> bool:
     running, workflow = context.running, located.workflow
     titles = (workflow.title,) if workflow.title else (workflow.file, workflow.place(None).file)
@@ -104,11 +104,26 @@ def _is_running(located: Located, context: Context) -> bool:
     return is_this_workflow and running.job == located.job.id
 
 
+def _running_leg(located: Located, context: Context) -> Leg | None:
+    """Return the leg in which the gate runs. In doubt it is None, as a wrong one could skip a control on all legs."""
+    leg, legs = flat(context.running.matrix), legs_of(located.job.matrix)
+    return leg if leg and (legs is None or any(may_be(known, leg) for known in legs)) else None
+
+
+def _other_leg_reason(name: StepName, located: Located) -> str:
+    wanted, legs = dict(name.matrix), legs_of(located.job.matrix) or []
+    reason = f"The control is for the leg {quote(describe(wanted))} of this job, and this is another."
+    if any(wanted.items() <= leg.items() for leg in legs):
+        return reason
+    return f"{reason} An expression makes the matrix, so the gate can't tell whether that leg still exists."
+
+
 def _is_in_ci(env: Mapping[str, str]) -> bool:
     return env.get("CI", "").lower() not in ("", "0", "false")
 
 
 def _is_the_runners(name: str, inherited: Mapping[str, str]) -> bool:
+    """Whether the runner sets this variable, which a workflow then can't."""
     is_reserved = name.startswith(("GITHUB_", "RUNNER_")) and name != "GITHUB_TOKEN"
     return name == "GITHUB_WORKSPACE" or (is_reserved and name in inherited)
 
@@ -123,7 +138,7 @@ def _secrets(located: Located, inherited: Mapping[str, str]) -> Iterator[tuple[s
 def _what_hides_a_failure(control: Control, contents: Contents) -> str:
     built_in = control.checker.built_in
     causes = (use.why_it_cannot_fail for use in contents.uses if use.tool.name == built_in or not built_in)
-    return next(filter(None, causes), "")
+    return next(filter(None, (*causes, *contents.lost_failures)), "")
 
 
 def _neighbours(control: Control, contents: Contents, cwd: str) -> Iterator[Checker]:

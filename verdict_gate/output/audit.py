@@ -27,7 +27,7 @@ def table(audit: Audit) -> str:
     reasons = [log_line(f"{step.state} {step.place}: {step.reason}") for step in audit.failures]
     if audit.is_red and not reasons:
         reasons = ["`--strict` needs at least one covered step. Add a control with a `step`."]
-    return "".join(f"{line}\n" for line in (*lines, "", *reasons))
+    return "".join(f"{line}\n" for line in (*lines, *(["", *reasons] if reasons else [])))
 
 
 def summary(run: GateRun, audit: Audit, room: int) -> str:

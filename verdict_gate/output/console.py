@@ -83,7 +83,7 @@ class Console:
 
     def close(self, run: GateRun) -> None:
         for result in run.results:
-            if result.outcome is Outcome.NOT_RUN:
+            if result.is_unfinished:
                 self.finished(result)
         count = self._paint(headline(run), _GREEN if run.exit_code is GateExit.PASS else _RED)
         self.say(f"{self._warnings(run.shown_warnings)}\n{count} (exit {run.exit_code:d})\n")

@@ -26,7 +26,7 @@ def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
     failures = run.failures
     others = [result for result in run.results if not result.failed]
     others.sort(key=lambda result: result.outcome is Outcome.OK and not result.warning)  # Skips and warnings go first.
-    with_evidence = [result for result in failures if result.outcome is not Outcome.NOT_RUN]
+    with_evidence = [result for result in failures if not result.is_unfinished]
 
     problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
     failed_rows = budget.take(map(_row, failures), share=0.7)

@@ -19,7 +19,7 @@ class RunningJob(NamedTuple):
     workflow: str = ""  # The name of its file.
     workflow_title: str = ""  # Where the file is not known, this is its `name`.
     job: str = ""
-    matrix: Mapping[str, Any] | None = None  # Only the action knows it.
+    matrix: Mapping[str, Any] = {}  # Only the action knows it.
 
 
 class Context(NamedTuple):

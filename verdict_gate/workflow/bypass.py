@@ -8,7 +8,7 @@ from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
 from verdict_gate.core.text import first_few, quote, sentences, suggestion
 from verdict_gate.workflow.expressions import bare
 from verdict_gate.workflow.matrix import describe, legs_of, may_be
-from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step
+from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused
 
@@ -36,7 +36,11 @@ def find_step(name: StepName, repository: Repository) -> Located:
     located = locate(name, repository)
     workflow, job, step = located
     _require_leg(name, located)
-    for message, place, _ in (*conditions_not_allowed(located, name.allow), *switched_off(located)):
+    for message, place, _ in (
+        *conditions_not_allowed(located, name.allow),
+        *needs_that_never_run(located),
+        *_lacking_trigger(workflow),
+    ):
         raise Bypassed(place or workflow.place(step.line), message)
     for entries, known in ((step.unknown_keys, STEP_KEYS), (job.unknown_keys, JOB_KEYS)):
         for key, _, line in entries:
@@ -102,13 +106,15 @@ def conditions_not_allowed(
                 yield Problem(f"{owner} has {_explain(condition)}", workflow.place(condition.line))
 
 
-def switched_off(located: Located) -> Iterator[Problem]:
-    """Yield what, outside the step's job, keeps any change from running it."""
+def needs_that_never_run(located: Located) -> Iterator[Problem]:
     workflow, job, _ = located
     for needed in () if runs_after_a_failure(job) else workflow.needed_by(job):
         for condition in filter(is_never_true, needed.conditions):
             never = f"The job {quote(job.id)} never runs, since it needs {quote(needed.id)}, which has `if: false`."
             yield Problem(f"{never} Remove that line.", workflow.place(condition.line))
+
+
+def _lacking_trigger(workflow: Workflow) -> Iterator[Problem]:
     if not set(workflow.triggers) - {"workflow_dispatch"}:
         starts = "starts only by hand (`workflow_dispatch`)" if workflow.triggers else "has no trigger"
         message = f"The workflow {quote(workflow.file)} {starts}, so no change runs its checks."

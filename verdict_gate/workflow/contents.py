@@ -44,9 +44,9 @@ class Use(NamedTuple):
         """Say why the step passes whatever this run reports. The result is empty if nothing shows that."""
         call, command = self.found.call, quote(self.found.text)
         if call.hidden_by:
-            return f"A failure of {command} is lost, because {call.hidden_by}. Let it fail the step."
+            return self.found.why_its_failure_is_lost
         if self.fits(self.tool.never_fails) or (self.fits(self.tool.only_prints) and not call.is_tested):
-            return f"{command} can pass although the code is wrong. {self.tool.advice}"
+            return f"{command} can pass although there is a fault. {self.tool.advice}"
         return ""
 
 
@@ -57,6 +57,12 @@ class Contents(NamedTuple):
     def uses(self) -> list[Use]:
         return [Use(tool, found) for found in self.commands for tool in _tools_of(found)]
 
+    @property
+    def lost_failures(self) -> list[str]:
+        """For a step with no known tool, say of each of its tasks and scripts why its failure would be lost."""
+        own = [found for found in self.commands if found.names and not found.depth and not self.uses]
+        return [found.why_its_failure_is_lost for found in own if found.call.hidden_by]
+
     def behind(self, position: int) -> "Contents":
         """Keep one command, with all that it starts."""
         return Contents(self.commands[position : position + self.commands[position].inner + 1])
@@ -64,11 +70,15 @@ class Contents(NamedTuple):
     @property
     def reach_outside(self) -> tuple[str, str] | None:
         """Return the first command that reaches outside the copy, and what it does."""
-        is_activated = False
+        has_made_one, activation = False, None
         for found in self.commands:
             words = found.call.words
-            is_activated |= words[0] in ("source", ".") and words[-1].endswith("/activate") and _is_relative(words[-1])
-            is_at_home = is_activated or found.task.has_own_environment or _is_relative(found.path)
+            has_made_one |= bool({"venv", "virtualenv"} & set(words[:2]))
+            if words[0] in ("source", ".") and words[-1].endswith("/activate") and _is_relative(words[-1]):
+                activation = found
+            elif activation and (words[0] == "deactivate" or not _inherits_from(found, activation)):
+                activation = None
+            is_at_home = found.task.has_own_environment or (has_made_one and (activation or _is_relative(found.path)))
             for effect in knowledge().outside.names_for(words):
                 if effect != _INSTALLS_INTO_PYTHON or not is_at_home or {"--user", "--system"} & set(words):
                     return found.text, effect
@@ -147,6 +157,11 @@ def _tools_of(found: Found) -> Sequence[Tool]:
         known.checks.names_for((*found.names, *words[2:])) if found.names[:1] and found.names[0].endswith(".py") else []
     )
     return [known.tools[name] for name in names]
+
+
+def _inherits_from(found: Found, earlier: Found) -> bool:
+    """Whether a command runs in the shell of an earlier one, or below it."""
+    return found.depth > earlier.depth or (found.depth == earlier.depth and found.task.script == earlier.task.script)
 
 
 def _is_relative(path: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from verdict_gate.core.text import quote
 from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
@@ -50,6 +51,10 @@ class Found(NamedTuple):
     def text(self) -> str:
         return " ".join(self.call.words)
 
+    @property
+    def why_its_failure_is_lost(self) -> str:
+        return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
+
 
 def follow(task: Task, variables: Mapping[str, str], repository: Repository) -> list[Found]:
     """List the commands in the order in which they would start. Nothing is run."""
@@ -89,9 +94,11 @@ class _Follower:
             if not words:
                 return
             path, words = words[0], [_program(words[0]), *words[1:]]
+            launched = _launched(words)
+            own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
-            self.found.append(Found(call._replace(words=tuple(words)), task, launcher or path, len(above)))
-            if (launched := _launched(words)) is None:
+            self.found.append(Found(call._replace(words=tuple(own)), task, launcher or path, len(above)))
+            if launched is None:
                 break
             words, launcher = launched, path if words[0] == "python" else ""
         names, tasks = self._behind(path, words, task, variables)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from verdict_gate.core.command import WORKSPACE, Shell
+from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Shell
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, NotLookedUp, holds_a_secret, substitute
 from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
@@ -60,6 +60,8 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
         _looked_up(step.working_directory, "its `working-directory`", contexts),
         env,
     )
+    if RUNNER_TEMP in script.folder:
+        raise Refused(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
     if "\0" in "".join((script.folder, *script.shell.arguments, *script.shell.programs, *env, *env.values())):
         raise Refused("holds a NUL character, which no command can be given. Remove it.")
     return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
