@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, report_writer
-from workflows import USES, act
+from workflows import USES, WORKFLOW, act
 
 from verdict_gate.core.audit import State
 from verdict_gate.core.outcome import Outcome
@@ -57,6 +57,7 @@ SHOP = {
     "Makefile": "check:\n\truff check\n\tmypy src\n"
     "lint:\n\truff check\ngenerate:\n\techo 'VERSION = 1' > api/client.py\n",
     "api/client.py": "VERSION = 1\n",
+    WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - name: Check\n        run: make check\n",
     "mkdocs.yml": "site_name: shop\n",
     "docs/index.md": "# Shop\n",
     "rules.yml": "rules: [{id: no-eval, pattern: eval(...), message: No eval, languages: [python], severity: ERROR}]",
@@ -86,6 +87,7 @@ def test_a_manifest_holds(shop, request, text):
     needs(
         "git", *re.findall(r'"(ruff|pytest|uv|npx|eslint|pre-commit|flake8|cargo|make|mypy|mkdocs|semgrep)[" ]', text)
     )
+    needs(*(["make", "ruff", "mypy"] if "step =" in text else []))
     if "--cov" in text and not importlib.util.find_spec("pytest_cov"):
         pytest.skip("pytest-cov is not installed")
     if '"npx"' in text:
@@ -105,11 +107,13 @@ def test_a_manifest_holds(shop, request, text):
 def test_a_workflow_is_green(project, text):
     project.write({".github/verdict-gate.toml": page("docs/examples/green.toml")})
     shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
+    project.write({"Makefile": "check:\n"})
     if "jobs:" not in text:
         text = f"on: push\njobs:\n gate:\n  runs-on: ubuntu-latest\n  steps:\n  - uses: actions/checkout@v7\n  {text}"
     done = act(project, text.replace("OWNER/verdict-gate@v1", USES))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "All 3 controls held" in done.stdout
+    expected = {"command: audit": "No check step was found", "command: setup": "is on PATH"}
+    assert next((expected[line] for line in expected if line in text), "All 3 controls held") in done.stdout
 
 
 @pytest.mark.parametrize("text", blocks("json"))
@@ -175,6 +179,10 @@ def test_the_manual_lists_exactly_the_keys_of_the_results_file():
     documents = [json.loads(path.read_bytes()) for path in REPOSITORY.glob("tests/output/snapshots/*/results.json")]
     written = {key for document in documents for table in (document, *document["cases"]) for key in table}
     assert first_cells("protocol.md", "The results file") == written
+
+
+def test_the_manual_lists_exactly_the_keys_of_an_audits_case(shop):
+    assert first_cells("audit.md", "The results file") == set(shop.gate("audit", "--results", shop.results_file).case)
 
 
 def test_the_manual_gives_the_default_of_each_exit_key():

@@ -280,6 +280,7 @@ def test_a_workflow_that_is_not_understood_fails_only_the_controls_that_name_it(
     write_project(project, text)
     ran = project.run(step_control(step=LEG), control_that_holds())
     assert (ran.code, ran.outcomes, ran.cases["c"]["file"]) == (1, ["not-run", "ok"], WORKFLOW)
+    assert project.gate("audit", project.manifest_file).code == 1
     assert project.run(control_that_holds()).code == 0
 
 

@@ -10,6 +10,7 @@ from workflows import WORKFLOW, workflow
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.contents import contents_of
 from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 
@@ -104,7 +105,9 @@ def contents(project, script, job=""):
     project.write({WORKFLOW: workflow(f"- run: {json.dumps(script)}", job)})
     repository = Repository(str(project.root))
     (read,) = repository.workflows
-    return contents_of(Located(read, read.jobs["check"], read.jobs["check"].steps[0]), repository)
+    return contents_of(
+        Located(read, read.jobs["check"], read.jobs["check"].steps[0]), legs_of(read.jobs["check"].matrix), repository
+    )
 
 
 def tools(found):

@@ -1,7 +1,7 @@
 """A job that sums up the others, so that branch protection needs to name only one, and how a failure can miss it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
@@ -13,20 +13,20 @@ _ALLS_GREEN = "re-actors/alls-green"
 _READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
 
 
-def aggregator_hazards(workflow: Workflow, job: Job, check_jobs: Collection[str]) -> Iterator[Problem]:
-    """Say why a failure of this check job may not fail the workflow's aggregating job."""
-    aggregators = [other for other in workflow.jobs.values() if other.id not in check_jobs and _aggregates(other)]
-    reached = [other for other in aggregators if job in workflow.needed_by(other)]
-    if aggregators and not reached and all(map(is_harmless, job.conditions)):
-        last = aggregators[-1]
-        message = f"The job {quote(last.id)} sums up the others, but it does not need {quote(job.id)}."
-        yield Problem(
-            f"{message} If only that one is required, this check blocks nothing. Add it to `needs`.",
-            workflow.place(last.line),
-        )
-    faults = [(other, _why_it_passes(other)) for other in reached]
-    if all(fault for _, fault in faults):
-        yield from (Problem(fault, workflow.place(other.line)) for other, fault in faults)
+def aggregator_hazards(workflow: Workflow, check_jobs: Collection[str]) -> dict[str, list[Problem]]:
+    """For each check job, say why its failure may not fail the workflow's aggregating job."""
+    aggregators = [job for job in workflow.jobs.values() if job.id not in check_jobs and _aggregates(job)]
+    needed = {job.id: {other.id for other in workflow.needed_by(job)} for job in aggregators}
+    faults = {job.id: Problem(_why_it_passes(job), workflow.place(job.line)) for job in aggregators}
+    hazards = {}
+    for name in check_jobs:
+        reached = [faults[job.id] for job in aggregators if name in needed[job.id]]
+        hazards[name] = reached[:1] if all(fault.message for fault in reached) else []
+        if aggregators and not reached and all(map(is_harmless, workflow.jobs[name].conditions)):
+            message = f"The job {quote(aggregators[-1].id)} sums up the others, but it does not need {quote(name)}."
+            advice = "If only that one is required, this check blocks nothing. Add it to `needs`."
+            hazards[name] = [Problem(f"{message} {advice}", workflow.place(aggregators[-1].line))]
+    return hazards
 
 
 def _aggregates(job: Job) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.adopt.aggregators import aggregator_hazards
@@ -10,6 +11,7 @@ from verdict_gate.adopt.coverage import refusal_of, state_of
 from verdict_gate.adopt.gate_steps import is_gate_step
 from verdict_gate.adopt.hazards import hazards_of
 from verdict_gate.core.audit import AuditedStep, State
+from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step, locate
@@ -22,110 +24,104 @@ class Survey(NamedTuple):
     steps: list[AuditedStep]
     seen: list[SeenStep]  # Every step of every workflow, check or not.
     refused: list[tuple[Control, Refused]]  # The controls that `run` would call manifest errors.
+    unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
 
 
-class _Naming(NamedTuple):
-    """A control that names a step."""
+class _Named:
+    """What the manifest says of one step."""
 
-    control: Control
-    bypassed: Bypassed | None
+    def __init__(self) -> None:
+        self.controls: list[Control] = []
+        self.allowed: list[str] = []
+        self.bypassed: Bypassed | None = None
 
 
 def survey(controls: Sequence[Control], repository: Repository) -> Survey:
-    return _Surveyor(controls, repository).survey
+    surveyor = _Surveyor(repository)
+    for control in controls:
+        if control.checker.step:
+            surveyor.add_control(control, control.checker.step)
+    steps = [
+        _gone_step(name, named.controls, named.bypassed) for name, named in surveyor.gone.items() if named.bypassed
+    ]
+    steps += [step for workflow in repository.workflows for step in surveyor.audit(workflow)]
+    seen = [seen for job_steps in surveyor.by_job.values() for seen in job_steps]
+    return Survey(steps, seen, surveyor.refused, tuple(dict.fromkeys(surveyor.not_understood)))
 
 
 class _Surveyor:
-    def __init__(self, controls: Sequence[Control], repository: Repository) -> None:
+    def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._by_job = {
-            (workflow.file, job.id): steps_of(workflow, job, repository)
+        self.by_job = {
+            (workflow.file, job.id): [self._without_the_gate(seen) for seen in steps_of(workflow, job, repository)]
             for workflow in repository.workflows
             for job in workflow.jobs.values()
         }
-        self._namings: dict[tuple[str, str, int], list[_Naming]] = defaultdict(list)
-        self._gone: dict[StepName, list[_Naming]] = defaultdict(list)
-        self.survey = Survey([], [seen for steps in self._by_job.values() for seen in steps], [])
-        for control in controls:
-            if control.checker.step:
-                self._add_control(control, control.checker.step)
-        self.survey.steps.extend(_gone_step(name, namings) for name, namings in self._gone.items())
-        for workflow in repository.workflows:
-            check_jobs = {
-                job.id
-                for job in workflow.jobs.values()
-                if any(map(self._is_check, self._by_job[workflow.file, job.id]))
-            }
-            for job in workflow.jobs.values():
-                self.survey.steps.extend(
-                    self._call(workflow, job) if job.uses else self._steps(workflow, job, check_jobs)
-                )
+        self._named: dict[tuple[str, str, int], _Named] = defaultdict(_Named)
+        self.gone: dict[StepName, _Named] = defaultdict(_Named)
+        self.refused: list[tuple[Control, Refused]] = []
+        self.not_understood = repository.unreadable
 
-    def _add_control(self, control: Control, name: StepName) -> None:
+    def add_control(self, control: Control, name: StepName) -> None:
+        """A skipped control is never bypassed or refused, as in a run."""
+        named = self.gone[name._replace(matrix=(), allow=())]
+        with suppress(Bypassed, Refused, Unreadable):
+            named = self._named[name.workflow, name.job, locate(name, self._repository).position]
+        named.controls.append(control)
+        named.allowed += name.allow
         try:
-            located = locate(name, self._repository)
-        except Bypassed as gone:
-            if not control.skip:
-                self._gone[name._replace(matrix=(), allow=())].append(_Naming(control, gone))
-            return
-        except Refused as refused:
-            self.survey.refused.extend([] if control.skip else [(control, refused)])
-            return
-        except Unreadable:
-            return
-        bypassed = None if control.skip else _why_bypassed(name, self._repository)
-        if not control.skip and not bypassed and (refusal := refusal_of(located, control)):
-            self.survey.refused.append((control, refusal))
-        self._namings[name.workflow, name.job, located.position].append(_Naming(control, bypassed))
+            if not control.skip and (refused := refusal_of(find_step(name, self._repository), control)):
+                raise refused
+        except Bypassed as bypassed:
+            named.bypassed = named.bypassed or bypassed
+        except Refused as error:
+            self.refused.append((control, error))
+        except Unreadable as unreadable:
+            self.not_understood.append(unreadable.problem)
 
-    def _is_check(self, seen: SeenStep) -> bool:
-        return bool(seen.uses) if is_gate_step(seen, self._repository) else seen.is_check
+    def audit(self, workflow: Workflow) -> Iterator[AuditedStep]:
+        check_jobs = [name for name in workflow.jobs if any(seen.is_check for seen in self.by_job[workflow.file, name])]
+        unreached = aggregator_hazards(workflow, check_jobs)
+        for job in workflow.jobs.values():
+            yield from self._call(workflow, job) if job.uses else self._steps(workflow, job, unreached.get(job.id, []))
 
-    def _steps(self, workflow: Workflow, job: Job, check_jobs: set[str]) -> Iterator[AuditedStep]:
-        job_steps = self._by_job[workflow.file, job.id]
+    def _without_the_gate(self, seen: SeenStep) -> SeenStep:
+        """The gate's own step is no check to prove, unless it runs a tool too."""
+        return seen._replace(is_check=False) if not seen.uses and is_gate_step(seen, self._repository) else seen
+
+    def _steps(self, workflow: Workflow, job: Job, job_hazards: list[Problem]) -> Iterator[AuditedStep]:
+        job_steps = self.by_job[workflow.file, job.id]
         for position, seen in enumerate(job_steps):
-            namings = self._namings[workflow.file, job.id, position]
-            if not namings and not self._is_check(seen):
+            step, named = seen.located.step, self._named[workflow.file, job.id, position]
+            if not named.controls and not seen.is_check:
                 continue
-            step, controls = seen.located.step, [naming.control for naming in namings]
-            bypassed = next((naming.bypassed for naming in namings if naming.bypassed), None)
-            state, reason = (State.BYPASSED, bypassed.reason) if bypassed else state_of(seen, controls)
-            allowed = [text for control in controls if control.checker.step for text in control.checker.step.allow]
-            hazards = (
-                *hazards_of(seen, job_steps, allowed, self._repository),
-                *aggregator_hazards(workflow, job, check_jobs),
-            )
-            place = bypassed.place if bypassed else workflow.place(step.line)
-            ids = tuple(control.id for control in controls)
+            bypassed = named.bypassed
+            state, reason = (State.BYPASSED, bypassed.reason) if bypassed else state_of(seen, named.controls)
             yield AuditedStep(
-                workflow.file, job.id, step.label, step.line, place, tuple(seen.tools), ids, state, reason, hazards
+                workflow.file,
+                job.id,
+                step.label,
+                step.line,
+                bypassed.place if bypassed else workflow.place(step.line),
+                tuple(seen.tools),
+                tuple(control.id for control in named.controls),
+                state,
+                reason,
+                (*hazards_of(seen, job_steps, named.allowed, self._repository), *job_hazards),
             )
 
     def _call(self, workflow: Workflow, job: Job) -> Iterator[AuditedStep]:
         """List a job that calls a reusable workflow, if that holds checks."""
         called = called_workflow(job, self._repository)
-        inner = [seen for name in called.jobs for seen in self._by_job[called.file, name]] if called else []
-        if any(map(self._is_check, inner)) or (not called and is_named_as_a_check(job)):
+        inner = [seen for name in called.jobs for seen in self.by_job[called.file, name]] if called else []
+        if any(seen.is_check for seen in inner) or (not called and is_named_as_a_check(job)):
             tools = tuple(dict.fromkeys(tool for seen in inner for tool in seen.tools))
-            whose = "whose steps are listed under that file" if called else "whose steps are not in this repository"
-            reason = f"The job calls {quote(job.uses)}, {whose}."
-            yield AuditedStep(
-                workflow.file, job.id, "", job.line, workflow.place(job.line), tools, (), State.UNPROVABLE, reason
-            )
+            whose = "whose steps are listed under that file" if called else "whose steps can't be seen from here"
+            reason, place = f"The job calls {quote(job.uses)}, {whose}.", workflow.place(job.line)
+            yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
 
 
-def _why_bypassed(name: StepName, repository: Repository) -> Bypassed | None:
-    try:
-        find_step(name, repository)
-    except Bypassed as bypassed:
-        return bypassed
-    except Unreadable:
-        pass
-    return None
-
-
-def _gone_step(name: StepName, namings: list[_Naming]) -> AuditedStep:
-    gone, ids = namings[0].bypassed, tuple(naming.control.id for naming in namings)
-    assert gone, "A control whose step is gone is bypassed."
-    tools = tuple(dict.fromkeys(filter(None, (naming.control.checker.built_in for naming in namings))))
+def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:
+    tools = tuple(dict.fromkeys(filter(None, (control.checker.built_in for control in controls))))
+    ids = tuple(control.id for control in controls)
     return AuditedStep(name.workflow, name.job, name.name, None, gone.place, tools, ids, State.BYPASSED, gone.reason)

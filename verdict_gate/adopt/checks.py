@@ -7,6 +7,7 @@ from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.workflow.contents import Contents, Use, action_name, contents_of
 from verdict_gate.workflow.following import Found
 from verdict_gate.workflow.knowledge import fits, knowledge
+from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
 
@@ -28,7 +29,8 @@ class SeenStep(NamedTuple):
 
 
 def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SeenStep]:
-    contents = [contents_of(Located(workflow, job, step), repository) for step in job.steps]
+    legs = legs_of(job.matrix) or []
+    contents = [contents_of(Located(workflow, job, step), legs, repository) for step in job.steps]
     commits = any(action_name(step) in knowledge().committing_actions for step in job.steps) or any(
         found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
     )
@@ -83,7 +85,7 @@ def _hides_a_check(step: Step, contents: Contents) -> bool:
     has_the_title = bool(knowledge().check_titles.match(step.name))
     if step.uses:
         return step.uses.startswith("./") and has_the_title
-    unknown = [found for position, found in enumerate(contents.commands) if not contents.behind(position).uses]
+    unknown = contents.without_tools
     own = [found for found in unknown if not found.depth and not _is_everyday(found)]
     if own and (has_the_title or any(map(_has_a_checking_argument, own))):
         return True

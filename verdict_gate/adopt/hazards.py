@@ -65,9 +65,11 @@ def _from_earlier_commands(seen: SeenStep, earlier: Sequence[SeenStep]) -> Itera
             fixers[use.tool.name] = use
         elif fixer := fixers.get(use.tool.name):
             yield f"{quote(fixer.found.text)} repairs the files before {quote(use.found.text)} checks them. Remove it."
-    for found in (found for step in (*earlier, seen) for found in step.contents.commands):
+    for found in (
+        found for step in (*earlier, seen) for found in step.contents.commands if found.call.words[0] == "curl"
+    ):
         follows_redirects = any(re.fullmatch(r"-[a-zA-Z]*L\w*|--location", word) for word in found.call.words)
-        if found.call.words[0] == "curl" and re.search(_GITHUB_DOWNLOAD, found.text) and not follows_redirects:
+        if re.search(_GITHUB_DOWNLOAD, found.text) and not follows_redirects:
             for name in (name for name in seen.tools if name in found.text):
                 yield f"`curl` downloads {quote(name)} without `-L`, so the file is empty, and always passes. Add `-L`."
 

@@ -17,6 +17,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.gate.places import problems_from_repo_root, repository_root
 from verdict_gate.gate.steps import refusal_problem
 from verdict_gate.manifest.load import DEFAULT_PATH, load
+from verdict_gate.output.audit import table
 from verdict_gate.output.console import Console
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
@@ -24,7 +25,7 @@ from verdict_gate.workflow.repository import Repository
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
-    def work(context: Context, _console: Console) -> GateRun:
+    def work(context: Context, console: Console) -> GateRun:
         repository = Repository(repository_root(context))
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
@@ -41,7 +42,9 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
             hazard for step in steps for hazard in step.hazards if hazard.message not in step.reason
         )
         warnings = (*hazards, *problems_from_repo_root(never_run, context))
-        return GateRun(problems=tuple(repository.unreadable), warnings=warnings, audit=Audit(steps, arguments.strict))
+        audit = Audit(steps, arguments.strict)
+        console.say(table(audit))
+        return GateRun(problems=found.unreadable, warnings=warnings, audit=audit)
 
     outputs = OutputPaths(results=arguments.results, summary=arguments.summary)
     return run_and_publish(work, outputs, [arguments.manifest or DEFAULT_PATH], stop)

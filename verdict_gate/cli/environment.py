@@ -16,7 +16,7 @@ _WORKFLOW_FILE, _MATRIX = "VERDICT_GATE_WORKFLOW_FILE", "VERDICT_GATE_MATRIX"
 def running_job() -> RunningJob:
     """In a reusable workflow, GITHUB_WORKFLOW_REF names the caller, so the action's word comes first."""
     path = os.environ.get(_WORKFLOW_FILE) or os.environ.get("GITHUB_WORKFLOW_REF", "")
-    file = re.search(r"\.github/workflows/([^/]+?\.ya?ml)(?:@|$)", path)
+    file = path and re.search(r"\.github/workflows/([^/]+?\.ya?ml)(?:@|$)", path)
     matrix = None
     with suppress(ValueError):
         matrix = json.loads(os.environ.get(_MATRIX, ""))

@@ -1,9 +1,11 @@
 """What an audit says of the workflows' check steps."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.text import plural
 
 
 class State(StrEnum):
@@ -55,3 +57,10 @@ class Audit(NamedTuple):
     def is_red(self) -> bool:
         covers_nothing = not any(step.state is State.COVERED for step in self.steps)
         return bool(self.failures) or (self.is_strict and covers_nothing)
+
+    def headline(self, unreadable: int) -> str:
+        counts = Counter(step.state for step in self.steps)
+        others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
+        covered = f"{counts[State.COVERED]:,} of {plural(len(self.steps), 'check step')} covered"
+        parts = [covered if self.steps else "No check step was found", *others]
+        return ", ".join([*parts, f"{plural(unreadable, 'workflow')} unreadable"] if unreadable else parts)

@@ -1,13 +1,15 @@
 """One whole run of the gate: its results, its problems, and the exit code that follows from them."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from verdict_gate.core.audit import Audit
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Expect
+
+if TYPE_CHECKING:  # A run starts sooner without it.
+    from verdict_gate.core.audit import Audit
 
 # The format of the results file. The gate reads this version and every earlier one.
 RESULTS_VERSION = 1
@@ -57,7 +59,7 @@ class GateRun(NamedTuple):
     not_checked: tuple[str, ...] = ()
     forced_exit: GateExit | None = None  # A run that never began or was cut short proves nothing, whatever it saw.
     waived: bool = False  # The probes ran with their rule disabled, so none of them needs to hold.
-    audit: Audit | None = None  # An audit has this in place of results.
+    audit: "Audit | None" = None  # An audit has this in place of results.
 
     def count_of(self, category: Category) -> int:
         return sum(result.category is category for result in self.results)

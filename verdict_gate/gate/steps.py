@@ -43,7 +43,8 @@ def read_steps(controls: Sequence[Control], manifest: Manifest, context: Context
             except Bypassed as bypassed:
                 read.settled[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
             except Unreadable as unreadable:
-                read.settled[control.id] = Part("step", Outcome.NOT_RUN, unreadable.reason, unreadable.place)
+                message, place, _ = unreadable.problem
+                read.settled[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
             except Refused as refused:
                 problems.append(refusal_problem(control, refused, manifest))
         read.controls.append(control)
@@ -67,7 +68,8 @@ def _with_step(control: Control, name: StepName, repository: Repository, context
     contexts = Contexts(dict(name.matrix) if leg is None else leg, is_whole_leg, {}, context.env)
     command = _step_command(control.checker.command, located, contexts, context, is_own_job and is_whole_leg)
     read.variables.extend((*(command.step_env or ()), *_secrets(located, context.env)))
-    contents = contents_of(located, repository, contexts.leg if is_whole_leg or name.matrix else None)
+    legs = [leg] if leg else [known for known in legs_of(located.job.matrix) or () if may_be(known, contexts.leg)]
+    contents = contents_of(located, [{**known, **contexts.leg} for known in legs or [{}]], repository)
     if not _is_in_ci(context.env) and (reach := contents.reach_outside):
         reason = (
             f"The {located.title} reaches outside the copy, since {quote(reach[0])} {reach[1]}. So it runs only where "

@@ -56,7 +56,7 @@ def summary(run: GateRun, audit: Audit, room: int) -> str:
     return head + "".join(f"{block}\n" for block in blocks if block)
 
 
-def audit_cases(audit: Audit) -> list[dict[str, Any]]:
+def cases(audit: Audit) -> list[dict[str, Any]]:
     uses = Counter(step.id for step in audit.steps)
     return [
         {

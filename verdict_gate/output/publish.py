@@ -10,7 +10,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.text import one_line
 from verdict_gate.gate.failure import own_failure
-from verdict_gate.output import annotations, audit, junit, results, summary
+from verdict_gate.output import annotations, junit, results, summary
 from verdict_gate.output.console import Console, error_lines, in_actions, write
 
 
@@ -70,7 +70,7 @@ class Publisher:
 
     def _write_results(self, run: GateRun) -> None:
         if self._paths.results and run.forced_exit is not GateExit.USAGE:
-            _write_file(self._paths.results, results.render(run))
+            _write_file(self._paths.results, _results(run))
 
     def _write_junit(self, run: GateRun) -> None:
         if self._paths.junit:
@@ -88,8 +88,6 @@ class Publisher:
             _append(self._job_summary, gap + _summary(run, limits.SUMMARY_BYTES - self._earlier_bytes))
 
     def _write_log(self, run: GateRun) -> None:
-        if run.audit:
-            self._console.say(audit.table(run.audit))
         write(sys.stderr, error_lines(run.problems))
         if in_actions():
             self._console.say(annotations.render(run))
@@ -109,8 +107,20 @@ class Publisher:
             _append(self._step_outputs, "".join(f"{name}={value}\n" for name, value in outputs.items()))
 
 
+def _results(run: GateRun) -> str:
+    if not run.audit:
+        return results.render(run)
+    from verdict_gate.output import audit  # Here and below, a run starts sooner without it.
+
+    return results.render(run, audit.cases(run.audit))
+
+
 def _summary(run: GateRun, room: int) -> str:
-    return audit.summary(run, run.audit, room) if run.audit else summary.render(run, room)
+    if not run.audit:
+        return summary.render(run, room)
+    from verdict_gate.output import audit
+
+    return audit.summary(run, run.audit, room)
 
 
 def _is_shared(path: str) -> bool:

@@ -7,11 +7,11 @@ from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import StepName
-from verdict_gate.output.audit import audit_cases
 from verdict_gate.output.wording import with_place
 
 
-def render(run: GateRun) -> str:
+def render(run: GateRun, cases: list[dict[str, Any]] | None = None) -> str:
+    """An audit gives `cases` of its own, in place of the run's results."""
     provenance = run.provenance
     document = {
         "final": True,
@@ -26,7 +26,7 @@ def render(run: GateRun) -> str:
         "directory": provenance.directory,
         "attempt": provenance.workflow_attempt,
         "planned": dict(provenance.planned),
-        "cases": audit_cases(run.audit) if run.audit else [_case(result) for result in run.results],
+        "cases": [_case(result) for result in run.results] if cases is None else cases,
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 

@@ -1,8 +1,5 @@
 """What the log, the summary and the annotations all say in the same words."""
 
-from collections import Counter
-
-from verdict_gate.core.audit import Audit, State
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.problem import Problem
@@ -31,7 +28,7 @@ def headline(run: GateRun) -> str:
     if run.forced_exit is GateExit.USAGE:
         return f"Nothing ran: {plural(len(run.problems), 'problem')} to fix first"
     if run.audit and run.forced_exit is None:
-        return _audit_headline(run.audit, len(run.problems))
+        return run.audit.headline(unreadable=len(run.problems))
     if failed:
         text = f"{failed:,} of {plural(total, 'control')} failed"
     elif run.problems:
@@ -45,14 +42,6 @@ def headline(run: GateRun) -> str:
     else:
         text = f"{held:,} of {plural(total, 'control')} held, {total - held:,} skipped"
     return f"{text} in shard {run.provenance.shard}" if run.is_shard else text
-
-
-def _audit_headline(audit: Audit, unreadable: int) -> str:
-    counts = Counter(step.state for step in audit.steps)
-    others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
-    covered = f"{counts[State.COVERED]:,} of {plural(len(audit.steps), 'check step')} covered"
-    parts = [covered if audit.steps else "No check step was found", *others]
-    return ", ".join([*parts, f"{plural(unreadable, 'workflow')} unreadable"] if unreadable else parts)
 
 
 def with_place(problem: Problem) -> str:

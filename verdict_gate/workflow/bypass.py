@@ -28,7 +28,7 @@ class Unreadable(Exception):
     """The gate can't tell what the step does."""
 
     def __init__(self, problem: Problem) -> None:
-        self.place, self.reason = problem.place, f"{quote(str(problem.place))}: {problem.message}"
+        self.problem = problem
 
 
 def find_step(name: StepName, repository: Repository) -> Located:

@@ -11,7 +11,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
 from verdict_gate.workflow.following import Found, follow
 from verdict_gate.workflow.knowledge import Tool, fits, knowledge
-from verdict_gate.workflow.matrix import Leg, legs_of
+from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located, Step, parse_action
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.python_calls import script_tasks
@@ -23,7 +23,7 @@ from verdict_gate.workflow.yaml_reader import WorkflowError
 
 _INSTALLS_INTO_PYTHON = "installs into Python"
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
-_MOST_VARIANTS = 40
+_MOST_LEGS = 256
 
 
 class Use(NamedTuple):
@@ -52,10 +52,7 @@ class Use(NamedTuple):
 
 class Contents(NamedTuple):
     commands: tuple[Found, ...]
-
-    @property
-    def uses(self) -> list[Use]:
-        return [Use(tool, found) for found in self.commands for tool in _tools_of(found)]
+    uses: tuple[Use, ...]
 
     @property
     def lost_failures(self) -> list[str]:
@@ -63,9 +60,12 @@ class Contents(NamedTuple):
         own = [found for found in self.commands if found.names and not found.depth and not self.uses]
         return [found.why_its_failure_is_lost for found in own if found.call.hidden_by]
 
-    def behind(self, position: int) -> "Contents":
-        """Keep one command, with all that it starts."""
-        return Contents(self.commands[position : position + self.commands[position].inner + 1])
+    @property
+    def without_tools(self) -> list[Found]:
+        """The commands that are no known tool, and that start none."""
+        tools = {id(use.found) for use in self.uses}
+        spans = (self.commands[start : start + found.inner + 1] for start, found in enumerate(self.commands))
+        return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
 
     @property
     def reach_outside(self) -> tuple[str, str] | None:
@@ -85,11 +85,11 @@ class Contents(NamedTuple):
         return None
 
 
-def contents_of(located: Located, repository: Repository, leg: Leg | None = None) -> Contents:
-    """Follow the step for one leg, or else for each leg in which it differs."""
+def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -> Contents:
+    """Follow the step for each of these legs in which it differs."""
     workflow, job, step = located
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
-    for values in [leg] if leg is not None else legs_of(job.matrix) or [{}]:
+    for values in legs[:_MOST_LEGS] or [{}]:
         contexts = Contexts(values, bool(values), {}, {})
         for scope in (workflow.env, job.env, step.env):
             contexts = contexts._replace(
@@ -99,8 +99,8 @@ def contents_of(located: Located, repository: Repository, leg: Leg | None = None
         for task in _tasks(step, contexts, usual, repository):
             named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
             variants.setdefault((task, *named), (task, contexts.env))
-    followed = (follow(task, env, repository) for task, env in [*variants.values()][:_MOST_VARIANTS])
-    return Contents(tuple(found for commands in dict.fromkeys(map(tuple, followed)) for found in commands))
+    commands = tuple(follow(variants.values(), repository))
+    return Contents(commands, tuple(Use(tool, found) for found in commands for tool in _tools_of(found)))
 
 
 def action_name(step: Step) -> str:
@@ -150,13 +150,10 @@ def _strictness(shell: Shell) -> Strictness:
 
 def _tools_of(found: Found) -> Sequence[Tool]:
     known, words = knowledge(), found.call.words
-    if fits(known.asks_about_itself, words[1:]):
-        return []
-    # A script such as `manage.py` names the tool, and an action with no command goes by the tool's name.
-    names = known.checks.names_for(words) or (
-        known.checks.names_for((*found.names, *words[2:])) if found.names[:1] and found.names[0].endswith(".py") else []
-    )
-    return [known.tools[name] for name in names]
+    names = known.checks.names_for(words)
+    if not names and found.names[:1] and found.names[0].endswith(".py"):  # A script such as `manage.py` is the tool.
+        names = known.checks.names_for((*found.names, *words[2:]))
+    return [known.tools[name] for name in names if not fits(known.asks_about_itself, words[1:])]
 
 
 def _inherits_from(found: Found, earlier: Found) -> bool:

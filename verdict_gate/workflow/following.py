@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
 _DEEPEST = 12
 _MOST_COMMANDS = 5_000
+_MOST_WORDS = 200
 _LONGEST_VALUE = 2_000
 
 
@@ -56,22 +57,30 @@ class Found(NamedTuple):
         return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
 
 
-def follow(task: Task, variables: Mapping[str, str], repository: Repository) -> list[Found]:
-    """List the commands in the order in which they would start. Nothing is run."""
+def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repository) -> list[Found]:
+    """List the commands in the order in which they would start. Nothing is run.
+
+    Each variant is the step's script with its variables, for one matrix leg. What they share is followed once.
+    """
     follower = _Follower(repository)
-    follower.read(task, dict(variables), (), is_tested=False)
+    for task, variables in variants:
+        follower.read(task, dict(variables), (), is_tested=False)
+        follower.in_earlier_variants |= follower.followed
     return follower.found
 
 
 class _Follower:
     def __init__(self, repository: Repository) -> None:
         self.found: list[Found] = []
+        self.followed: set[Task] = set()
+        self.in_earlier_variants: set[Task] = set()
         self._repository = repository
 
     def read(self, task: Task, variables: dict[str, str], above: tuple[Task, ...], *, is_tested: bool) -> None:
         for call in calls_in(task.script, task.strictness):
-            words = [part for word in call.words for part in _expanded(word, variables)]
-            call = call._replace(hidden_by=call.hidden_by or task.hidden_by, is_tested=call.is_tested or is_tested)
+            if len(self.found) >= _MOST_COMMANDS:
+                return
+            words = [part for word in call.words[:_MOST_WORDS] for part in _expanded(word, variables)]
             if call.writes_to:
                 self.found.append(Found(Call((">", call.writes_to)), task, ">", len(above)))
             words = words[words[:1] in (["export"], ["local"], ["readonly"]) :]
@@ -82,8 +91,10 @@ class _Follower:
                 folder := posixpath.join(task.folder, words[-1])
             ):
                 task = task._replace(folder=posixpath.normpath(folder))
-            elif len(self.found) < _MOST_COMMANDS:
-                self._read_command(call._replace(words=tuple(words)), task, variables, above)
+            else:
+                hidden_by = call.hidden_by or task.hidden_by
+                call = Call(tuple(words), hidden_by, call.is_tested or is_tested, call.is_condition)
+                self._read_command(call, task, variables, above)
 
     def _read_command(self, call: Call, task: Task, variables: dict[str, str], above: tuple[Task, ...]) -> None:
         words, variables, launcher = list(call.words), dict(variables), ""
@@ -109,7 +120,8 @@ class _Follower:
                 has_own_environment=task.has_own_environment or inner.has_own_environment,
                 fails_on_a_change=task.fails_on_a_change or inner.fails_on_a_change,
             )
-            if len(above) < _DEEPEST and inner not in above and len(self.found) < _MOST_COMMANDS:
+            if len(above) < _DEEPEST and inner not in above and inner not in self.in_earlier_variants:
+                self.followed.add(inner)
                 self.read(inner, dict(variables), (*above, inner), is_tested=call.is_tested)
         behind = len(self.found) - position - 1
         self.found[position] = self.found[position]._replace(names=names, is_followed=tasks is not None, inner=behind)
@@ -170,10 +182,13 @@ def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:
     def value(found: re.Match[str]) -> str:
         return variables.get(found[1] or found[2], found[0] if found[3] is None else found[3])
 
+    if "$" not in word:
+        return [word]
     filled = _VARIABLE.sub(value, word[:_LONGEST_VALUE]) + word[_LONGEST_VALUE:]
     return filled.split() if _VARIABLE.fullmatch(word) else [filled]
 
 
+@lru_cache(maxsize=1024)
 def _program(path: str) -> str:
     """Make `pytest` of `.venv/bin/pytest.exe`, `${PREFIX}pytest`, `pytest@8` or `$PYTEST`."""
     name = re.split(r"[/\\]", re.sub(r"(?<=\w)(?:/v\d+)?(?:@|==)[^/]*$", "", path))[-1]
@@ -202,7 +217,7 @@ def _launched(words: list[str]) -> list[str] | None:
             index for index in range(2, len(words)) if known.checks.names_for([programs[index], *words[index + 1 :]])
         ]
         return [programs[starts[0]], *words[starts[0] + 1 :]] if starts else None
-    for launcher in known.launchers:
+    for launcher in known.launchers.get(words[0], ()):
         if tuple(words[: len(launcher)]) == launcher:
             position = len(launcher)
             while position < len(words) and re.match(r"-|\d[\d.]*[smh]?$|\$UNKNOWN$|\.#", words[position]):

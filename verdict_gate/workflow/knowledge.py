@@ -41,7 +41,7 @@ class Knowledge(NamedTuple):
     outside: Patterns  # Each is named for what the command does.
     actions: Mapping[str, str]
     hooks: Mapping[str, str]
-    launchers: tuple[tuple[str, ...], ...]
+    launchers: Mapping[str, list[tuple[str, ...]]]  # By their program.
     value_flags: frozenset[str]
     unread_runners: tuple[str, ...]
     asks_about_itself: str
@@ -71,13 +71,14 @@ def knowledge() -> Knowledge:
         data: Any = tomllib.load(file)
     commands = {name: [name] for name in data["plain-tools"]} | data["commands"]
     habits = {name: {key.replace("-", "_"): value for key, value in own.items()} for name, own in data["tool"].items()}
+    launchers = [tuple(launcher.split()) for launcher in data["launchers"]]
     return Knowledge(
         {name: Tool(name, **habits.get(name, {})) for name in commands},
         Patterns((name, pattern) for name, patterns in commands.items() for pattern in patterns),
         Patterns((kind, pattern) for kind, patterns in data["outside"].items() for pattern in patterns),
         data["actions"],
         data["hooks"],
-        tuple(tuple(launcher.split()) for launcher in data["launchers"]),
+        {program: [words for words in launchers if words[0] == program] for program, *_ in launchers},
         frozenset(data["value-flags"]),
         tuple(data["unread-runners"]),
         data["asks-about-itself"],

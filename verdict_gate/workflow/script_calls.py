@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
@@ -41,7 +42,13 @@ class Call(NamedTuple):
     writes_to: str = ""
 
 
-def calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
+@lru_cache(maxsize=256)
+def calls_in(script: str, strictness: Strictness) -> tuple[Call, ...]:
+    """The answer is kept, since many steps of a repository run the same scripts."""
+    return tuple(_calls_in(script, strictness))
+
+
+def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
     commands = simple_commands(script)
     flow = [command for command in commands if not command.is_substituted]
     keeps_the_status = re.search(_KEEPS_THE_STATUS, script)
