@@ -28,6 +28,9 @@ WARNED = {
     '- run: "mypy && pytest\\necho done"': "before `&&`",
     '- {run: "cargo test\\ncargo doc", shell: pwsh}': "only the last one's exit code",
     '- {run: "mypy\\npytest", shell: "bash {0}"}': "has no `-e`",
+    "- run: (cd a && pytest) || true": "`|| true` follows it",
+    "- run: mypy & pytest & wait": "a bare `wait`",
+    "- run: find . -exec shellcheck {} \\;": "`find` ignores",
     "- run: make soft": "begins with `-`",
     "- run: make chained": "one line of the Makefile",
     "- run: npm run lint": "`package.json`",
@@ -67,6 +70,9 @@ SOUND = [
     "- {id: a, run: pytest, continue-on-error: true}\n- {run: exit 1, if: steps.a.outcome == 'failure'}",
     "- {run: pytest, if: github.event_name == 'push'}",
     "- run: make smoke",
+    '- {run: ". ./common.sh; mypy; pytest", shell: "bash {0}"}',
+    "- run: npm run test --if-present",
+    "- run: mypy & first=$!; pytest; wait $first",
     "- {name: Test the binary, run: ./dist/app --dry-run}",
     "- run: diff expected.txt actual.txt",
 ]
@@ -82,8 +88,9 @@ NO_CHECK = [
 ]
 READS = "steps: [{run: 'test \"${{ join(needs.*.result) }}\" = success'}]"
 AGGREGATORS = {
-    f"needs: [other], if: always(), {READS}": "does not need `check`",
-    "needs: [other], if: always(), steps: [{uses: re-actors/alls-green@v1}]": "does not need `check`",
+    f"needs: [other], if: always(), {READS}": "a failure of `check` misses it",
+    "needs: [other], if: always(), steps: [{uses: re-actors/alls-green@v1}]": "a failure of `check` misses it",
+    "needs: check, if: always(), steps: [{uses: re-actors/alls-green@v1, with: {allowed-failures: check}}]": "misses",
     "needs: [check], steps: [{run: 'true'}]": "a skipped job satisfies",
     "needs: [check], if: always(), steps: [{run: echo done}]": "can't fail",
     f"needs: [check, other], if: always(), {READS}": "",

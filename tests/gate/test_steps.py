@@ -46,6 +46,7 @@ NEUTERING = {
     "leg removed": ("[lint, docs]", "[docs]", 12, "`task: docs`"),
     "leg excluded": ("docs]\n", "docs]\n        exclude: [{task: lint}]\n", 12, "no longer has the leg `task: lint`"),
     "only by hand": ("[push, pull_request]", "workflow_dispatch", 2, "only by hand"),
+    "needed job on a condition": ("  build:\n", "  build:\n    if: github.ref == 'x'\n", 5, "needs `build`, which has"),
     "needed job off": ("  build:\n", "  build:\n    if: ${{ false }}\n", 5, "needs `build`"),
 }
 HARMLESS = {
@@ -216,8 +217,9 @@ def test_a_step_may_write_a_structured_report(project):
 @pytest.mark.parametrize(
     ("script", "fault", "outcome"),
     [
-        ("mypy a.py || true; ruff check", "import os\nx: int = ''", "wrong-reason"),
         ("mypy a.py || true; ruff check", "x: int = ''", "bypassed"),
+        ("mypy a.py || true; ruff check --silent", "import os\nx: int = ''", "wrong-reason"),
+        ("mypy a.py || x=1; ruff check", "import os\nx: int = ''", "wrong-reason"),
         ("ruff check --exit-zero old.py --no-force-exclude; mypy a.py", "x: int = ''", "ok"),
     ],
 )
@@ -228,6 +230,22 @@ def test_another_tools_finding_may_be_what_failed_the_step(project, script, faul
     keys = {"plant": {"file": "a.py", "append": fault}, "finding": "assignment", "keep": ".mypy_cache"}
     case = project.run(step_control(checker="mypy", **keys)).case
     assert case["outcome"] == outcome, case["reason"]
+
+
+def test_an_allowed_continue_on_error_must_be_false_on_the_leg(project):
+    job = "continue-on-error: ${{ matrix.soft }}\nstrategy: {matrix: {n: [1, 2], include: [{n: 2, soft: true}]}}"
+    write_project(project, workflow("- {id: lint, run: ./lint.sh}", job))
+    controls = [step_control(control_id=str(n), step={"allow": "matrix.soft", "matrix": {"n": n}}) for n in (1, 2)]
+    assert project.run(*controls).outcomes == ["ok", "bypassed"]
+
+
+def test_a_control_that_holds_warns_of_what_may_differ_in_ci(project):
+    needs("ruff")
+    steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402 $FLAGS"
+    write_project(project, workflow(steps, "env:\n  FLAGS: ${{ vars.FLAGS }}"), **{"a.py": "x = 1\n"})
+    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
+    assert "may have failed for another cause" in case["warning"]
+    assert "The step uses `FLAGS`" in case["warning"]
 
 
 def in_job(project, job="check", file="ci.yml", matrix="null"):

@@ -12,10 +12,11 @@ from verdict_gate.workflow.contents import contents_of
 from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.outside import reach_outside
 from verdict_gate.workflow.repository import Repository
 
 FILES = {
-    "Makefile": "RUN ?= uv run\nall: lint\ninclude more.mk\nlint: types\n\t@$(RUN) ruff check \\\n\t  src\n"
+    "Makefile": "RUN ?= uv run\nall: lint\ninclude *.mk\nlint: types\n\t@$(RUN) ruff check \\\n\t  src\n"
     "test-%:\n\t$(PYTHON) -m pytest $@\nweb:\n\t$(MAKE) -C web\nloop:\n\t$(MAKE) loop\ndeps:\n\tpip install .\n"
     "env:\n\tpython -m venv v && . v/bin/activate\n\tpip install .\n",
     "more.mk": "types:\n\tmypy\n",
@@ -36,7 +37,7 @@ FILES = {
     ".pre-commit-config.yaml": "repos:\n- repo: x\n  hooks:\n  - id: ruff\n    args: [--fix]\n  - id: ruff-format\n"
     "  - id: mypy\n    stages: [manual]\n- repo: local\n  hooks:\n  - {id: own, entry: scripts/spell}\n",
     "scripts/spell": '#!/bin/sh -e\nPREFIX=""\n${PREFIX}codespell\n',
-    "scripts/all.sh": 'set -e\n"$(dirname "$0")/../scripts/spell"\nsh scripts/all.sh\nsh scripts/spell\n',
+    "scripts/all.sh": 'set -e\n"$(dirname "$0")/spell"\nsh scripts/all.sh\n',
     "scripts/check.py": "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'mypy'], check=True)\n",
 }
 TOOLS = {
@@ -54,6 +55,7 @@ TOOLS = {
     "twine upload dist/*; npm publish; mkdocs gh-deploy": "",
     "make": "mypy ruff",
     "make -j 2 test-unit loop": "pytest",
+    "poetry -C web run pytest -k version; go test -bench=. ./...": "pytest go-test",
     "make web": "tsc vitest",
     "npm run lint": "eslint prettier",
     "cd web && yarn test": "tsc vitest",
@@ -81,6 +83,10 @@ OUTSIDE = [
     "make env",
     ".venv/bin/pip install .",
     "python -m venv v; . v/bin/activate; deactivate; pip install .",
+    "python -m venv v; (. v/bin/activate; pytest); pip install .",
+    "PY=$(which python3); $PY -m pip install .",
+    "retry pip install .",
+    "cd ~ && touch x",
     "npm i -g x",
     "sudo -E make lint",
     "git config --global user.name x",
@@ -95,6 +101,7 @@ INSIDE = [
     "pip install --target out .",
     "tox",
     "npm ci && npm test",
+    "cp /etc/os-release .; git config --global --get user.name",
     "poetry run pytest -k update",
     "uv sync; uv run pytest",
     "echo 'sudo pip install .'; bash --version; git config user.name x",
@@ -134,7 +141,7 @@ def test_each_leg_and_each_variable_is_followed(project):
 @pytest.mark.parametrize("script", [*OUTSIDE, *INSIDE])
 def test_what_reaches_outside_the_copy(project, script):
     project.write(FILES)
-    assert bool(contents(project, script).reach_outside) == (script in OUTSIDE)
+    assert bool(reach_outside(contents(project, script).commands)) == (script in OUTSIDE)
 
 
 def test_every_built_in_is_a_known_tool():

@@ -16,17 +16,23 @@ _READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
 def aggregator_hazards(workflow: Workflow, check_jobs: Collection[str]) -> dict[str, list[Problem]]:
     """For each check job, say why its failure may not fail the workflow's aggregating job."""
     aggregators = [job for job in workflow.jobs.values() if job.id not in check_jobs and _aggregates(job)]
-    needed = {job.id: {other.id for other in workflow.needed_by(job)} for job in aggregators}
+    needed = {job.id: {other.id for other in workflow.needed_by(job)} - _allowed_failures(job) for job in aggregators}
     faults = {job.id: Problem(_why_it_passes(job), workflow.place(job.line)) for job in aggregators}
     hazards = {}
     for name in check_jobs:
         reached = [faults[job.id] for job in aggregators if name in needed[job.id]]
         hazards[name] = reached[:1] if all(fault.message for fault in reached) else []
         if aggregators and not reached and all(map(is_harmless, workflow.jobs[name].conditions)):
-            message = f"The job {quote(aggregators[-1].id)} sums up the others, but it does not need {quote(name)}."
-            advice = "If only that one is required, this check blocks nothing. Add it to `needs`."
+            message = (
+                f"The job {quote(aggregators[-1].id)} sums up the others, but a failure of {quote(name)} misses it."
+            )
+            advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
             hazards[name] = [Problem(f"{message} {advice}", workflow.place(aggregators[-1].line))]
     return hazards
+
+
+def _allowed_failures(job: Job) -> set[str]:
+    return {name for step in job.steps for name in re.findall(r"[\w-]+", step.inputs.get("allowed-failures", ""))}
 
 
 def _aggregates(job: Job) -> bool:
@@ -49,17 +55,16 @@ def _does_nothing(job: Job) -> bool:
 
 
 def _why_it_passes(job: Job) -> str:
-    advice = "Give it `if: always()`, and make it fail unless each of `needs.*.result` is `success`."
+    advice = "fail unless each of `needs.*.result` is `success`."
     if not runs_after_a_failure(job):
         skipped = f"The job {quote(job.id)} is skipped when a job that it needs fails"
-        return f"{skipped}, and a skipped job satisfies a required check. {advice}"
+        return f"{skipped}, and a skipped job satisfies a required check. Give it `if: always()`, and make it {advice}"
     if _does_nothing(job) or not _reads_the_results(job):
-        return f"The job {quote(job.id)} can't fail, whatever the jobs that it needs did. {advice}"
+        return f"The job {quote(job.id)} can't fail, whatever the jobs that it needs did. Make it {advice}"
     return ""
 
 
 def _reads_the_results(job: Job) -> bool:
     texts = [*job.env.values(), *(condition.text for condition in job.conditions)]
-    for step in job.steps:
-        texts += [step.run, *step.env.values(), *step.inputs.values(), *(one.text for one in step.conditions)]
+    texts += [text for step in job.steps for text in step.texts]
     return any(re.search(_READS_THE_RESULTS, text) for text in texts)

@@ -10,9 +10,10 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
-from verdict_gate.workflow.bypass import is_never_true
+from verdict_gate.workflow.bypass import is_harmless, is_never_true
 from verdict_gate.workflow.contents import action_name
 from verdict_gate.workflow.expressions import EXPRESSION
+from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.task import parse_arguments
 
@@ -21,20 +22,25 @@ _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summar
 
 
 class _GateCall(NamedTuple):
+    located: Located
     manifest: str
     only: list[str]
 
     def runs(self, control: Control, manifest_path: str) -> bool:
-        """An expression or a variable in the call could be anything."""
+        """A job with a condition of its own is trusted only with its own steps, which it is skipped along with."""
+        workflow, job, _ = self.located
+        step = control.checker.step
+        if step and (step.workflow, step.job) != (workflow.file, job.id) and not all(map(is_harmless, job.conditions)):
+            return False
+        globs = [_glob(text) for text in self.only]
+        globs += [f"{glob}/*" for glob in globs if control.probe]
+        is_this_manifest = glob_matches(posixpath.basename(_glob(self.manifest)), posixpath.basename(manifest_path))
+        return is_this_manifest and (not globs or any(glob_matches(glob, control.id) for glob in globs))
 
-        def glob(text: str) -> str:
-            return "*" if "$" in EXPRESSION.sub("", text) else EXPRESSION.sub("*", text).strip()
 
-        is_this_manifest = glob_matches(posixpath.basename(glob(self.manifest)), posixpath.basename(manifest_path))
-        patterns = [
-            pattern for text in self.only for pattern in (glob(text), f"{glob(text)}/*")[: 1 + bool(control.probe)]
-        ]
-        return is_this_manifest and (not patterns or any(glob_matches(one, control.id) for one in patterns))
+def _glob(text: str) -> str:
+    """An expression or a variable could be anything."""
+    return "*" if "$" in EXPRESSION.sub("", text) else EXPRESSION.sub("*", text).strip()
 
 
 def is_gate_step(seen: SeenStep, repository: Repository) -> bool:
@@ -47,7 +53,9 @@ def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository
     left = [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
     if left:
         names = first_few(quote(control.id) for control in left)
-        advice = "Add the gate's step last in each job that has checks, and look at its `only`."
+        advice = (
+            "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."
+        )
         yield problem_at(manifest, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
 
 
@@ -60,16 +68,17 @@ def _uses_the_action(seen: SeenStep, repository: Repository) -> bool:
 
 def _calls(seen: SeenStep, repository: Repository) -> Iterator[_GateCall]:
     _, job, step = seen.located
-    if any(map(is_never_true, (*step.conditions, *job.conditions))):
+    is_read_later = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
+    for condition in step.conditions:
+        if not is_harmless(condition) and (condition.key == "if" or not is_read_later):
+            return
+    if any(map(is_never_true, job.conditions)):
         return
-    if (
-        _uses_the_action(seen, repository)
-        and step.inputs.get("command", "") in ("", "run")
-        and "merge" not in step.inputs
-    ):
+    runs_controls = step.inputs.get("command", "") in ("", "run") and "merge" not in step.inputs
+    if runs_controls and _uses_the_action(seen, repository):
         only = [line for line in step.inputs.get("only", "").split("\n") if line.strip()]
-        yield _GateCall(step.inputs.get("manifest") or DEFAULT_PATH, only)
-    for program, *words in (found.call.words for found in seen.contents.commands):
+        yield _GateCall(seen.located, step.inputs.get("manifest") or DEFAULT_PATH, only)
+    for program, *words in (found.call.words for found in seen.contents.commands if not found.call.hidden_by):
         if program in _NAMES and words[:1] == ["run"] and "--dry-run" not in words:
             arguments = parse_arguments(words[1:], _VALUE_FLAGS)
-            yield _GateCall(next(iter(arguments.names), DEFAULT_PATH), arguments.values("--only"))
+            yield _GateCall(seen.located, next(iter(arguments.names), DEFAULT_PATH), arguments.values("--only"))

@@ -9,7 +9,7 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
 from verdict_gate.gate.hazards import cause_of
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
-from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true, needs_that_never_run
+from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true
 from verdict_gate.workflow.contents import Use, action_name
 from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.repository import Repository
@@ -26,7 +26,6 @@ def hazards_of(
     messages = [*_in_commands(seen, repository), *_from_earlier_commands(seen, job_steps[:position])]
     yield from (Problem(message, workflow.place(step.run_line)) for message in dict.fromkeys(messages))
     yield from _in_conditions(seen, job_steps[position + 1 :], allowed)
-    yield from needs_that_never_run(seen.located)
 
 
 def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
@@ -76,13 +75,8 @@ def _from_earlier_commands(seen: SeenStep, earlier: Sequence[SeenStep]) -> Itera
 
 def _in_conditions(seen: SeenStep, later: Sequence[SeenStep], allowed: Collection[str]) -> Iterator[Problem]:
     """An `if` is ordinary unless it is `false`. So is `continue-on-error` if a later step looks at the outcome."""
-    later_steps = (other.located.step for other in later)
-    texts = (
-        text
-        for other in later_steps
-        for text in (other.run, *other.env.values(), *(one.text for one in other.conditions))
-    )
-    is_looked_at = any(f"steps.{seen.located.step.id}.outcome" in text for text in texts)
+    outcome = f"steps.{seen.located.step.id}.outcome"
+    is_looked_at = any(outcome in text for other in later for text in other.located.step.texts)
     return conditions_not_allowed(
         seen.located, allowed, lambda one: is_never_true(one) if one.key == "if" else not is_looked_at
     )

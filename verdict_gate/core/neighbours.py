@@ -17,6 +17,9 @@ def judge_among_neighbours(
     """Take back a detection if the plant made another tool report too. The sequences have an attempt for each tool."""
     if part.outcome is not Outcome.OK or attempt.verdict is not Verdict.DETECTED or not control.step_facts:
         return part
+    if control.step_facts.only_others_can_fail:
+        reason = f"The step failed, but another of its tools did that. {control.step_facts.what_hides_a_failure}"
+        return part._replace(outcome=Outcome.WRONG_REASON, reason=reason, place=control.step_facts.place)
     own = _failures(attempt)
     for checker, planted, clean in zip(control.step_facts.neighbours, beside, in_baseline, strict=True):
         known = set(map(_without_line, _failures(clean)))

@@ -26,6 +26,7 @@ _EARLIER_COMMIT = r"\bHEAD[~^](?![{0])\d*"
 
 def plant_warnings(control: Control, *, links_packages: bool) -> Iterator[str]:
     text = _text_of(control)
+    yield from control.step_facts.doubts if control.step_facts else ()
     if links_packages and (writer := re.search(_WRITES_IN_A_PACKAGE, text)):
         yield (
             f"{quote(writer[0])} writes inside installed packages, which the copy only links, so it changes yours. "

@@ -84,7 +84,7 @@ def console_disagreement_reason(code: int, report: Report, observation: Observat
         return disagreement_reason(code, report, "non-zero")
     return sentences(
         f"The command exited {code}, but its output shows no finding.",
-        how_output_ends(observation),
+        how_output_ends(observation) or "It printed nothing. If its output goes to a file, print it too.",
         "See there what else failed. If it did report the fault, correct `checker`, `pattern` or `finding`.",
     )
 

@@ -184,7 +184,9 @@ class StepFacts(NamedTuple):
 
     place: Place  # The line of the step's script.
     commands: str  # All that the script is seen to run, also behind make and the like.
-    what_hides_a_failure: str  # If its text shows why the control's tool can't fail it, this says so.
+    what_hides_a_failure: str  # If its text shows why the control's tool may not fail it, this says so.
+    only_others_can_fail: bool  # Whether that goes for every run of that tool, while another tool can fail the step.
+    doubts: tuple[str, ...]  # The warnings for a control that holds.
     neighbours: tuple[Checker, ...]  # The step's other tools that have a built-in, in the console format.
 
 

@@ -9,19 +9,18 @@ from verdict_gate.core.command import WORKSPACE, Command, fill
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.result import Part
-from verdict_gate.core.spec import Checker, Control, Manifest, StepFacts, StepName
+from verdict_gate.core.spec import Control, Manifest, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.gate.places import repository_root
-from verdict_gate.manifest.built_in import built_in_names
-from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
+from verdict_gate.gate.step_facts import step_facts
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
-from verdict_gate.reports.formats import FORMATS
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step
-from verdict_gate.workflow.contents import Contents, contents_of
+from verdict_gate.workflow.contents import contents_of
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, holds_a_secret
 from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
 from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.outside import reach_outside
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused, step_script
 from verdict_gate.workspace.paths import github_workspace, relative_path
@@ -70,18 +69,13 @@ def _with_step(control: Control, name: StepName, repository: Repository, context
     read.variables.extend((*(command.step_env or ()), *_secrets(located, context.env)))
     legs = [leg] if leg else [known for known in legs_of(located.job.matrix) or () if may_be(known, contexts.leg)]
     contents = contents_of(located, [{**known, **contexts.leg} for known in legs or [{}]], repository)
-    if not _is_in_ci(context.env) and (reach := contents.reach_outside):
+    if not _is_in_ci(context.env) and (reach := reach_outside(contents.commands)):
         reason = (
             f"The {located.title} reaches outside the copy, since {quote(reach[0])} {reach[1]}. So it runs only where "
             "`CI` is set. Move that command to a step of its own, or set `CI=true` on a throw-away machine."
         )
         read.settled[control.id] = Part("step", Outcome.NOT_RUN, reason)
-    facts = StepFacts(
-        located.workflow.place(located.step.run_line),
-        "\n".join(found.text for found in contents.commands),
-        _what_hides_a_failure(control, contents),
-        tuple(_neighbours(control, contents, command.cwd)),
-    )
+    facts = step_facts(control, located, contents, command, is_own_job)
     return control._replace(checker=control.checker._replace(command=command), step_facts=facts)
 
 
@@ -135,19 +129,3 @@ def _secrets(located: Located, inherited: Mapping[str, str]) -> Iterator[tuple[s
     for name, text in {**located.workflow.env, **located.job.env}.items():
         if holds_a_secret(text) and name in inherited:
             yield "SECRET", inherited[name]
-
-
-def _what_hides_a_failure(control: Control, contents: Contents) -> str:
-    built_in = control.checker.built_in
-    causes = (use.why_it_cannot_fail for use in contents.uses if use.tool.name == built_in or not built_in)
-    return next(filter(None, (*causes, *contents.lost_failures)), "")
-
-
-def _neighbours(control: Control, contents: Contents, cwd: str) -> Iterator[Checker]:
-    tools = dict.fromkeys(use.tool.name for use in contents.uses if not use.is_fixing)
-    # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
-    is_about_the_only_tool = len(tools) == 1 and not control.checker.built_in
-    if control.checker.format.is_console and not is_about_the_only_tool:
-        for name in tools:
-            if name in built_in_names() and name != (control.checker.built_in or control.checker_name):
-                yield to_checker(merge([*layers_of(name, {}), Layer({"format": FORMATS["console"], "cwd": cwd})]))

@@ -74,7 +74,8 @@ def _drain(tree: ProcessTree, sink: Sink) -> None:
 
 def _why_not_started(invocation: Invocation, error: OSError) -> str:
     if not os.path.isdir(invocation.cwd):
-        return f"The command could not start, because there is no folder {quote(invocation.cwd)}. Correct `cwd`."
+        advice = "Correct `cwd`, or the step's `working-directory`." if invocation.starts_a_shell else "Correct `cwd`."
+        return f"The command could not start, because there is no folder {quote(invocation.cwd)}. {advice}"
     program = "The shell" if isinstance(invocation.command, str) else f"The program {quote(invocation.command[0])}"
     if isinstance(error, FileNotFoundError):
         return f"{program} was not found. Install it, or correct its name."

@@ -1,13 +1,13 @@
 """What in a workflow keeps CI green although a step's check would fail. None of it needs a run."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
 from verdict_gate.core.text import first_few, quote, sentences, suggestion
 from verdict_gate.workflow.expressions import bare
-from verdict_gate.workflow.matrix import describe, legs_of, may_be
+from verdict_gate.workflow.matrix import Leg, describe, legs_of, may_be
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused
@@ -35,21 +35,18 @@ def find_step(name: StepName, repository: Repository) -> Located:
     """Find the step, and check that its failure would fail CI. Raise Bypassed, Unreadable or Refused."""
     located = locate(name, repository)
     workflow, job, step = located
-    _require_leg(name, located)
-    for message, place, _ in (
+    legs = _legs_to_prove(name, located)
+    for problem in (
         *conditions_not_allowed(located, name.allow),
-        *needs_that_never_run(located),
+        *_always_soft(located, legs),
         *_lacking_trigger(workflow),
     ):
-        raise Bypassed(place or workflow.place(step.line), message)
+        raise Bypassed(problem.place or workflow.place(step.line), problem.message)
     for entries, known in ((step.unknown_keys, STEP_KEYS), (job.unknown_keys, JOB_KEYS)):
         for key, _, line in entries:
-            message = f"The gate can't tell what the key {quote(key)} does to the {located.title}."
-            raise Unreadable(
-                Problem(
-                    sentences(message, suggestion(key, known) or "Remove it, or update the gate."), workflow.place(line)
-                )
-            )
+            unknown = f"The gate can't tell what the key {quote(key)} does to the {located.title}."
+            advice = suggestion(key, known) or "Remove it, or update the gate."
+            raise Unreadable(Problem(f"{unknown} {advice}", workflow.place(line)))
     return located
 
 
@@ -98,20 +95,25 @@ def require_one(steps: list[Step]) -> Step:
 def conditions_not_allowed(
     located: Located, allowed: Collection[str], keeps: Callable[[Entry], bool] = bool
 ) -> Iterator[Problem]:
-    """Yield each `if` and `continue-on-error` of the step and its job that may keep CI green."""
+    """Yield each `if` and `continue-on-error` that may keep CI green. A job is also skipped with one that it needs."""
     workflow, job, step = located
-    for owner, conditions in ((f"The {located.title}", step.conditions), (f"The job {quote(job.id)}", job.conditions)):
+    owners = [(f"The {located.title}", step.conditions), (f"The job {quote(job.id)}", job.conditions)]
+    for needed in () if runs_after_a_failure(job) else workflow.needed_by(job):
+        conditions = tuple(condition for condition in needed.conditions if condition.key == "if")
+        owners.append((f"The job {quote(job.id)} needs {quote(needed.id)}, which", conditions))
+    for owner, conditions in owners:
         for condition in filter(keeps, conditions):
             if not is_harmless(condition) and bare(condition.text) not in map(bare, allowed):
                 yield Problem(f"{owner} has {_explain(condition)}", workflow.place(condition.line))
 
 
-def needs_that_never_run(located: Located) -> Iterator[Problem]:
-    workflow, job, _ = located
-    for needed in () if runs_after_a_failure(job) else workflow.needed_by(job):
-        for condition in filter(is_never_true, needed.conditions):
-            never = f"The job {quote(job.id)} never runs, since it needs {quote(needed.id)}, which has `if: false`."
-            yield Problem(f"{never} Remove that line.", workflow.place(condition.line))
+def _always_soft(located: Located, legs: Sequence[Leg]) -> Iterator[Problem]:
+    """Even an allowed `continue-on-error: ${{ matrix.experimental }}` must be false on a leg that is proved."""
+    for key, text, line in (*located.step.conditions, *located.job.conditions):
+        value = bare(text).lower().removeprefix("matrix.")
+        if key != "if" and legs and all(leg.get(value) == "true" for leg in legs):
+            message = f"On the control's leg, {quote(f'{key}: {text}')} is true, so the {located.title} fails nothing."
+            yield Problem(f"{message} Prove a leg on which it is false.", located.workflow.place(line))
 
 
 def _lacking_trigger(workflow: Workflow) -> Iterator[Problem]:
@@ -121,11 +123,13 @@ def _lacking_trigger(workflow: Workflow) -> Iterator[Problem]:
         yield Problem(f"{message} Add a trigger such as `pull_request`.", workflow.place(workflow.triggers_line))
 
 
-def _require_leg(name: StepName, located: Located) -> None:
+def _legs_to_prove(name: StepName, located: Located) -> list[Leg]:
+    """List the known legs that the control may mean. Raise Bypassed if there can be none."""
     workflow, job, _ = located
     legs, wanted = legs_of(job.matrix), dict(name.matrix)
-    if legs is None or any(may_be(leg, wanted) for leg in legs):
-        return
+    matching = [leg for leg in legs or () if may_be(leg, wanted)]
+    if matching or legs is None:
+        return matching
     gone = f"The job {quote(job.id)} no longer has {f'the leg {quote(describe(wanted))}' if wanted else 'any leg'}."
     left = (describe({key: leg[key] for key in wanted if key in leg}) for leg in legs)
     listed = first_few(map(quote, filter(None, left)))

@@ -1,4 +1,4 @@
-"""What a step runs: which checks, which tasks that can't be seen into, and what reaches outside the copy."""
+"""What a step runs, on each leg of its matrix: its commands, and which of them are known tools."""
 
 import posixpath
 import re
@@ -21,7 +21,6 @@ from verdict_gate.workflow.shells import default_shell, named_shell
 from verdict_gate.workflow.step_script import runs_on_windows
 from verdict_gate.workflow.yaml_reader import WorkflowError
 
-_INSTALLS_INTO_PYTHON = "installs into Python"
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
 _MOST_LEGS = 256
 
@@ -40,6 +39,11 @@ class Use(NamedTuple):
         return self.fits(self.tool.fixes) and not self.found.task.fails_on_a_change
 
     @property
+    def is_powerless(self) -> bool:
+        """Whether the step goes on whatever this run reports."""
+        return bool(self.found.call.hidden_by) or self.fits(self.tool.never_fails)
+
+    @property
     def why_it_cannot_fail(self) -> str:
         """Say why the step passes whatever this run reports. The result is empty if nothing shows that."""
         call, command = self.found.call, quote(self.found.text)
@@ -47,6 +51,8 @@ class Use(NamedTuple):
             return self.found.why_its_failure_is_lost
         if self.fits(self.tool.never_fails) or (self.fits(self.tool.only_prints) and not call.is_tested):
             return f"{command} can pass although there is a fault. {self.tool.advice}"
+        if self.fits(self.tool.accepts_nothing):
+            return f"{command} passes if it finds nothing to check. {self.tool.advice}"
         return ""
 
 
@@ -67,23 +73,6 @@ class Contents(NamedTuple):
         spans = (self.commands[start : start + found.inner + 1] for start, found in enumerate(self.commands))
         return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
 
-    @property
-    def reach_outside(self) -> tuple[str, str] | None:
-        """Return the first command that reaches outside the copy, and what it does."""
-        has_made_one, activation = False, None
-        for found in self.commands:
-            words = found.call.words
-            has_made_one |= bool({"venv", "virtualenv"} & set(words[:2]))
-            if words[0] in ("source", ".") and words[-1].endswith("/activate") and _is_relative(words[-1]):
-                activation = found
-            elif activation and (words[0] == "deactivate" or not _inherits_from(found, activation)):
-                activation = None
-            is_at_home = found.task.has_own_environment or (has_made_one and (activation or _is_relative(found.path)))
-            for effect in knowledge().outside.names_for(words):
-                if effect != _INSTALLS_INTO_PYTHON or not is_at_home or {"--user", "--system"} & set(words):
-                    return found.text, effect
-        return None
-
 
 def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -> Contents:
     """Follow the step for each of these legs in which it differs."""
@@ -92,9 +81,8 @@ def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -
     for values in legs[:_MOST_LEGS] or [{}]:
         contexts = Contexts(values, bool(values), {}, {})
         for scope in (workflow.env, job.env, step.env):
-            contexts = contexts._replace(
-                env={**contexts.env, **{name: _filled(scope[name], contexts) for name in scope}}
-            )
+            variables = {name: _filled(text, contexts) for name, text in scope.items()}
+            contexts = contexts._replace(env={**contexts.env, **variables})
         usual = default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
         for task in _tasks(step, contexts, usual, repository):
             named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
@@ -111,19 +99,15 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     known, folder = knowledge(), posixpath.normpath(_filled(step.working_directory, contexts))
     if step.run:
         shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
-        yield from (
-            script_tasks(script, folder)
-            if "python" in shell.programs[0]
-            else [Task(script, folder, _strictness(shell))]
-        )
+        is_python = "python" in shell.programs[0]
+        yield from script_tasks(script, folder) if is_python else [Task(script, folder, _strictness(shell))]
     elif command := known.actions.get(action_name(step)):
         is_plain = step.inputs.get("advanced-security") == "false"
         yield Task(command.partition(" ")[0] if is_plain else command, ".")
     elif step.uses.startswith("./") and not depth:
+        text = repository.text(step.uses, "action.yml") or repository.text(step.uses, "action.yaml")
         with suppress(WorkflowError):
-            for inner in parse_action(
-                repository.text(step.uses, "action.yml") or repository.text(step.uses, "action.yaml")
-            ):
+            for inner in parse_action(text):
                 yield from _tasks(inner, contexts, usual, repository, depth + 1)
     elif "github-script" not in step.uses:
         scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
@@ -153,13 +137,8 @@ def _tools_of(found: Found) -> Sequence[Tool]:
     names = known.checks.names_for(words)
     if not names and found.names[:1] and found.names[0].endswith(".py"):  # A script such as `manage.py` is the tool.
         names = known.checks.names_for((*found.names, *words[2:]))
-    return [known.tools[name] for name in names if not fits(known.asks_about_itself, words[1:])]
-
-
-def _inherits_from(found: Found, earlier: Found) -> bool:
-    """Whether a command runs in the shell of an earlier one, or below it."""
-    return found.depth > earlier.depth or (found.depth == earlier.depth and found.task.script == earlier.task.script)
-
-
-def _is_relative(path: str) -> bool:
-    return "/" in path and not path.startswith(("/", "~", "$"))
+    return [
+        known.tools[name]
+        for name in names
+        if words[1:2] != ("version",) and not fits(known.asks_about_itself, words[1:])
+    ]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.launchers import VARIABLE, launched_command, program_name
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
 from verdict_gate.workflow.runners.task import Runner, Task
@@ -30,7 +31,6 @@ _RUNNERS: dict[str, Runner] = {
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _INTERPRETERS = (*_SHELLS, "source", ".", "python", "node", "tsx", "ts-node", "pwsh", "ruby", "perl")
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
 _DEEPEST = 12
 _MOST_COMMANDS = 5_000
 _MOST_WORDS = 200
@@ -87,14 +87,16 @@ class _Follower:
             assignments = [found for found in map(_ASSIGNMENT.fullmatch, words) if found]
             if len(assignments) == len(words):
                 variables |= {found[1]: found[2][:_LONGEST_VALUE] for found in assignments}
-            elif words[0] in ("cd", "pushd") and self._repository.names_in(
-                folder := posixpath.join(task.folder, words[-1])
-            ):
-                task = task._replace(folder=posixpath.normpath(folder))
+            elif words[0] in ("cd", "pushd") and (folder := self._folder(task, words[-1])):
+                task = task._replace(folder=folder)
             else:
-                hidden_by = call.hidden_by or task.hidden_by
-                call = Call(tuple(words), hidden_by, call.is_tested or is_tested, call.is_condition)
-                self._read_command(call, task, variables, above)
+                call = call._replace(words=tuple(words), hidden_by=call.hidden_by or task.hidden_by)
+                self._read_command(call._replace(is_tested=call.is_tested or is_tested), task, variables, above)
+
+    def _folder(self, task: Task, path: str) -> str:
+        """Find the repository's folder to which `cd` leads. If there is none, the result is empty."""
+        folder = posixpath.normpath(posixpath.join(task.folder, path))
+        return folder if not posixpath.isabs(folder) and self._repository.names_in(folder) else ""
 
     def _read_command(self, call: Call, task: Task, variables: dict[str, str], above: tuple[Task, ...]) -> None:
         words, variables, launcher = list(call.words), dict(variables), ""
@@ -104,13 +106,15 @@ class _Follower:
                 del words[0]
             if not words:
                 return
-            path, words = words[0], [_program(words[0]), *words[1:]]
-            launched = _launched(words)
+            path, words = words[0], [program_name(words[0]), *words[1:]]
+            launched = launched_command(words)
             own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
             self.found.append(Found(call._replace(words=tuple(own)), task, launcher or path, len(above)))
             if launched is None:
                 break
+            if own[0] == "find" and ";" in launched and not call.is_tested:
+                call = call._replace(hidden_by=call.hidden_by or "`find` ignores the exit code of `-exec` with `;`")
             words, launcher = launched, path if words[0] == "python" else ""
         names, tasks = self._behind(path, words, task, variables)
         position = len(self.found) - 1
@@ -144,28 +148,29 @@ class _Follower:
         if program in _SHELLS and plain and any(re.fullmatch(r"-[a-z]*c", word) for word in arguments):
             script = next(word for word in reversed(arguments) if " " in word or word == plain[0])
             return (), [Task(script, task.folder, Strictness().after([word for word in arguments if word != script]))]
-        if (
-            program in _INTERPRETERS
-            and plain
-            and not {"-c", "-e", "-p", "--test"} & set(arguments[:1] if program not in _SHELLS else ())
-        ):
+        has_inline_code = program not in _SHELLS and arguments[:1] in (("-c",), ("-e",), ("-p",), ("--test",))
+        if program in _INTERPRETERS and plain and not has_inline_code:
             flags = arguments[: arguments.index(plain[0])]
             return (posixpath.basename(plain[0]),), self._script(plain[0], program, flags, task)
         return ((program,), self._script(path, "", (), task)) if "/" in path else ((), None)
 
     def _script(self, path: str, interpreter: str, flags: Sequence[str], task: Task) -> list[Task]:
-        """Read a script of the repository. A path that begins with a variable is tried from the root too."""
+        """Read a script of the repository. A variable before its path may mean the root, or the caller's folder."""
         tail = re.sub(r"^\$[^/]*/", "", path)
-        text = self._repository.text(task.folder, tail) or (self._repository.text(tail) if tail != path else "")
+        folders = [task.folder] if tail == path else [posixpath.dirname(task.file), task.folder, "."]
+        file = next(
+            filter(self._repository.text, (posixpath.normpath(posixpath.join(one, tail)) for one in folders)), ""
+        )
+        text = self._repository.text(file)
         first_line = text.partition("\n")[0].split() if text.startswith("#!") and not interpreter else []
-        languages = {interpreter, *map(_program, first_line)}
+        languages = {interpreter, *map(program_name, first_line)}
         if "python" in languages or path.endswith(".py"):
             return python_calls.script_tasks(text, task.folder)
         if languages & {"source", "."}:
-            return [Task(text, task.folder, task.strictness)]
+            return [Task(text, task.folder, task.strictness, file=file)]
         if languages & set(_SHELLS) or not (interpreter or first_line):
             strictness = Strictness(why_it_goes_on="more commands follow it in a script with no `set -e`")
-            return [Task(text, task.folder, strictness.after([*flags, *first_line[1:]]))]
+            return [Task(text, task.folder, strictness.after([*flags, *first_line[1:]]), file=file)]
         return []
 
 
@@ -184,43 +189,5 @@ def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:
 
     if "$" not in word:
         return [word]
-    filled = _VARIABLE.sub(value, word[:_LONGEST_VALUE]) + word[_LONGEST_VALUE:]
-    return filled.split() if _VARIABLE.fullmatch(word) else [filled]
-
-
-@lru_cache(maxsize=1024)
-def _program(path: str) -> str:
-    """Make `pytest` of `.venv/bin/pytest.exe`, `${PREFIX}pytest`, `pytest@8` or `$PYTEST`."""
-    name = re.split(r"[/\\]", re.sub(r"(?<=\w)(?:/v\d+)?(?:@|==)[^/]*$", "", path))[-1]
-    if variable := _VARIABLE.match(name):
-        name = name[variable.end() :] or (variable[1] or variable[2]).lower().replace("_", "-")
-    name = re.sub(r"\.(?:exe|cmd|bat)$", "", name)
-    return re.sub(r"^(python|pip|py|pypy)[\d.]*t?$", lambda found: "pip" if found[1] == "pip" else "python", name)
-
-
-def _launched(words: list[str]) -> list[str] | None:
-    """Return the command that a launcher such as `uv run` starts. The result is None if this is no launcher."""
-    known = knowledge()
-    if (
-        words[0] == "python"
-        and "-m" in words[1:6]
-        and not any(word.endswith(".py") for word in words[: words.index("-m")])
-    ):
-        return words[words.index("-m") + 1 :]
-    if words[0] == "find" and (starts := [index for index, word in enumerate(words) if word in ("-exec", "-execdir")]):
-        return words[starts[0] + 1 :]
-    if words[:2] == ["command", "-v"]:
-        return []
-    if words[0] in ("docker", "podman") and "run" in words[1:3]:  # An image is often named after its tool.
-        programs = [re.sub(r":.*", "", _program(word)) for word in words]
-        starts = [
-            index for index in range(2, len(words)) if known.checks.names_for([programs[index], *words[index + 1 :]])
-        ]
-        return [programs[starts[0]], *words[starts[0] + 1 :]] if starts else None
-    for launcher in known.launchers.get(words[0], ()):
-        if tuple(words[: len(launcher)]) == launcher:
-            position = len(launcher)
-            while position < len(words) and re.match(r"-|\d[\d.]*[smh]?$|\$UNKNOWN$|\.#", words[position]):
-                position += 1 + (words[position] in known.value_flags)
-            return words[position:]
-    return None
+    filled = VARIABLE.sub(value, word[:_LONGEST_VALUE]) + word[_LONGEST_VALUE:]
+    return filled.split() if VARIABLE.fullmatch(word) else [filled]

@@ -15,6 +15,7 @@ class Tool(NamedTuple):
     fixes: tuple[str, ...] = ()
     never_fails: tuple[str, ...] = ()
     only_prints: tuple[str, ...] = ()
+    accepts_nothing: tuple[str, ...] = ()
     advice: str = ""
     is_formatter: bool = False
     also_builds: bool = False
@@ -58,11 +59,14 @@ class Knowledge(NamedTuple):
 
 def fits(conditions: str, arguments: Sequence[str]) -> bool:
     """Whether the arguments meet the part of a pattern that follows the program."""
-    return all(
-        any(fnmatchcase(word, glob) for glob in condition.removeprefix("!").split("|") for word in arguments)
-        != condition.startswith("!")
-        for condition in conditions.split()
-    )
+    return all(_meets(condition, arguments) for condition in conditions.split())
+
+
+def _meets(condition: str, arguments: Sequence[str]) -> bool:
+    if condition.startswith("!"):
+        return not _meets(condition[1:], arguments)
+    words = arguments[-1:] if condition.startswith("last:") else arguments
+    return any(fnmatchcase(word, glob) for glob in condition.removeprefix("last:").split("|") for word in words)
 
 
 @cache

@@ -53,6 +53,11 @@ class Step(NamedTuple):
         return next((line for line in lines if not line.startswith("#")), lines[0]), lines[0]
 
     @property
+    def texts(self) -> list[str]:
+        """All of its values in which an expression can read what an earlier step or job did."""
+        return [self.run, *self.env.values(), *self.inputs.values(), *(condition.text for condition in self.conditions)]
+
+    @property
     def label(self) -> str:
         """What a control calls this step."""
         return self.id or self.name or self.first_lines[0]

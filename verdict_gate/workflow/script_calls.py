@@ -13,7 +13,7 @@ _ENDS_A_BRANCH = ("else", "elif", "fi", "done", "esac", "}")
 _KEYWORDS = (*_OPENS_A_CONDITION, *_ENDS_A_BRANCH, "then", "do", "{", "!")
 _ALWAYS_SUCCEEDS = r"(?:true|:|echo|printf|exit 0)(?: .*)?"
 _ONLY_PASSES_ON = ("tee", "cat", "sed", "head", "tail", "sort", "uniq", "awk", "cut", "tr", "ts")
-_KEEPS_THE_STATUS = r"\$\{?\?|PIPESTATUS|LASTEXITCODE|(?i:errorlevel)"
+_KEEPS_THE_STATUS = r"\$\{?\?|PIPESTATUS|LASTEXITCODE|(?i:errorlevel)|\bERR\b|PSNativeCommandUseError"
 
 
 class Strictness(NamedTuple):
@@ -40,6 +40,7 @@ class Call(NamedTuple):
     is_tested: bool = False  # Whether the script looks at its status or its output, as `if` and `$( )` do.
     is_condition: bool = False
     writes_to: str = ""
+    ends_a_subshell: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -62,10 +63,19 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
         in_condition = not {"then", "do"} & {*keywords} and (in_condition or bool({*_OPENS_A_CONDITION} & {*keywords}))
         if words[:1] == ("set",):
             strictness = strictness.after(words[1:])
+        elif words[:1] in (("source",), (".",)) and not words[-1].endswith("activate"):
+            strictness = strictness.after(("-eo", "pipefail"))  # That file may well set them.
         ahead = flow[position : position + 20]
         hidden_by = "" if in_condition or keeps_the_status else _what_hides(ahead, strictness)
         is_piped_to_a_test = command.operator == "|" and not _is_only_passed_on(ahead)
-        yield Call(words, hidden_by, in_condition or is_piped_to_a_test, in_condition, command.writes_to)
+        yield Call(
+            words,
+            hidden_by,
+            in_condition or is_piped_to_a_test,
+            in_condition,
+            command.writes_to,
+            command.ends_a_subshell,
+        )
         position += 1
 
 
@@ -99,7 +109,8 @@ def _what_hides(ahead: Sequence[Simple], strictness: Strictness) -> str:
             f"{quote(f'|| {fallback}')} follows it" if ends_there and re.fullmatch(_ALWAYS_SUCCEEDS, fallback) else ""
         )
     if ending == "&":
-        return ""
+        is_forgotten = any(command.words == ("wait",) for command in following)
+        return "it runs in the background, and a bare `wait` always succeeds" if is_forgotten else ""
     if not strictness.stops_on_error:
         return strictness.why_it_goes_on
     if ahead[_end_of(ahead, ("|",))].operator == "&&":

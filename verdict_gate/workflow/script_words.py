@@ -17,6 +17,7 @@ class Simple(NamedTuple):
     operator: str  # What follows it, such as `&&` or a line break.
     is_substituted: bool  # Whether it stands in `$( )`.
     writes_to: str
+    ends_a_subshell: bool = False
 
 
 class _Level:
@@ -71,7 +72,9 @@ def simple_commands(script: str) -> list[Simple]:
         elif piece in _OPERATORS:
             ended = level.end_command(piece)
             is_case_pattern = piece == ")" and not level.open_brackets
-            commands += [] if is_case_pattern else ended
+            commands += [] if is_case_pattern else [one._replace(ends_a_subshell=piece == ")") for one in ended]
+            if not ended and commands and commands[-1].ends_a_subshell and piece in ("||", "&&", "|"):
+                commands[-1] = commands[-1]._replace(operator=piece)  # It follows the subshell's last command.
             level.open_brackets = max(0, level.open_brackets + (piece == "(") - (piece == ")"))
             while piece == "\n" and documents:
                 position = _end_of(script, position, rf"(?m)^[ \t]*{documents.pop(0)}$")

@@ -1,10 +1,10 @@
 """The recipes that `make` would run. Both branches of a conditional count, and no function is evaluated."""
 
+import fnmatch
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.task import Task, parse_arguments
@@ -64,7 +64,9 @@ class _Makefile:
         return self._expand("$(.DEFAULT_GOAL)").replace("$.DEFAULT_GOAL", "").split() or ordinary[:1]
 
     def rule_for(self, goal: str) -> str:
-        patterns = (target for target in self.needs if "%" in target and fnmatchcase(goal, target.replace("%", "*")))
+        patterns = (
+            target for target in self.needs if "%" in target and fnmatch.fnmatchcase(goal, target.replace("%", "*"))
+        )
         return goal if goal in self.needs else next(patterns, "")
 
     def tasks_for(self, goals: list[str]) -> Iterator[Task]:
@@ -91,7 +93,9 @@ class _Makefile:
                 self._variables[name] = f"{self._variables.get(name, '') if kind == '+' else ''} {value}".strip()
         elif included := re.match(r"-?s?include +(.*)", line):
             for name in self._expand(included[1]).split():
-                self.read(posixpath.normpath(name))
+                folder, pattern = posixpath.split(name)
+                for match in fnmatch.filter(self._repository.names_in(posixpath.join(self._folder, folder)), pattern):
+                    self.read(posixpath.normpath(posixpath.join(folder, match)))
         elif rule := re.fullmatch(r"([^:=]+)::?([^;=]*)(?:;(.*))?", self._expand(line)):
             for target in rule[1].split():
                 self.needs.setdefault(target, []).extend(rule[2].split())
@@ -102,7 +106,11 @@ class _Makefile:
     def _recipe(self, rule: str, goal: str) -> Iterator[Task]:
         strictness = Strictness(why_it_goes_on="more commands follow it in one line of the Makefile")
         strictness = strictness.after(self._expand("$(SHELL) $(.SHELLFLAGS)").split())
-        lines = [self._expand(line).replace("$@", goal).replace("\0", "$") for line in self._recipes[rule]]
+        first = next(iter(self.needs[rule]), "")
+        lines = [
+            self._expand(line).replace("$@", goal).replace("$<", first).replace("\0", "$")
+            for line in self._recipes[rule]
+        ]
         if ".ONESHELL" in self.needs:
             lines = ["\n".join(lines)]
             strictness = strictness._replace(why_it_goes_on="with `.ONESHELL` only a recipe's last line counts")
@@ -124,6 +132,8 @@ class _Makefile:
         name = found[1] or found[2] or ""
         if called := re.match(r"call +([\w-]+)", name):
             name = called[1]
+        elif name.startswith("wildcard "):
+            return name.removeprefix("wildcard ")
         elif program := re.match(r"shell +(?:which|command -v) +(\S+)", name):
             return program[1]
         unknown = f"${name}" if re.fullmatch(r"[\w.-]+", name) else "$UNKNOWN"

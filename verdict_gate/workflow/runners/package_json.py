@@ -87,7 +87,7 @@ def _scripts(
         for own, added in ((f"pre{name}", []), (name, rest), (f"post{name}", [])):
             if name in scripts and isinstance(scripts.get(own), str):
                 found.append(Task(f"{scripts[own]} {shlex.join(added)}", place, _STRICTNESS))
-    return found or ([] if arguments.has("--if-present") else None)
+    return found or None
 
 
 def _workspaces(root: str, filters: list[str], repository: Repository) -> list[str]:

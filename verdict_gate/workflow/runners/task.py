@@ -17,6 +17,7 @@ class Task(NamedTuple):
     hidden_by: str = ""  # A clause that says why the runner ignores its failure.
     has_own_environment: bool = False  # Whether `pip install` there fills an environment that the runner made.
     fails_on_a_change: bool = False  # Whether the runner fails if the script changed a file.
+    file: str = ""  # Its path, if it is a script of the repository.
 
 
 class Arguments(NamedTuple):
