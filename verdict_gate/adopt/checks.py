@@ -1,6 +1,7 @@
 """Which steps of the workflows are checks. The tools decide that, and where none is known, the names do."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
@@ -39,7 +40,7 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SeenS
     for index, (step, own) in enumerate(zip(job.steps, contents, strict=True)):
         is_compared = index <= max(comparing, default=-1)
         uses = tuple(use for use in own.uses if _is_meant_to_check(use, step, own, commits, is_compared))
-        is_check = bool(uses) or (not _serves_the_workflow(step) and (_hides_a_check(step, own) or _asserts(step, own)))
+        is_check = bool(uses) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
         seen.append(SeenStep(Located(workflow, job, step), own, uses, is_check, is_compared))
     return seen
@@ -62,7 +63,7 @@ def _is_meant_to_check(use: Use, step: Step, contents: Contents, commits: bool, 
     if use.is_fixing and (commits or (use.tool.is_formatter and is_compared)):
         return False
     if _compares_the_tree(use.found) and use.found.call.is_condition:  # It may only decide whether to commit.
-        return _exits_with_an_error(contents)
+        return _exits_with_an_error(contents.commands)
     if use.tool.also_builds and not {"--noEmit", "--strict"} & set(use.found.call.words):
         names = " ".join(
             [step.name, *(name for found in contents.commands if not found.depth for name in found.names[1:])]
@@ -71,35 +72,37 @@ def _is_meant_to_check(use: Use, step: Step, contents: Contents, commits: bool, 
     return True
 
 
-def _serves_the_workflow(step: Step) -> bool:
-    """Whether the step finds something out for later steps, or looks at the event or at other jobs."""
-    texts = " ".join((step.run, *step.env.values()))
-    return bool(
-        re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", texts)
-        or knowledge().event_names.search(step.name)
-    )
-
-
-def _hides_a_check(step: Step, contents: Contents) -> bool:
-    """Whether the step runs a task, a script or a program that is not known, but that looks like a check."""
-    has_the_title = bool(knowledge().check_titles.match(step.name))
+def _looks_like_a_check(job: Job, step: Step, contents: Contents) -> bool:
+    """Judge a step in which no tool is known, by its names and its shape."""
+    known = knowledge()
+    has_the_title = bool(known.check_titles.match(step.name))
     if step.uses:
-        return step.uses.startswith("./") and has_the_title
+        return has_the_title if step.uses.startswith("./") else bool(known.check_actions.match(action_name(step)))
+    # Such a step finds something out for later steps, or looks at other jobs.
+    if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):
+        return False
     unknown = contents.without_tools
-    own = [found for found in unknown if not found.depth and not _is_everyday(found)]
-    if own and (has_the_title or any(map(_has_a_checking_argument, own))):
+    programs = [found for found in unknown if not _is_everyday(found)]
+    if not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
         return True
-    return not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown))
+    if known.event_names.search(step.name):
+        return False
+    if (has_the_title and programs) or any(_has_a_checking_argument(found) for found in programs if not found.depth):
+        return True
+    is_conditional = any(found.call.is_condition for found in contents.commands)
+    is_meant_to_fail = has_the_title or (is_conditional and bool(known.check_names.search(job.id)))
+    return not _is_named_otherwise(step.name) and _asserts(step, contents, is_meant_to_fail)
 
 
 def _is_everyday(found: Found) -> bool:
-    return not found.names and found.call.words[0] in knowledge().everyday_programs
+    program, *arguments = found.call.words
+    return not found.names and program in knowledge().everyday_programs and "run" not in arguments[:2]
 
 
 def _has_a_checking_argument(found: Found) -> bool:
     """Whether a program's subcommand, or one of its flags, says that it checks."""
     arguments = found.call.words[1:]
-    flags = [word for word in arguments if word.startswith("--")]
+    flags = [word for word in arguments if word.startswith("-")]
     return not found.names[1:] and fits(knowledge().check_arguments, [*arguments[:1], *flags])
 
 
@@ -111,21 +114,25 @@ def _is_a_likely_task(found: Found) -> bool:
     return not found.is_followed or bool(knowledge().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
 
 
-def _asserts(step: Step, contents: Contents) -> bool:
+def _asserts(step: Step, contents: Contents, is_meant_to_fail: bool) -> bool:
     """Whether the script itself compares something, and fails if that is wrong."""
-    own = [found.call for found in contents.commands if not found.depth]
-    compares = any(call.words[0] in _COMPARISONS and not call.is_condition and not call.hidden_by for call in own)
-    if _is_named_otherwise(step.name):
-        return False
-    has_the_title = knowledge().check_titles.match(step.name)
-    fails = re.search(r"(?m)^\s*! |\bassert ", step.run) or (has_the_title and _exits_with_an_error(contents))
-    return compares or bool(fails)
+    own = [found for found in contents.commands if not found.depth]
+    compares = any(
+        one.call.words[0] in _COMPARISONS and not one.call.is_condition and not one.call.hidden_by for one in own
+    )
+    return (
+        compares
+        or bool(re.search(r"(?m)^\s*! |\bassert ", step.run))
+        or (is_meant_to_fail and _exits_with_an_error(own))
+    )
 
 
 def _is_named_otherwise(names: str) -> bool:
     """Whether a name speaks of building or the like. In `test-build`, the first word decides."""
     other, check = knowledge().other_names.search(names), knowledge().check_names.search(names)
-    return bool(other) and not (other and check and check.start() < other.start() and "report" not in names)
+    if other and check:
+        return other.start() < check.start() or bool(re.search("report|start|stop|setup", names))
+    return bool(other)
 
 
 def _is_a_benchmark(job: Job, step: Step) -> bool:
@@ -136,8 +143,8 @@ def _is_a_benchmark(job: Job, step: Step) -> bool:
     )
 
 
-def _exits_with_an_error(contents: Contents) -> bool:
-    return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in contents.commands)
+def _exits_with_an_error(commands: Iterable[Found]) -> bool:
+    return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in commands)
 
 
 def _compares_the_tree(found: Found) -> bool:

@@ -51,6 +51,7 @@ class Knowledge(NamedTuple):
     benchmark_names: re.Pattern[str]
     check_titles: re.Pattern[str]
     event_names: re.Pattern[str]
+    check_actions: re.Pattern[str]
     check_arguments: str
     everyday_programs: frozenset[str]
     committing_actions: tuple[str, ...]
@@ -91,6 +92,7 @@ def knowledge() -> Knowledge:
         re.compile(data["benchmark-names"]),
         re.compile(data["check-titles"]),
         re.compile(data["event-names"]),
+        re.compile(data["check-actions"]),
         data["check-arguments"],
         frozenset(data["everyday-programs"]),
         tuple(data["committing-actions"]),
