@@ -52,6 +52,7 @@ TOOLS = {
     "sphinx-build -W docs out; git diff --exit-code": "sphinx git-diff",
     "pip install ruff pytest; cargo install cargo-deny; ruff --version; which mypy; command -v tsc": "",
     "echo 'run pytest' # mypy\ncat <<EOF\nruff check\nEOF\ntools=(eslint tsc)\ncase $1 in\n jest) ;;\nesac": "",
+    "local mypy; export ruff=1 pytest; for tsc in a; do unset jest; done": "",
     "twine upload dist/*; npm publish; mkdocs gh-deploy": "",
     "make": "mypy ruff",
     "make -j 2 test-unit loop": "pytest",

@@ -30,6 +30,8 @@ _RUNNERS: dict[str, Runner] = {
 }
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _INTERPRETERS = (*_SHELLS, "source", ".", "python", "node", "tsx", "ts-node", "pwsh", "ruby", "perl")
+_DECLARATIONS = ("export", "local", "readonly", "declare")
+_START_NOTHING = ("return", "shift", "break", "continue", "unset", "case", "for")
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)=(.*)")
 _DEEPEST = 12
 _MOST_COMMANDS = 5_000
@@ -80,26 +82,29 @@ class _Follower:
         for call in calls_in(task.script, task.strictness):
             if len(self.found) >= _MOST_COMMANDS:
                 return
-            words = [part for word in call.words[:_MOST_WORDS] for part in _expanded(word, variables)]
             if call.writes_to:
                 self.found.append(Found(Call((">", call.writes_to)), task, ">", len(above)))
-            words = words[words[:1] in (["export"], ["local"], ["readonly"]) :]
+            if not call.words or call.words[0] in _START_NOTHING:
+                continue
+            words = [part for word in call.words[:_MOST_WORDS] for part in _expanded(word, variables)]
             assignments = [found for found in map(_ASSIGNMENT.fullmatch, words) if found]
-            if len(assignments) == len(words):
+            if len(assignments) == len(words) or words[0] in _DECLARATIONS:
                 variables |= {found[1]: found[2][:_LONGEST_VALUE] for found in assignments}
             elif words[0] in ("cd", "pushd") and (folder := self._folder(task, words[-1])):
                 task = task._replace(folder=folder)
             else:
-                call = call._replace(words=tuple(words), hidden_by=call.hidden_by or task.hidden_by)
-                self._read_command(call._replace(is_tested=call.is_tested or is_tested), task, variables, above)
+                call = call._replace(hidden_by=call.hidden_by or task.hidden_by, is_tested=call.is_tested or is_tested)
+                self._read_command(call, words, task, dict(variables), above)
 
     def _folder(self, task: Task, path: str) -> str:
         """Find the repository's folder to which `cd` leads. If there is none, the result is empty."""
         folder = posixpath.normpath(posixpath.join(task.folder, path))
         return folder if not posixpath.isabs(folder) and self._repository.names_in(folder) else ""
 
-    def _read_command(self, call: Call, task: Task, variables: dict[str, str], above: tuple[Task, ...]) -> None:
-        words, variables, launcher = list(call.words), dict(variables), ""
+    def _read_command(
+        self, call: Call, words: list[str], task: Task, variables: dict[str, str], above: tuple[Task, ...]
+    ) -> None:
+        launcher = ""
         while True:
             while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
                 variables[assignment[1]] = assignment[2]
@@ -117,6 +122,8 @@ class _Follower:
                 call = call._replace(hidden_by=call.hidden_by or "`find` ignores the exit code of `-exec` with `;`")
             words, launcher = launched, path if words[0] == "python" else ""
         names, tasks = self._behind(path, words, task, variables)
+        if not names and tasks is None:
+            return
         position = len(self.found) - 1
         for inner in tasks or ():
             inner = inner._replace(
@@ -135,6 +142,8 @@ class _Follower:
     ) -> tuple[tuple[str, ...], list[Task] | None]:
         """Return the names of what a runner or a script is to run, and its tasks if they can be read."""
         program, arguments = words[0], tuple(words[1:])
+        if "/" not in path and program not in (*_RUNNERS, *_INTERPRETERS, *knowledge().unread_runners):
+            return (), None
         plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
         if program == "node" and "--run" in arguments:
             program, arguments = "npm", ("run", *plain)

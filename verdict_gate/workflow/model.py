@@ -1,6 +1,7 @@
 """A workflow as records, made from its YAML. Only what the gate needs is kept, and only that is validated."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verdict_gate.core.problem import Place
@@ -143,6 +144,7 @@ def parse_workflow(file: str, text: str) -> Workflow:
     )
 
 
+@lru_cache(maxsize=64)
 def parse_action(text: str) -> tuple[Step, ...]:
     """Return the steps of a composite action. Any other kind has none."""
     top = read_yaml(text)

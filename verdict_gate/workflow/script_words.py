@@ -1,6 +1,7 @@
 """Splitting a shell script into simple commands. It accepts any text, and leaves variables as they are written."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _COMMON = r"""\\.|\$\(\([^\n]{0,200}?\)\)|\$\(|\$\{[^}\n]{0,200}\}|["`]"""
@@ -9,6 +10,8 @@ _OUTSIDE_QUOTES = re.compile(
     rf"""(?s){_COMMON}|'[^']*'?|<\(|<<-?[ \t]*['"\\]?[\w-]+['"]?|\d?[<>]+&?|&>+|&&|\|\||;;"""
     r"""|[ \t]+|[^\s\\$"`'<>;&|()]+?(?=\d[<>]|[\s\\$"`'<>;&|()]|\Z)|."""
 )
+_DOCUMENT = re.compile(r"<<-?[ \t]*\W?([\w-]+)\W?")
+_REDIRECTION = re.compile(r"[\d&]?[<>]+&?")
 _OPERATORS = ("\n", ";", ";;", "&", "&&", "|", "||", "(", ")")
 
 
@@ -47,6 +50,7 @@ class _Level:
         return ended
 
 
+@lru_cache(maxsize=256)
 def simple_commands(script: str) -> list[Simple]:
     commands: list[Simple] = []
     levels, position, documents = [_Level()], 0, list[str]()
@@ -71,16 +75,18 @@ def simple_commands(script: str) -> list[Simple]:
             level.end_command(piece)
         elif piece in _OPERATORS:
             ended = level.end_command(piece)
-            is_case_pattern = piece == ")" and not level.open_brackets
-            commands += [] if is_case_pattern else [one._replace(ends_a_subshell=piece == ")") for one in ended]
+            if piece != ")":
+                commands += ended
+            elif level.open_brackets:  # Any other `)` ends a pattern of `case`.
+                commands += [one._replace(ends_a_subshell=True) for one in ended]
             if not ended and commands and commands[-1].ends_a_subshell and piece in ("||", "&&", "|"):
                 commands[-1] = commands[-1]._replace(operator=piece)  # It follows the subshell's last command.
             level.open_brackets = max(0, level.open_brackets + (piece == "(") - (piece == ")"))
             while piece == "\n" and documents:
                 position = _end_of(script, position, rf"(?m)^[ \t]*{documents.pop(0)}$")
-        elif document := re.fullmatch(r"<<-?[ \t]*\W?([\w-]+)\W?", piece):
+        elif document := _DOCUMENT.fullmatch(piece):
             documents.append(document[1])
-        elif piece.isspace() or re.fullmatch(r"[\d&]?[<>]+&?", piece):
+        elif piece.isspace() or _REDIRECTION.fullmatch(piece):
             level.end_word()
             level.redirection = piece.strip() or level.redirection
         else:

@@ -5,6 +5,7 @@ import shlex
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.task import Task, parse_arguments
@@ -32,10 +33,12 @@ def nox_tasks(words: Sequence[str], folder: str, repository: Repository) -> list
     )
 
 
+@lru_cache(maxsize=64)
 def script_tasks(source: str, folder: str) -> list[Task]:
     return [Task(line, folder) for line in _commands(_parsed(source))]
 
 
+@lru_cache(maxsize=16)
 def _parsed(source: str) -> ast.Module:
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings(action="ignore"):
         return ast.parse(source)

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from verdict_gate.workflow.repository import Repository
@@ -65,6 +66,7 @@ def _configuration(named: list[str], folder: str, repository: Repository) -> tup
     return [], {}
 
 
+@lru_cache(maxsize=16)
 def _ini_configuration(text: str) -> tuple[list[str], _Environments]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     with suppress(configparser.Error):
