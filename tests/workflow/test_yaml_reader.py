@@ -42,6 +42,7 @@ READ = {
 REFUSED = {
     "a: 1\nA: 2": "twice",
     "a:\n\tb: 1": "tab",
+    "a:\xa01\nb: 2": "Line 1 also holds a no-break space",
     "a: &x {b: 1}\n<<: *x": "merge key",
     "a: 1\n---\nb: 2": "second document",
     "a: 1\n? b\n: c": "neither",

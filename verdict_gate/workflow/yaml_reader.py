@@ -351,4 +351,7 @@ class _Reader:
         self._refuse(f"{quote(rest)} is not understood here. {advice}")
 
     def _refuse(self, message: str) -> NoReturn:
+        for line, text in list(enumerate(self._text.split("\n"), 1))[max(0, self._line - 2) : self._line]:
+            if "\xa0" in text:  # It comes with text that is pasted from a web page, and nobody can see it.
+                message += f" Line {line} also holds a no-break space (U+00A0), which is no space to YAML."
         raise WorkflowError(message, self._line)
