@@ -36,10 +36,10 @@ def state_of(seen: SeenStep, controls: Sequence[Control]) -> tuple[State, str]:
     active = [control for control in negative if not control.skip]
     if active and not _tools_left(seen.tools, active):
         return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
-    if negative and not _tools_left(seen.tools, negative):
+    left = _tools_left(seen.tools, negative)
+    if negative and not left:
         skipped = next(control for control in negative if control.skip)
         return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"
-    left = _tools_left(seen.tools, negative)
     lacking = (
         f"No control proves {first_few(map(quote, left))} in this step."
         if left

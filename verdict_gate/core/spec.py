@@ -208,9 +208,11 @@ class Control(NamedTuple):
     def runs_in_a_copy(self) -> bool:
         return bool(self.plant) or self.checker.step is not None
 
-    def with_arguments(self, *arguments: str) -> "Control":
-        command = self.checker.command._replace(args=arguments)
+    def with_command(self, command: Command) -> "Control":
         return self._replace(checker=self.checker._replace(command=command))
+
+    def with_arguments(self, *arguments: str) -> "Control":
+        return self.with_command(self.checker.command._replace(args=arguments))
 
 
 class WorkspaceSettings(NamedTuple):

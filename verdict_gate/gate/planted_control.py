@@ -92,9 +92,7 @@ class PlantedControls:
         def run_once(label: str) -> Result:
             self._pool.prepare_baseline(copy, [])
             command, site = in_copy(control.checker.command, copy, self._context)
-            attempt = attempt_control(
-                control._replace(checker=control.checker._replace(command=command)), site, self._context
-            )
+            attempt = attempt_control(control.with_command(command), site, self._context)
             return self._recorder.result(control, judge(control, attempt, label), attempt)
 
         return repeated(control.checker.repeat, run_once)
@@ -106,7 +104,6 @@ class PlantedControls:
                 reason = baseline_reason(control, failure, self._settings, self._pool.snapshot, self._context)
             return self._recorder.result(control, Part("baseline", Outcome.BASELINE_FAILED, reason), failure)
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
-        redirected = control._replace(checker=control.checker._replace(command=command))
         # The commits that the gate adds must not give a check the parent that it never has in CI.
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""
 
@@ -114,7 +111,7 @@ class PlantedControls:
             self._pool.prepare_plant(
                 copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
             )
-            readers = [reader_for(redirected, baseline.crashes), *neighbour_readers(control)]
+            readers = [reader_for(control.with_command(command), baseline.crashes), *neighbour_readers(control)]
             attempt, *beside = attempt_together(command, readers, site, self._context)
             part = judge_among_neighbours(
                 judge(control, attempt, label), control, attempt, beside, baseline.beside.get(control.id, ())

@@ -36,7 +36,7 @@ def step_facts(control: Control, located: Located, contents: Contents, command: 
 
 def _variables_not_looked_up(located: Located, command: Command) -> Iterator[str]:
     known = dict((*(command.step_env or ()), *command.env))
-    for name, text in {**located.workflow.env, **located.job.env}.items():
+    for name, text in located.job_env.items():
         is_used = name and re.search(rf"(?:\$\{{?|env[.:]){re.escape(name)}\b", located.step.run)
         if is_used and name not in known and not holds_a_secret(text):
             yield (

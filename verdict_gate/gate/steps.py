@@ -76,7 +76,7 @@ def _with_step(control: Control, name: StepName, repository: Repository, context
         )
         read.settled[control.id] = Part("step", Outcome.NOT_RUN, reason)
     facts = step_facts(control, located, contents, command, is_own_job)
-    return control._replace(checker=control.checker._replace(command=command), step_facts=facts)
+    return control.with_command(command)._replace(step_facts=facts)
 
 
 def _step_command(
@@ -126,6 +126,6 @@ def _is_the_runners(name: str, inherited: Mapping[str, str]) -> bool:
 
 def _secrets(located: Located, inherited: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """A variable that the job fills from a secret is one, whatever its name."""
-    for name, text in {**located.workflow.env, **located.job.env}.items():
+    for name, text in located.job_env.items():
         if holds_a_secret(text) and name in inherited:
             yield "SECRET", inherited[name]

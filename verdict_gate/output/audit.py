@@ -6,6 +6,7 @@ from typing import Any
 from verdict_gate.core import limits
 from verdict_gate.core.audit import STATE_MEANINGS, Audit, AuditedStep, State
 from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.problem import Place
 from verdict_gate.core.text import shorten
 from verdict_gate.output.escape import log_line, markdown_code, markdown_message, markdown_row
 from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
@@ -19,7 +20,7 @@ def table(audit: Audit) -> str:
     """Write the table for the log, and then what to do about each step that fails the audit."""
     rows = [("State", "Where", "Job", "Step", "Tools")]
     for step in audit.steps:
-        where = f"{step.workflow}:{step.line}" if step.line else step.workflow
+        where = str(Place(step.workflow, step.line))
         job, label = (shorten(text, _COLUMN_CHARS) for text in (step.job, step.step or "(a reusable workflow)"))
         rows.append((step.state, log_line(where), log_line(job), log_line(label), ", ".join(step.tools) or "?"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -80,7 +81,7 @@ def cases(audit: Audit) -> list[dict[str, Any]]:
 
 
 def _row(step: AuditedStep, audit: Audit) -> str:
-    names = (f"{step.workflow}:{step.line}" if step.line else step.workflow, step.job, step.step)
+    names = (str(Place(step.workflow, step.line)), step.job, step.step)
     return markdown_row(
         f"{'❌' if audit.fails_on(step) else _ICONS[step.state]}&nbsp;{step.state}",
         *(markdown_code(shorten(name, limits.QUOTE_CHARS)) if name else "-" for name in names),

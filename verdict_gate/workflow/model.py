@@ -123,6 +123,11 @@ class Located(NamedTuple):
         return f"step {quote(self.step.label)} of job {quote(self.job.id)}"
 
     @property
+    def job_env(self) -> dict[str, str]:
+        """The variables that each step of the job gets, as they are written."""
+        return {**self.workflow.env, **self.job.env}
+
+    @property
     def position(self) -> int:
         return next(index for index, step in enumerate(self.job.steps) if step is self.step)
 

@@ -38,12 +38,12 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
     `contexts.env` holds the control's own variables, which outrank all others. `kept_from_job` is what the job's
     earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
     """
-    workflow, job, step = located
+    _, job, step = located
     if not step.run.strip():
         runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
         raise Refused(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
     own, env = contexts.env, dict[str, str]()
-    for name, text in {**workflow.env, **job.env}.items():
+    for name, text in located.job_env.items():
         with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
             env[name] = substitute(text, contexts._replace(env={}))
     env |= {
