@@ -27,7 +27,8 @@ def nox_tasks(words: Sequence[str], folder: str, repository: Repository) -> list
     reached = list(dict.fromkeys(sessions[name] for name in chosen))
     for function in reached:
         named = (node.id if isinstance(node, ast.Name) else _notified(node) for node in ast.walk(function))
-        reached += {functions[name] for name in named if name in functions}.difference(reached)
+        called = dict.fromkeys(functions[name] for name in named if name in functions)
+        reached += [other for other in called if other not in reached]
     return (
         [Task(line, folder, has_own_environment=True) for one in reached for line in _commands(one)] if chosen else None
     )
