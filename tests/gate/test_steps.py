@@ -293,7 +293,15 @@ def test_a_windows_job_is_not_proved_under_bash(project):
     assert project.run(step_control()).outcomes == ["bypassed"]
 
 
-@pytest.mark.parametrize("text", [CI.replace("    steps", "\tsteps"), CI.replace(STEP, STEP + "        soft: true\n")])
+NOT_UNDERSTOOD = {
+    "a tab": CI.replace("    steps", "\tsteps"),
+    "an unknown key": CI.replace(STEP, STEP + "        soft: true\n"),
+    "cancelled in the background": CI + "        id: lint\n        background: true\n      - cancel: lint\n",
+    "an unknown key on its group": CI.replace(STEP, "      - soft: true\n        parallel:\n  " + STEP + "  "),
+}
+
+
+@pytest.mark.parametrize("text", NOT_UNDERSTOOD.values(), ids=NOT_UNDERSTOOD)
 def test_a_workflow_that_is_not_understood_fails_only_the_controls_that_name_it(project, text):
     write_project(project, text)
     ran = project.run(step_control(step=LEG), control_that_holds())

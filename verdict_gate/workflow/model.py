@@ -15,7 +15,9 @@ WHOLE_ENV = ""
 
 _CONDITION_KEYS = ("if", "continue-on-error")
 _SHARED_KEYS = (*_CONDITION_KEYS, "name", "env", "timeout-minutes", "uses", "with")
-STEP_KEYS = (*_SHARED_KEYS, "id", "run", "shell", "working-directory", "background", "wait", "wait-all", "cancel")
+# `background` is left out on purpose, since a later step can cancel such a step, or wait for it and ignore its failure.
+STEP_KEYS = (*_SHARED_KEYS, "id", "run", "shell", "working-directory")
+_GROUP_KEYS = (*_CONDITION_KEYS, "name", "id", "parallel")
 JOB_KEYS = (
     *_SHARED_KEYS,
     *("needs", "runs-on", "permissions", "environment", "concurrency", "outputs", "defaults", "steps", "strategy"),
@@ -183,7 +185,10 @@ def _steps(owner: Table, key: str, defaults: Mapping[str, str]) -> Iterator[Step
     for entry in entries:
         if "parallel" in entry:
             for inner in _steps(entry, "parallel", defaults):
-                yield inner._replace(conditions=(*_conditions(entry), *inner.conditions))
+                yield inner._replace(
+                    conditions=(*_conditions(entry), *inner.conditions),
+                    unknown_keys=(*_unknown_keys(entry, _GROUP_KEYS), *inner.unknown_keys),
+                )
             continue
         yield Step(
             entry.line,
