@@ -41,7 +41,7 @@ def test_imports_point_down_or_at_the_standard_library(path):
 
 def test_the_core_imports_nothing_that_does_io():
     used = {name.split(".")[0] for path in PACKAGE.glob("core/*.py") for name in imports(path)}
-    pure = {"codecs", "collections", "difflib", "enum", "fnmatch", "itertools", "re", "shlex", "typing"}
+    pure = {"codecs", "collections", "difflib", "enum", "fnmatch", "functools", "itertools", "re", "shlex", "typing"}
     assert used <= {"verdict_gate", *pure}
 
 

@@ -1,6 +1,5 @@
 """The state of one check step: whether its controls prove it, and if not, what to do."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ from verdict_gate.adopt.checks import SeenStep
 from verdict_gate.core.audit import State
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import first_few, quote
+from verdict_gate.core.toml_text import toml_string
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.bypass import require_one
 from verdict_gate.workflow.expressions import Contexts
@@ -49,11 +49,9 @@ def state_of(seen: SeenStep, controls: Sequence[Control]) -> tuple[State, str]:
 
 
 def step_entry(located: Located) -> str:
-    """Write the manifest's line that names the step. TOML reads JSON's strings."""
+    """Write the manifest's line that names the step."""
     values = {"workflow": located.workflow.file, "job": located.job.id, "name": located.step.label}
-    return (
-        f"step = {{ {', '.join(f'{key} = {json.dumps(text, ensure_ascii=False)}' for key, text in values.items())} }}"
-    )
+    return f"step = {{ {', '.join(f'{key} = {toml_string(text)}' for key, text in values.items())} }}"
 
 
 def _tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from verdict_gate.adopt.checks import SeenStep
-from verdict_gate.core.matcher import glob_matches
+from verdict_gate.core.globs import glob_matches
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import first_few, quote

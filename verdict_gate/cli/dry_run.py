@@ -1,7 +1,7 @@
 """`--dry-run`, which `run` and `probe-cli` both take."""
 
 from verdict_gate.core.problem import UsageError
-from verdict_gate.gate.dry_run import list_controls, stale_plants, stale_steps
+from verdict_gate.gate.dry_run import doubtful_sweeps, list_controls, plan_plants, stale_plants, stale_steps
 from verdict_gate.gate.selection import Selection
 from verdict_gate.output.console import Console
 from verdict_gate.process.context import Context
@@ -9,8 +9,10 @@ from verdict_gate.process.context import Context
 
 def show_dry_run(selection: Selection, context: Context, console: Console) -> None:
     """List what would run. Raise UsageError if a plant no longer applies, or a step is bypassed."""
-    for heading, detail in list_controls(selection, context):
+    plans = plan_plants(selection, context)
+    for heading, detail in list_controls(selection, plans, context):
         console.would_run(heading, detail)
-    if problems := [*stale_steps(selection, context), *stale_plants(selection, context)]:
+    if problems := [*stale_steps(selection, context), *stale_plants(selection, plans)]:
         raise UsageError(*problems)
-    console.close_dry_run(selection.run, len(selection.controls))
+    warnings = (*selection.run.warnings, *doubtful_sweeps(selection, plans))
+    console.close_dry_run(selection.run._replace(warnings=warnings), len(selection.controls))

@@ -1,6 +1,7 @@
 """From a verdict to an outcome: what one run means for the control that asked for it."""
 
-from verdict_gate.core.matcher import describe, has_wildcard, matches, matches_any
+from verdict_gate.core.globs import has_wildcard
+from verdict_gate.core.matcher import describe, matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import RULE, Outcome
 from verdict_gate.core.reasons import count_findings, how_output_ends, name_cases
@@ -12,8 +13,7 @@ from verdict_gate.core.verdict import Attempt, Verdict
 
 def judge(control: Control, attempt: Attempt, label: str) -> Part:
     """Give one run its outcome. This reads as the table in docs/protocol.md: the first match wins."""
-    verdict, checker = attempt.verdict, control.checker
-    report = attempt.observation.report if isinstance(attempt.observation.report, Report) else Report((), None)
+    verdict, checker, report = attempt.verdict, control.checker, attempt.report
     if _is_bypassed(control, attempt, report):
         place = control.step_facts.place if control.step_facts else None
         return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report), place)
@@ -37,8 +37,8 @@ def judge(control: Control, attempt: Attempt, label: str) -> Part:
 
 def _is_bypassed(control: Control, attempt: Attempt, report: Report) -> bool:
     """The command is CI's own and its baseline was clean, so a finding with exit 0 is one that CI lets through."""
-    is_planted_console = control.checker.format.is_console and control.plant and control.expect is Expect.DETECTED
-    return bool(is_planted_console) and attempt.observation.ending.code == 0 and not _lacking(control.finding, report)
+    is_planted_console = control.checker.format.is_console and control.is_planted and control.expect is Expect.DETECTED
+    return is_planted_console and attempt.observation.ending.code == 0 and not _lacking(control.finding, report)
 
 
 def _bypassed_reason(control: Control, report: Report) -> str:

@@ -1,33 +1,24 @@
 """Matching a case of a report against what the manifest says."""
 
 import re
-from fnmatch import fnmatchcase
 
+from verdict_gate.core.globs import glob_matches
 from verdict_gate.core.observation import Case
 from verdict_gate.core.spec import Matcher
 from verdict_gate.core.text import quote
 
 # A test's parameters follow its name as `[1-2]`, and a subtest's as ` (n=1)`.
 _WITH_PARAMETERS = r"(?s)(?=.*[\])]$)(?>(.*?)(?: ?(\[)| \((?:\w+=|<subtest>)))(?(2).*\](?: \(\w+=.*\))?|.*\))"
-
-
-def has_wildcard(glob: str) -> bool:
-    return "*" in glob or "?" in glob
-
-
-def glob_matches(glob: str, text: str) -> bool:
-    """Match `text` against a glob in which only `*` and `?` are special, so that `test_total[1]` matches itself."""
-    return fnmatchcase(text, glob.replace("[", "[[]"))
-
-
-def path_glob(glob: str) -> re.Pattern[str]:
-    """Compile a glob for whole paths. `*` and `?` stop at `/`, and `**` stands for any number of folders."""
-    meanings = {"**/": "(?:[^/]+/)*", "**": ".+", "*": "[^/]*", "?": "[^/]"}
-    pieces = re.findall(r"(?s)(?<![^/])\*\*(?:/|$)|.", glob)
-    return re.compile("".join(meanings.get(piece) or re.escape(piece) for piece in pieces), re.DOTALL)
+# In a sweep, this stands for each file's number. All numbers have six digits, so that none is a part of another, and
+# they begin far from the round ones that a message might hold anyway.
+NUMBER = "{n}"
+FIRST_NUMBER = 730_001
+_ANY_NUMBER = r"(?<!\d)\d{6}(?!\d)"
 
 
 def matches(matcher: Matcher, case: Case) -> bool:
+    if matcher.is_numbered:
+        return bool(numbers_matched(matcher, case))
     return (
         (not matcher.id or any(glob_matches(matcher.id, name) for name in _names(case)))
         and (not matcher.file or glob_matches(matcher.file, case.file))
@@ -41,6 +32,33 @@ def matches_any(matchers: tuple[Matcher, ...], case: Case) -> bool:
     return any(matches(matcher, case) for matcher in matchers)
 
 
+def numbered(matchers: tuple[Matcher, ...]) -> tuple[Matcher, ...]:
+    """Let `{n}` stand for a number in a sweep's matchers. Anywhere else it is plain text."""
+    return tuple(one._replace(is_numbered=any(NUMBER in text for text in one.texts.values())) for one in matchers)
+
+
+def numbers_within(text: str) -> set[int]:
+    return set(map(int, re.findall(_ANY_NUMBER, text)))
+
+
+def numbers_matched(matcher: Matcher, case: Case) -> list[int]:
+    """List the numbers with which a sweep's matcher matches the case."""
+    texts = matcher.texts
+    candidates = numbers_within(" ".join(getattr(case, field) for field in texts if NUMBER in texts[field]))
+
+    def with_number(number: int) -> Matcher:
+        return Matcher._make([*(text.replace(NUMBER, str(number)) for text in texts.values()), False])
+
+    return [number for number in candidates if matches(with_number(number), case)]
+
+
+def messages_within(matcher: Matcher, text: str) -> list[str]:
+    """Find the matcher's message in a text. One with `{n}` is found for each number."""
+    if matcher.is_numbered:
+        return re.findall(_ANY_NUMBER.join(map(re.escape, matcher.message.split(NUMBER))), text)
+    return [matcher.message] if matcher.message in text else []
+
+
 def is_assertion(assertions: tuple[Matcher, ...], failure: Case) -> bool:
     """Whether a test's failure is a finding. With no `assertions`, every failure is."""
     return not assertions or matches_any(assertions, failure)
@@ -48,7 +66,7 @@ def is_assertion(assertions: tuple[Matcher, ...], failure: Case) -> bool:
 
 def describe(matcher: Matcher) -> str:
     """Put the matcher into words, for a reason."""
-    details = [f"{field} {quote(value)}" for field, value in matcher._asdict().items() if value and field != "id"]
+    details = [f"{field} {quote(value)}" for field, value in matcher.texts.items() if value and field != "id"]
     subject = quote(matcher.id) if matcher.id else "a finding"
     return f"{subject} with {' and '.join(details)}" if details else subject
 

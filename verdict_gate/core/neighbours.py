@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from verdict_gate.core.observation import Case, Report
+from verdict_gate.core.matcher import messages_within
+from verdict_gate.core.observation import Case
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.reasons import name_cases
 from verdict_gate.core.result import Part
@@ -20,22 +21,30 @@ def judge_among_neighbours(
     if control.step_facts.only_others_can_fail:
         reason = f"The step failed, but another of its tools did that. {control.step_facts.what_hides_a_failure}"
         return part._replace(outcome=Outcome.WRONG_REASON, reason=reason, place=control.step_facts.place)
-    own = _failures(attempt)
-    for checker, planted, clean in zip(control.step_facts.neighbours, beside, in_baseline, strict=True):
-        known = set(map(_without_line, _failures(clean)))
-        caused = [case for case in _failures(planted) if _without_line(case) not in known]
-        if caused and not _are_the_controls_own(caused, own, control):
-            reason = (
-                f"The step failed, but {quote(checker.built_in)} reported {name_cases(caused)} too, so the exit code "
-                "may be that tool's. Choose a fault that trips only the control's own tool."
-            )
-            return part._replace(outcome=Outcome.WRONG_REASON, reason=reason)
+    if neighbour := what_a_neighbour_reported(control, attempt, beside, in_baseline):
+        reason = (
+            f"The step failed, but {neighbour} too, so the exit code may be that tool's. "
+            "Choose a fault that trips only the control's own tool."
+        )
+        return part._replace(outcome=Outcome.WRONG_REASON, reason=reason)
     return part
 
 
+def what_a_neighbour_reported(
+    control: Control, attempt: Attempt, beside: Sequence[Attempt], in_baseline: Sequence[Attempt]
+) -> str:
+    """Write a clause about the first other tool that the plant tripped. The result is empty if there is none."""
+    neighbours = control.step_facts.neighbours if control.step_facts else ()
+    for checker, planted, clean in zip(neighbours, beside, in_baseline, strict=True):
+        known = set(map(_without_line, _failures(clean)))
+        caused = [case for case in _failures(planted) if _without_line(case) not in known]
+        if caused and not _are_the_controls_own(caused, _failures(attempt), control):
+            return f"{quote(checker.built_in)} reported {name_cases(caused)}"
+    return ""
+
+
 def _failures(attempt: Attempt) -> list[Case]:
-    report = attempt.observation.report
-    return [*report.findings, *report.errors] if isinstance(report, Report) else []
+    return [*attempt.report.findings, *attempt.report.errors]
 
 
 def _without_line(case: Case) -> tuple[str, str, str]:
@@ -45,6 +54,6 @@ def _without_line(case: Case) -> tuple[str, str, str]:
 def _are_the_controls_own(cases: list[Case], own: list[Case], control: Control) -> bool:
     """Whether the other reader only saw the same lines again, as it does when two tools print alike."""
     if control.checker.seeks_messages:
-        return any(wanted.message in case.body for wanted in control.finding for case in cases)
+        return any(messages_within(wanted, case.body) for wanted in control.finding for case in cases)
     lines = {line.strip() for case in own for line in case.body.split("\n")} - {""}
     return all(lines.intersection(map(str.strip, case.body.split("\n"))) for case in cases)

@@ -33,6 +33,10 @@ class Result(NamedTuple):
     place: Place | None = None  # Its file is relative to the repository's root.
     step: StepName | None = None
     is_for_another_leg: bool = False  # It was skipped because another leg of the running job proves it.
+    swept: int | None = None  # How many files a sweep planted.
+    # A sweep that came to its end has these paths, which are relative to the working directory.
+    blind: tuple[str, ...] | None = None
+    to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.
     findings: tuple[str, ...] = ()
@@ -64,13 +68,15 @@ def combine(earlier: Result, latest: Result) -> Result:
         result = latest._replace(reason=f"The control broke on {latest_run.label}. {latest.reason}")
     elif earlier.outcome is Outcome.FLAKY:
         result = earlier
-    elif latest.outcome is earlier.outcome:
+    elif latest.outcome is earlier.outcome and latest.blind == earlier.blind:
         result = latest if latest.warning else earlier
     else:
-        reason = (
-            f"The runs disagree: {first_run.label} was {first_run.outcome}, and {latest_run.label} was "
-            f"{latest_run.outcome}. Find and remove what makes the checker vary."
-        )
+        how = f"{first_run.label} was {first_run.outcome}, and {latest_run.label} was {latest_run.outcome}"
+        if latest.outcome is earlier.outcome:
+            how = f"{first_run.label} and {latest_run.label} found different files blind"
+        reason = f"The runs disagree: {how}. Find and remove what makes the checker vary."
         with_evidence = earlier if earlier.failed else latest
         result = with_evidence._replace(outcome=Outcome.FLAKY, reason=reason)
+    if result.outcome is Outcome.FLAKY:  # A list that changes from run to run accuses no file.
+        result = result._replace(blind=None, to_accept=())
     return result._replace(parts=earlier.parts + latest.parts)

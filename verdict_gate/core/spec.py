@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from verdict_gate.core.command import Command
 from verdict_gate.core.observation import Report
 from verdict_gate.core.problem import Place, Problem
+
+if TYPE_CHECKING:  # A run with no sweep starts sooner without it.
+    from verdict_gate.core.sweep import Sweep
 
 # The keys and indexes that lead to a value in the manifest, such as ("control", 2, "expect").
 KeyPath = tuple[str | int, ...]
@@ -44,6 +47,11 @@ class Matcher(NamedTuple):
     type: str = ""
     message: str = ""
     body: str = ""
+    is_numbered: bool = False  # Whether `{n}` in its texts stands for the number of a swept file.
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {"id": self.id, "file": self.file, "type": self.type, "message": self.message, "body": self.body}
 
 
 class Pattern(NamedTuple):
@@ -198,6 +206,7 @@ class Control(NamedTuple):
     description: str = ""
     skip: str = ""
     plant: tuple[Edit, ...] = ()
+    sweep: "Sweep | None" = None
     commit: bool | None = None  # It is None if neither the manifest nor the format says.
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
@@ -205,8 +214,12 @@ class Control(NamedTuple):
     step_facts: StepFacts | None = None
 
     @property
+    def is_planted(self) -> bool:
+        return bool(self.plant or self.sweep)
+
+    @property
     def runs_in_a_copy(self) -> bool:
-        return bool(self.plant) or self.checker.step is not None
+        return self.is_planted or self.checker.step is not None
 
     def with_command(self, command: Command) -> "Control":
         return self._replace(checker=self.checker._replace(command=command))

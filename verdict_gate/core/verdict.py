@@ -40,6 +40,12 @@ class Attempt(NamedTuple):
     reason: str
     warning: str = ""  # What went wrong beside a real detection.
 
+    @property
+    def report(self) -> Report:
+        """The run's report, or an empty one if it left none."""
+        report = self.observation.report
+        return report if isinstance(report, Report) else Report((), None)
+
 
 def classify(observation: Observation, checker: Checker) -> Attempt:
     """Give a checker's run its verdict. A run counts only when its exit code and its report agree."""

@@ -1,6 +1,5 @@
 """Saying why a baseline failed, and what the copy would need for it to pass."""
 
-import json
 import os
 import re
 
@@ -8,6 +7,7 @@ from verdict_gate.core.observation import Observation, Report
 from verdict_gate.core.reasons import how_output_ends, name_cases
 from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.toml_text import toml_array
 from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.missing import missing_paths
@@ -73,5 +73,5 @@ def _what_the_copy_lacks(output: str, settings: WorkspaceSettings, snapshot: Sna
 
 
 def _advise_to_copy(paths: list[str], settings: WorkspaceSettings) -> str:
-    line = f"copy = {json.dumps([*settings.copy, *paths], ensure_ascii=False)}"  # TOML reads JSON's strings.
+    line = f"copy = {toml_array([*settings.copy, *paths])}"
     return f"Write {quote(line)} under `[workspace]`."

@@ -1,11 +1,13 @@
 """A dry run: listing the exact commands and working out the plants, without starting a checker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.problem import Place, Problem
-from verdict_gate.core.spec import Control, Manifest
-from verdict_gate.core.text import quote
+from verdict_gate.core.spec import Control
+from verdict_gate.core.sweep_files import SweptFiles
+from verdict_gate.core.sweep_judge import sweep_warnings, what_is_excepted
+from verdict_gate.core.text import plural, quote, sentences
 from verdict_gate.gate.places import with_full_path
 from verdict_gate.gate.planted_control import all_variables, resolve_plant
 from verdict_gate.gate.probe_control import preview
@@ -16,8 +18,11 @@ from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
 from verdict_gate.workspace.snapshot import Snapshot
 
+# By the id of each control that runs in a copy: its sweep's files, or why it can't be planted.
+Plans = Mapping[str, SweptFiles | NotPlanted | None]
 
-def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str, str]]:
+
+def list_controls(selection: Selection, plans: Plans, context: Context) -> Iterator[tuple[str, str]]:
     """Yield a heading for each control, and the lines to show below it."""
     mask = selection.redactor.mask
     for control in selection.controls:
@@ -33,6 +38,10 @@ def list_controls(selection: Selection, context: Context) -> Iterator[tuple[str,
             heading += f", {condition} ({' '.join(control.probe.help)})"
             control = control.with_arguments(argument)
         edits = [f"# in a copy, after a baseline: {edit.kind} {edit.file}" for edit in control.plant]
+        if isinstance(plan := plans.get(control.id), SweptFiles):
+            fault = f"the fault {plan.sweep.fault}" if plan.sweep.fault else "a fault"
+            appended = f"append {fault} to {plural(len(plan.targets), 'file')}."
+            edits.append(sentences("# in a copy, after a baseline:", appended, mask(what_is_excepted(plan))))
         yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
 
 
@@ -51,25 +60,45 @@ def stale_steps(selection: Selection, context: Context) -> list[Problem]:
     ]
 
 
-def stale_plants(selection: Selection, context: Context) -> list[Problem]:
-    """List the plants that would be `not-planted`, each at its line of the manifest."""
-    manifest, planted = selection.manifest, selection.planted
-    if not manifest or not planted:
+def stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
+    """List the plants that would be `not-planted`."""
+    messages = [
+        (control, f"Control {quote(control.id)} would be `not-planted`. {plan}")
+        for control in selection.planted
+        if isinstance(plan := plans[control.id], NotPlanted)
+    ]
+    return _at_their_lines(messages, selection)
+
+
+def doubtful_sweeps(selection: Selection, plans: Plans) -> list[Problem]:
+    """List the warnings that each sweep's files would give."""
+    messages = [
+        (control, f"{quote(control.id)}: {warning}")
+        for control in selection.planted
+        if isinstance(plan := plans[control.id], SweptFiles)
+        for warning in sweep_warnings(plan)
+    ]
+    return _at_their_lines(messages, selection)
+
+
+def _at_their_lines(messages: list[tuple[Control, str]], selection: Selection) -> list[Problem]:
+    if not (manifest := selection.manifest) or not messages:
         return []
     locator = KeyLocator(manifest.text, manifest.path)
     return [
         Problem(
-            selection.redactor.mask_message(f"Control {quote(control.id)} would be `not-planted`. {error}"),
-            Place(manifest.path, locator.line_of((*control.origin, "plant"))),
+            selection.redactor.mask_message(message),
+            Place(manifest.path, locator.line_of((*control.origin, "sweep" if control.sweep else "plant"))),
         )
-        for control, error in _try_plants(planted, manifest, context)
+        for control, message in messages
     ]
 
 
-def _try_plants(
-    controls: Sequence[Control], manifest: Manifest, context: Context
-) -> Iterator[tuple[Control, NotPlanted]]:
-    """Yield each control whose plant does not apply. The snapshot is enough for that, so no copy is made."""
+def plan_plants(selection: Selection, context: Context) -> Plans:
+    """Work out each plant and sweep. The snapshot is enough for that, so no copy is made."""
+    manifest, controls = selection.manifest, selection.planted
+    if not manifest or not controls:
+        return {}
     try:
         with copy_errors_as_not_planted():
             snapshot = Snapshot(
@@ -77,11 +106,13 @@ def _try_plants(
             )
             snapshot.add_ignored()
     except NotPlanted as error:
-        for control in controls:
-            yield control, error
-        return
-    for control in controls:
-        try:
-            resolve_plant(control, snapshot)
-        except NotPlanted as error:
-            yield control, error
+        return {control.id: error for control in controls}
+    return {control.id: _plan(control, snapshot) for control in controls}
+
+
+def _plan(control: Control, snapshot: Snapshot) -> SweptFiles | NotPlanted | None:
+    try:
+        fault = resolve_plant(control, snapshot)
+    except NotPlanted as error:
+        return error
+    return fault if isinstance(fault, SweptFiles) else None

@@ -1,7 +1,8 @@
-"""A control with a plant: first a baseline in a clean copy, then its runs in a copy that holds the fault."""
+"""A control with a plant or a sweep: first a baseline in a clean copy, then its runs in a copy with the fault."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from verdict_gate.core.changes import Changes
 from verdict_gate.core.judge import judge
@@ -11,7 +12,9 @@ from verdict_gate.core.plant_warnings import earlier_commit_named, plant_warning
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.sweep_files import SweptFiles
 from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.attempt import attempt_together, neighbour_readers
 from verdict_gate.gate.baseline import Baseline, Baselines
 from verdict_gate.gate.baseline_reason import baseline_reason
@@ -20,6 +23,7 @@ from verdict_gate.gate.places import from_repo_root
 from verdict_gate.gate.plain_control import attempt_control, reader_for, repeated
 from verdict_gate.gate.python_path import why_python_path_failed, why_python_path_was_cut
 from verdict_gate.gate.recorder import Recorder
+from verdict_gate.gate.sweep_control import SweepRunner
 from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
@@ -27,6 +31,7 @@ from verdict_gate.workspace.edits import resolve_edits
 from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
 from verdict_gate.workspace.pool import CopyPool, inherited_variables
 from verdict_gate.workspace.snapshot import Snapshot
+from verdict_gate.workspace.sweep import resolve_sweep
 
 _ONLY_THE_COPY_IS_ACCEPTED = (
     "git refuses your checkout, as it does one with another owner, but it accepts the copy. So a check that asks git "
@@ -45,14 +50,16 @@ def all_variables(manifest: Manifest, selected: Sequence[Control], context: Cont
     return [*inherited_variables(context.env).items(), *with_user_paths(of_steps, context), *own]
 
 
-def resolve_plant(control: Control, snapshot: Snapshot) -> Changes:
-    """Work out what the control's plant changes. Raise NotPlanted if it can't be planted."""
+def resolve_plant(control: Control, snapshot: Snapshot) -> Changes | SweptFiles:
+    """Work out what the control's plant changes, or its sweep's files. Raise NotPlanted if it can't be planted."""
     user = snapshot.contents.user
     if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
         if control.checker.step:
             raise NotPlanted("The step runs outside the copy. Give it a `working-directory` inside the checkout.")
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
     refuse_to_keep_a_link(control.checker, snapshot)
+    if control.sweep:
+        return resolve_sweep(control.sweep, snapshot)
     changes = resolve_edits(control.plant, snapshot) if control.plant else Changes({}, {})
     # The manifest's own rules have seen the text of every edit but a patch.
     if control.checker.seeks_messages and any(changes.adds(wanted.message) for wanted in control.finding):
@@ -80,9 +87,9 @@ class PlantedControls:
         try:
             if self._why_no_copy:
                 raise NotPlanted(self._why_no_copy)
-            changes = resolve_plant(control, self._pool.snapshot)
+            fault = resolve_plant(control, self._pool.snapshot)
             with self._pool.lend() as copy:
-                return self._run_in(copy, control, changes) if control.plant else self._run_unplanted(copy, control)
+                return self._run_in(copy, control, fault) if control.is_planted else self._run_unplanted(copy, control)
         except NotPlanted as error:
             return self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
 
@@ -97,7 +104,7 @@ class PlantedControls:
 
         return repeated(control.checker.repeat, run_once)
 
-    def _run_in(self, copy: Copy, control: Control, changes: Changes) -> Result:
+    def _run_in(self, copy: Copy, control: Control, fault: Changes | SweptFiles) -> Result:
         baseline = self._baselines.get(control, copy)
         if failure := baseline.failures.get(control.id):
             with copy_errors_as_not_planted():
@@ -106,25 +113,32 @@ class PlantedControls:
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         # The commits that the gate adds must not give a check the parent that it never has in CI.
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""
+        in_baseline, hidden = baseline.beside.get(control.id, ()), why_history_hid_the_plant(control, absent_commit)
+        readers = [reader_for(control.with_command(command), baseline.crashes), *neighbour_readers(control)]
 
-        def run_once(label: str) -> Result:
+        def attempt_with(changes: Changes, timeout: float) -> list[Attempt]:
             self._pool.prepare_plant(
                 copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
             )
-            readers = [reader_for(control.with_command(command), baseline.crashes), *neighbour_readers(control)]
-            attempt, *beside = attempt_together(command, readers, site, self._context)
-            part = judge_among_neighbours(
-                judge(control, attempt, label), control, attempt, beside, baseline.beside.get(control.id, ())
-            )
+            return attempt_together(command._replace(timeout=timeout), readers, site, self._context)
+
+        def run_plant(changes: Changes, label: str) -> Result:
+            attempt, *beside = attempt_with(changes, command.timeout)
+            part = judge_among_neighbours(judge(control, attempt, label), control, attempt, beside, in_baseline)
             if part.outcome is Outcome.MISSED:
                 part = self._explain_miss(part, control, changes, baseline)
             if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):
-                part = part._replace(reason=sentences(part.reason, why_history_hid_the_plant(control, absent_commit)))
-            return self._recorder.result(control, part, attempt)
+                part = part._replace(reason=sentences(part.reason, hidden))
+            result = self._recorder.result(control, part, attempt)
+            return result._replace(diff=self._recorder.excerpt(changes.diff())) if result.failed else result
 
+        run_once: Callable[[str], Result]
+        if isinstance(fault, Changes):
+            run_once = partial(run_plant, fault)
+        else:
+            snapshot = self._pool.snapshot
+            run_once = SweepRunner(control, fault, snapshot, self._recorder, attempt_with, in_baseline, hidden).run
         result = repeated(control.checker.repeat, run_once)
-        if result.failed:
-            return result._replace(diff=self._recorder.excerpt(changes.diff()))
         return self._recorder.with_warnings(result, self._warnings(control, baseline))
 
     def _explain_miss(self, part: Part, control: Control, changes: Changes, baseline: Baseline) -> Part:

@@ -52,8 +52,9 @@ class Recorder:
 
     def with_warnings(self, result: Result, warnings: Iterable[str]) -> Result:
         """Add warnings to a control that held. One that failed has its reason, and `warnings` is not even read."""
-        if result.outcome is not Outcome.OK:
-            return result
+        return self.warned(result, warnings) if result.outcome is Outcome.OK else result
+
+    def warned(self, result: Result, warnings: Iterable[str]) -> Result:
         return result._replace(warning=sentences(result.warning, *map(self._redactor.mask_message, warnings)))
 
     def place(self, control: Control, result: Result) -> Place | None:
@@ -71,6 +72,9 @@ class Recorder:
     def excerpt(self, text: str) -> str:
         """Mask `text`, and keep as much of its beginning as a result may hold."""
         return shorten(self._redactor.mask(text), limits.EVIDENCE_CHARS)
+
+    def paths(self, paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(map(self._redactor.mask, paths))
 
     @cached_property
     def _locator(self) -> KeyLocator | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.gate_run import UNSHARDED, GateRun, Provenance, Shard
-from verdict_gate.core.matcher import glob_matches
+from verdict_gate.core.globs import glob_matches
 from verdict_gate.core.outcome import RULE
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.result import Part
@@ -109,7 +109,7 @@ def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
                 f"{subject} has no negative control, so nothing shows that it detects a fault. "
                 'Add a control with `expect = "detected"`.'
             )
-        is_seen_to_pass = any(control.expect is Expect.PASS or control.plant for control in active)
+        is_seen_to_pass = any(control.expect is Expect.PASS or control.is_planted for control in active)
         if not is_seen_to_pass and any(control.expect is Expect.DETECTED for control in active):
             yield (
                 f"{subject} has no positive control or baseline, so nothing shows that it passes clean input. "

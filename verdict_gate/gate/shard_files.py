@@ -85,7 +85,8 @@ _CASE = _record(
         "verdict": member_of(Verdict),
         "exit": _NUMBER,
         "line": _NUMBER,
-        "findings": _TEXTS,
+        "swept": _NUMBER,
+        **dict.fromkeys(("findings", "blind", "to_accept"), _TEXTS),
         "step": _record(
             required=dict.fromkeys(("workflow", "job", "name"), STRING),
             optional={"matrix": mapping(STRING).then(lambda leg: tuple(leg.items())), "another_leg": BOOLEAN},

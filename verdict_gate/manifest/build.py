@@ -81,9 +81,17 @@ class _Builder:
             self.problems.append(KeyProblem((*origin, "run"), _why_run_is_missing(name)))
             return
         own = {key: given[key] for key in ("description", "skip", "plant", "commit", "finding") if key in given}
-        if settings["format"].is_console or settings["step"]:
+        if settings["format"].is_console or settings["step"] or "sweep" in given:
             own.setdefault("commit", True)
         control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
+        if "sweep" in given:
+            from verdict_gate.manifest.sweep import with_sweep  # A run with no sweep starts sooner without it.
+
+            try:
+                control = with_sweep(control, given["sweep"])
+            except Invalid as invalid:
+                self._report(invalid.problems, origin)
+                return
         for problem in contradictions(control, settings):
             tables = (layer.origin for layer in reversed(layers) if layer.origin and problem.path[0] in layer.settings)
             self._report([problem], next(tables, origin))

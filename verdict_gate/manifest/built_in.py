@@ -14,7 +14,18 @@ from typing import Any
 
 from verdict_gate.core.spec import Configuration, Hazard, JunitHabits
 from verdict_gate.manifest.keys import CHECKER_KEYS
-from verdict_gate.manifest.values import BOOLEAN, TEXT, TEXT_OR_EMPTY, Key, array, by_name, defaults, mapping, table
+from verdict_gate.manifest.values import (
+    ANY_TABLE,
+    BOOLEAN,
+    TEXT,
+    TEXT_OR_EMPTY,
+    Key,
+    array,
+    by_name,
+    defaults,
+    mapping,
+    table,
+)
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "checkers")
 
@@ -36,6 +47,7 @@ _BUILT_IN_KEYS = CHECKER_KEYS | by_name(
         "configuration",
         table(_CONFIGURATION_KEYS).then(lambda given: Configuration(*map(given.get, _CONFIGURATION_KEYS))),
     ),
+    Key("sweep", ANY_TABLE),  # stock.py reads it, if a control needs it.
     Key("hazard", array(table(_HAZARD_KEYS))),
     Key(
         "junit",

@@ -47,8 +47,8 @@ from verdict_gate.reports.formats import FORMATS
 
 # The values of `Key.applies_to`. A warning completes the sentence "It applies only to ..." with them.
 WITH_REPORT = "a control that reads a report, and a refusal has none"
-WITH_PLANT = "a control with a `plant`"
-WITH_COPY = "a control with a `plant` or a `step`"
+WITH_PLANT = "a control with a `plant` or a `sweep`"
+WITH_COPY = "a control with a `plant`, a `sweep` or a `step`"
 WITH_CONSOLE = 'a control with `format = "console"`'
 
 MATCHER_KEYS = by_name(
@@ -109,6 +109,23 @@ def _edit(given: dict[str, Any]) -> Edit:
 _EDIT = table(EDIT_KEYS).then(
     _edit, title="edit", anyOf=[{"required": names, "maxProperties": len(names)} for names in _EDIT_FORMS.values()]
 )
+
+SWEEP_KEYS = by_name(
+    Key("files", one_or_more(PATH_INSIDE), "Globs of the files to plant. The default is the built-in's."),
+    Key("except", one_or_more(PATH_INSIDE, may_be_empty=True), "Globs of files that the check is not meant to see."),
+    Key("fault", TEXT, "The name of one of the built-in's stock faults. The default is its first."),
+    Key("append", TEXT, "Your own fault. In it and in `finding`, {n} becomes a number for each file."),
+)
+_SWEEP_TABLE = table(SWEEP_KEYS)
+
+
+def _sweep(value: object) -> Any:
+    if value is not True and not isinstance(value, dict):
+        raise Invalid("must be `true`, or a table with `files`, `except`, `fault` or `append`.")
+    return {} if value is True else _SWEEP_TABLE.parse(value)
+
+
+_SWEEP = Type(_sweep, {"title": "sweep", "anyOf": [{"const": True}, _SWEEP_TABLE.json_schema]})
 
 _CODES = one_or_more(integer(0, 2**32 - 1), may_be_empty=True)
 EXIT_KEYS = by_name(
@@ -203,6 +220,7 @@ CONTROL_KEYS = by_name(
     Key("checker", CHECKER_NAME, "The name of a [checker.NAME] table or of a built-in."),
     Key("finding", one_or_more(_MATCHER), "What the checker must report. Every matcher of a list must match."),
     Key("plant", one_or_more(_EDIT), "The fault to put into a copy of the tree, as one edit or a list."),
+    Key("sweep", _SWEEP, "A fault to put into every file of a copy, to name the files that the check can't see."),
     Key("commit", BOOLEAN, "Whether the plant is committed in the copy, or only staged.", applies_to=WITH_PLANT),
     Key("description", TEXT_OR_EMPTY, "Text that is shown when the control fails."),
     Key("skip", SKIP_REASON, "A reason not to run the control."),

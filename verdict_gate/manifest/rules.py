@@ -26,7 +26,7 @@ def has_effect(key: Key, control: Control) -> bool:
     if key.applies_to == WITH_REPORT:
         return control.expect is not Expect.REFUSED
     if key.applies_to == WITH_PLANT:
-        return bool(control.plant)
+        return control.is_planted
     if key.applies_to == WITH_COPY:
         return control.runs_in_a_copy
     if key.applies_to == WITH_CONSOLE:
@@ -88,12 +88,16 @@ def _message_problems(control: Control) -> Iterator[tuple[str, str]]:
             'must be `{ message = "..." }`, a text that the command prints on this fault, since there is no `pattern`. '
             "To expect a rule or a test, name a `checker`.",
         )
-    elif any(wanted.message in edit.text for wanted in control.finding for edit in control.plant):
+    elif any(wanted.message in text for wanted in control.finding for text in _planted_texts(control)):
         yield "finding", f"has a message that is part of the plant's own text. {ADVICE_ON_ECHOED_PLANT}"
 
 
+def _planted_texts(control: Control) -> list[str]:
+    return [form.append for form in control.sweep.forms] if control.sweep else [edit.text for edit in control.plant]
+
+
 def _has_only_messages(finding: tuple[Matcher, ...]) -> bool:
-    return bool(finding) and all(wanted == Matcher(message=wanted.message) for wanted in finding)
+    return bool(finding) and all(wanted.texts == Matcher(message=wanted.message).texts for wanted in finding)
 
 
 def _expectation_problems(control: Control) -> Iterator[tuple[str, str]]:
@@ -110,5 +114,6 @@ def _expectation_problems(control: Control) -> Iterator[tuple[str, str]]:
         if checker.min_cases:
             yield "min-cases", "does not apply to a refusal, which has no report. Remove it."
     is_absolute = checker.command.cwd.startswith("/") or checker.command.cwd[1:2] == ":"
-    if control.plant and is_absolute:
-        yield "cwd", "must be relative in a control with a `plant`, or the checker would run outside the copy."
+    if control.is_planted and is_absolute:
+        key = "sweep" if control.sweep else "plant"
+        yield "cwd", f"must be relative in a control with a `{key}`, or the checker would run outside the copy."

@@ -1,10 +1,12 @@
 """GitHub's annotations, as many as the runner allows."""
 
+from posixpath import join, normpath
 from typing import NamedTuple
 
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.problem import Place
-from verdict_gate.core.text import one_line, shorten
+from verdict_gate.core.result import Result
+from verdict_gate.core.text import one_line, quote, shorten
 from verdict_gate.output.escape import command_message, command_property
 from verdict_gate.output.wording import headline
 
@@ -27,12 +29,21 @@ def render(run: GateRun) -> str:
         errors.append(_Annotation(title, f"{title}: {result.reason}", result.place))
     for step in run.audit.failures if run.audit else ():
         errors.append(_Annotation(f"{step.id}: {step.state}", f"{step.state}: {step.reason}", step.place))
+    errors += (_blind_file(result, path, run) for result in run.failures for path in result.blind or ())
     if not errors and run.exit_code is not GateExit.PASS:
         errors.append(_Annotation(_OWN_TITLE, headline(run)))
     warned = [result for result in run.results if result.warning]
     warnings = [_Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
     warnings += [_Annotation(_OWN_TITLE, warning.message, warning.place) for warning in run.shown_warnings]
     return _commands("error", errors) + _commands("warning", warnings)
+
+
+def _blind_file(result: Result, path: str, run: GateRun) -> _Annotation:
+    message = (
+        f"{result.id}: The check passed with a fault in {quote(path)}. "
+        "Make it cover this file, or accept the file in the sweep's `except`."
+    )
+    return _Annotation(f"{result.id}: blind file", message, Place(normpath(join(run.provenance.directory, path)), 1))
 
 
 def _commands(level: str, annotations: list[_Annotation]) -> str:

@@ -10,6 +10,7 @@ from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.text import plural, shorten, split_lines
+from verdict_gate.output.blind_files import by_folder, except_line
 from verdict_gate.output.escape import command_message, hidden_from_problem_matchers, log_block, log_line
 from verdict_gate.output.wording import duration, headline
 
@@ -60,9 +61,11 @@ class Console:
         if result.warning:
             text += self._warning(f"{result.id}: {result.warning}")
         text += _in_margin(_other_failures(result))
+        if result.blind:
+            text += _in_margin(["Blind files, by folder:", by_folder(result), *filter(None, [except_line(result)])])
         if self._in_actions and result.log.strip():
             text += self._group(f"Output of {result.id}", result.log)
-        elif result.failed:
+        elif result.failed and not result.blind:
             output = split_lines(result.output.rstrip()) if result.output.strip() else []
             text += _in_margin([*result.findings[:_EVIDENCE_LINES], *output[-_EVIDENCE_LINES:]])
         self.say(hidden_from_problem_matchers(text) if self._in_actions else text)

@@ -3,6 +3,7 @@
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.result import Result
+from verdict_gate.output.blind_files import by_folder
 from verdict_gate.output.escape import markup
 from verdict_gate.output.wording import headline
 
@@ -29,7 +30,7 @@ def _result_case(result: Result) -> str:
     tag = _TAGS.get(result.category)
     if not tag:
         return _testcase(result.id, result.seconds, "")
-    sections = (result.diff, "\n".join(result.findings), result.output, result.command)
+    sections = (by_folder(result), result.diff, "\n".join(result.findings), result.output, result.command)
     evidence = markup("\n\n".join(section for section in sections if section))
     child = f'<{tag} type="{result.outcome}" message="{markup(result.reason)}">{evidence}</{tag}>'
     return _testcase(result.id, result.seconds, child)

@@ -58,7 +58,12 @@ def _case(result: Result) -> dict[str, Any]:
         "command": result.command,
         "reproduce": result.reproduce,
     }
-    return always | {key: value for key, value in unless_empty.items() if value}
+    of_a_sweep = {"swept": result.swept, "blind": result.blind, "to_accept": result.to_accept or None}
+    return (
+        always
+        | {key: value for key, value in unless_empty.items() if value}
+        | {key: value for key, value in of_a_sweep.items() if value is not None}
+    )
 
 
 def _step(step: StepName, is_for_another_leg: bool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
 from verdict_gate.core.result import Result
 from verdict_gate.core.text import one_line, shorten
 from verdict_gate.core.verdict import Verdict
+from verdict_gate.output.blind_files import by_folder, except_line
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
 from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
 from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline
@@ -84,14 +85,16 @@ def _details(result: Result) -> str:
     title = f"{_ICONS[result.category]} <code>{markup(one_line(_name(result)))}</code>: {meaning}"
     sections = (
         ("About this control", result.description, "text"),
-        ("The planted fault", result.diff, "diff"),
+        ("Blind files, by folder", by_folder(result), "text"),
+        ("The appended fault, in one file" if result.swept else "The planted fault", result.diff, "diff"),
+        ("To accept these files, put this into the control's `sweep`", except_line(result), "toml"),
         ("What the checker reported", "\n".join(result.findings), "text"),
         (_output_label(result), result.output, "text"),
         ("Command", result.command, "sh"),
         ("Reproduce it", result.reproduce, "sh"),
     )
     body = "".join(f"**{label}**\n\n{markdown_block(text, language)}" for label, text, language in sections if text)
-    return f"<details><summary>{title}</summary>\n\n{body}</details>\n"
+    return f"<details{' open' if result.blind else ''}><summary>{title}</summary>\n\n{body}</details>\n"
 
 
 def _output_label(result: Result) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from verdict_gate.core import limits
 from verdict_gate.core.crash import CrashCounts, CrashSearch, without_missing_script
-from verdict_gate.core.matcher import matches
+from verdict_gate.core.matcher import matches, messages_within
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Observation, Report
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import plain_text
@@ -76,7 +76,7 @@ class ConsoleReport:
     def _messages_in(self, window: TextWindow) -> Iterator[Found]:
         """With no pattern, each expected message that the command prints is a finding."""
         own_text = without_missing_script(window.text)
-        for message in (wanted.message for wanted in self._expected if wanted.message in own_text):
+        for message in (found for wanted in self._expected for found in messages_within(wanted, own_text)):
             yield Found(Case(CaseKind.FINDING, DEFAULT_ID, message), 0)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 
-from verdict_gate.core.matcher import has_wildcard, path_glob
+from verdict_gate.core.globs import has_wildcard, path_glob
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Cancelled, Context
 from verdict_gate.process.run import try_lock

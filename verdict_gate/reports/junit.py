@@ -6,7 +6,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from verdict_gate.core import limits
-from verdict_gate.core.matcher import glob_matches, is_assertion
+from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker, JunitHabits
 from verdict_gate.core.text import is_utf16, quote

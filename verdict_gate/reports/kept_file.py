@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from verdict_gate.core.matcher import has_wildcard
+from verdict_gate.core.globs import has_wildcard
 from verdict_gate.core.observation import Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote

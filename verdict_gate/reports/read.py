@@ -2,7 +2,8 @@
 
 import posixpath
 
-from verdict_gate.core.matcher import has_wildcard, matches, matches_any
+from verdict_gate.core.globs import has_wildcard
+from verdict_gate.core.matcher import matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, NoReport, Report, count_examined
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.reports.parsing import Unreadable

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Protocol
 
 from verdict_gate.core import limits
-from verdict_gate.core.matcher import has_wildcard
+from verdict_gate.core.globs import has_wildcard
 from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote

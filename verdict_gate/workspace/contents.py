@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from verdict_gate.core.matcher import has_wildcard, path_glob
+from verdict_gate.core.globs import has_wildcard, path_glob
 from verdict_gate.core.spec import WorkspaceSettings
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
