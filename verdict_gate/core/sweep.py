@@ -69,8 +69,8 @@ def as_text(content: bytes) -> str | None:
 
 def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
     fault, text = target.form.append.replace(NUMBER, str(target.number)), as_text(content) or ""
-    if not text:  # The file may still hold a byte order mark, which is no unfinished line.
-        return content + fault.encode()
+    if not text.strip():  # No formatter wants blank lines at the top. A byte order mark stays.
+        return content.rstrip() + text_edits.with_line_ends_of(fault.encode(), content)
     fitting = (one for one in spacings if re.match(one.before, fault) and one.filter.picks(path, text))
     wanted = next((one.blank_lines for one in fitting), 0)
     line_ends = "\n" * (wanted + 1 - text.count("\n", len(text.rstrip())))

@@ -1,0 +1,127 @@
+"""Every built-in's sweep against the real tool: it sees all of a small project, and names a folder that is left out."""
+
+from typing import NamedTuple
+
+import pytest
+from support import control, posix
+from tool_samples import CARGO, GO_MOD, SAMPLES, WORKFLOW, require
+
+from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.manifest.stock import stock_of
+
+pytestmark = posix
+
+
+class Swept(NamedTuple):
+    seen: dict[str, str]
+    left_out: dict[str, str]  # These are seen too, except by `narrow`.
+    narrow: str  # A plain command that leaves them out.
+    args: tuple[str, ...] = ()
+    beside: dict[str, str] = {}
+
+
+def in_folders(name, text, narrow, args=(), beside=None):
+    """Two files in a folder that is seen, and two in one that `narrow` leaves out."""
+    files = [
+        {f"{folder}/{name % f'{folder}_{letter}'}": text.replace("NAME", f"{folder}_{letter}") for letter in "ab"}
+        for folder in ("app", "old")
+    ]
+    return Swept(*files, narrow, args, beside or {})
+
+
+def python(narrow, args=()):
+    return in_folders("%s.py", '"""A module."""\n\nVALUE = 1\n', narrow, args)
+
+
+def javascript(narrow, name="%s.js", beside=None):
+    return in_folders(name, "export const value = 1;\n", narrow, (), beside)
+
+
+def rust(narrow):
+    """A workspace, whose second crate is the folder to leave out."""
+    test = "#[test]\nfn sum() {}\n"
+    crates = [{f"{name}/src/lib.rs": f"mod cart;\n\n{test}", f"{name}/src/cart.rs": test} for name in ("app", "old")]
+    settings = {f"{name}/Cargo.toml": CARGO["Cargo.toml"].replace("shop", name) for name in ("app", "old")}
+    workspace = "workspace = {members = ['app', 'old'], resolver = '2'}"
+    return Swept(*crates, narrow, (), CARGO | settings | {"Cargo.toml": workspace})
+
+
+def workflows(narrow):
+    """GitHub allows no folders here. Each form of the fault has a file."""
+    plain = WORKFLOW % "hi"
+    texts = [plain, f"run-name: x\n{plain}# End.\n", f"env:\n  A: b\n{plain}"]
+    seen = {f".github/workflows/app-{number}.yml": text for number, text in enumerate(texts)}
+    seen[".github/workflows/app-wide.yml"] = texts[2].replace("  ", "    ")
+    return Swept(seen, {".github/workflows/old.yaml": plain}, f"{narrow} .github/workflows/app-*")
+
+
+SUM = 'it("sum", () => {});\n'
+GO_TEST = 'package p\n\nimport "testing"\n\nfunc Test_NAME(t *testing.T) {}\n'
+UNITTEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_sum(self):\n        pass\n"
+ESLINT = {"eslint.config.mjs": "export default [{rules: {'no-debugger': 2, 'no-irregular-whitespace': 2}}];\n"}
+PROJECTS = {
+    "ruff": python("ruff check --exclude old"),
+    "ruff-format": python("ruff format --check --exclude old"),
+    "black": python("black --check --exclude old ."),
+    "flake8": python("flake8 --exclude old"),
+    "pylint": python("pylint --recursive=y --ignore=old .", ("--recursive=y", ".")),
+    "bandit": python("bandit -r . -lll --exclude ./old"),
+    "mypy": python("mypy --exclude old .", (".",)),
+    "pyright": python("pyright app"),
+    "codespell": python("codespell --skip old"),
+    "pytest": in_folders("test_%s.py", "def test_sum():\n    pass\n", "pytest --ignore old"),
+    "unittest": in_folders(
+        "test_%s.py", UNITTEST, "python3 -m unittest discover app", (), {"app/__init__.py": "", "old/__init__.py": ""}
+    ),
+    "eslint": (js := javascript("eslint --ignore-pattern old"))._replace(seen=js.seen | ESLINT),
+    "biome": javascript("biome ci app"),
+    "prettier": javascript("prettier --check . '!old'"),
+    "tsc": javascript(
+        "tsc --noEmit -p app.json", "%s.ts", SAMPLES["tsc"].beside | {"app.json": '{"exclude": ["old"]}'}
+    ),
+    "jest": in_folders("%s.test.js", SUM, "jest --testPathIgnorePatterns /old/", ("-i",), {"package.json": "{}"}),
+    "vitest": in_folders("%s.test.ts", SUM, "vitest run --exclude 'old/**'", (), SAMPLES["vitest"].beside),
+    "mocha": in_folders("%s.test.js", SUM, "mocha app", ("app", "old")),
+    "node-test": in_folders("%s.test.js", "require('node:test')('sum', () => {});\n", "node --test 'app/*.js'"),
+    "bats": in_folders("%s.bats", '@test "NAME" {\n  true\n}\n', "bats app", ("app", "old")),
+    "shellcheck": (sh := in_folders("%s.sh", '#!/bin/sh\necho "$1"\n', "shellcheck -S error app/*"))._replace(
+        seen=sh.seen | {"app/run": "#!/usr/bin/env bash\nexit 0\n"}, args=(*sh.seen, *sh.left_out, "app/run")
+    ),
+    "gcc": (c := in_folders("%s.c", "int NAME;\n", "gcc -fsyntax-only -Wall -Werror app/*.c"))._replace(
+        args=("-fsyntax-only", "-Wall", "-Werror", *c.seen, *c.left_out)
+    ),
+    "go-vet": in_folders("%s.go", "package p\n", "go vet ./app", (), GO_MOD),
+    "golangci-lint": in_folders("%s.go", "package p\n", "golangci-lint run ./app", (), GO_MOD),
+    "go-test": (go := in_folders("%s_test.go", GO_TEST, "go test ./app", (), GO_MOD))._replace(
+        seen=go.seen | {"app/export_test.go": "package p\n"}
+    ),
+    "cargo-test": rust("cargo test -p app"),
+    "clippy": rust("cargo clippy -p app"),
+    "rustfmt": rust("cargo fmt --check -p app"),
+    "yamllint": in_folders("%s.yml", "---\na: 1\n", "yamllint app"),
+    "markdownlint": in_folders("%s.md", "# Cart\n", "markdownlint --ignore old ."),
+    "actionlint": workflows("actionlint"),
+    "zizmor": workflows("zizmor"),
+}
+
+
+def test_every_built_in_but_maven_has_a_stock_fault_and_a_project():
+    assert {name for name in built_in_names() if stock_of(name)} == set(PROJECTS) == set(built_in_names()) - {"maven"}
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_the_real_tool_sees_every_file_but_those_that_it_leaves_out(project, name):
+    """The tool's own report shows that each stock fault is seen, and its console shows which files are not."""
+    require(name)
+    swept = PROJECTS[name]
+    project.env["ZIZMOR_OFFLINE"] = "true"
+    project.write(swept.seen | swept.left_out | swept.beside)
+    project.commit()
+    keys = {"checker": name, "strict": True} | ({"args": swept.args} if swept.args else {})
+    whole = [control(fault, "detected", sweep={"fault": fault}, **keys) for fault in stock_of(name).faults]
+    narrow = control("narrow", "detected", swept.narrow, checker=name, format="console", sweep=True)
+    ran = project.run(*whole, narrow)
+    total = len(swept.seen | swept.left_out)
+    expected = [("ok", total, [])] * len(whole) + [("missed", total, sorted(swept.left_out))]
+    assert [(case["outcome"], case.get("swept"), case.get("blind")) for case in ran.cases.values()] == expected, ran.out
+    assert f"{name} sees {len(swept.seen)} of {total} files." in ran.cases["narrow"]["reason"]
