@@ -1,0 +1,120 @@
+"""Sweeps in the shapes that real projects have: a chain of tools in one step, fail-fast runs, and odd test files."""
+
+import pytest
+from support import control, needs, posix
+from workflows import WORKFLOW, workflow
+
+pytestmark = posix
+
+STEP = {"workflow": "ci.yml", "job": "check", "name": "lint"}
+TEST = "def test_sum():\n    pass\n"
+
+
+def step_sweep(name, checker=None, **sweep):
+    return control(name, "detected", checker=checker or name, step=STEP, sweep=sweep or True, python_path=[])
+
+
+def write_step(project, script, files):
+    project.write({WORKFLOW: workflow(f"- id: lint\n  run: {script}")} | files)
+    project.commit()
+
+
+def test_each_tool_of_a_chain_names_its_own_blind_files(project):
+    needs("make", "ruff", "mypy")
+    endings = {"empty": "", "imports": "from os import sep as sep\n", "function": "def total() -> int:\n    return 1\n"}
+    files = {f"{folder}/{folder}_{name}.py": text for folder in ("a", "b", "c") for name, text in endings.items()}
+    commands = "ruff format --check --exclude a", "ruff check --exclude b --select F,I", "mypy --cache-dir=$$HOME a b"
+    project.env["HOME"] = str(project.outside / "mypy")
+    write_step(project, "make lint", files | {"Makefile": "lint:\n" + "".join(f"\t{line}\n" for line in commands)})
+    folders = {"ruff-format": "a", "ruff": "b", "mypy": "c"}
+    narrow = [step_sweep(name) for name in folders]
+    whole = [step_sweep(f"{name} accepted", name, **{"except": folder}) for name, folder in folders.items()]
+    ran = project.run(*narrow, *whole)
+    blind = [sorted(path for path in files if path.startswith(f"{folder}/")) for folder in folders.values()]
+    assert [case.get("blind") for case in ran.cases.values()] == [*blind, [], [], []], ran.out
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "cause"),
+    [
+        ("flake8; ruff check", "broken", "In the same step, `flake8` reported `F601`."),
+        ("ruff check || true; flake8", "wrong-reason", "another of its tools did that"),
+        ("flake8 || true; ruff check", "wrong-reason", "`flake8` reported `F601` too"),
+    ],
+)
+def test_a_fault_that_trips_another_tool_of_the_step_gives_no_list(project, script, outcome, cause):
+    needs("ruff", "flake8")
+    write_step(project, script, {"a.py": ""})
+    case = project.run(step_sweep("ruff", append="A = {1: 1, 1: 2}\n") | {"finding": "F601"}).case
+    assert (case["outcome"], "blind" in case, cause in case["reason"]) == (outcome, False, True), case["reason"]
+
+
+def test_a_tool_that_runs_twice_can_hide_its_unheeded_run_but_warns(project):
+    needs("ruff")
+    write_step(project, "ruff check a.py || true; ruff check b.py", {"a.py": "", "b.py": ""})
+    case = project.run(step_sweep("ruff")).case
+    assert (case["outcome"], "may have failed for another cause" in case["warning"]) == ("ok", True)
+
+
+def test_pytest_that_stops_at_its_first_failure_sees_30_files(project):
+    needs("pytest")
+    old = ["old/test_a.py", "old/test_b.py"]
+    project.write(dict.fromkeys([*old, *(f"tests/test_{number}.py" for number in range(30))], TEST))
+    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    case = project.run(control("c", "detected", "pytest -x tests", checker="pytest", format="console", sweep=True)).case
+    assert (case["blind"], "pytest sees 30 of 32 files." in case["reason"]) == (old, True)
+
+
+def test_pytests_odd_files_are_each_told_apart(project):
+    needs("pytest")
+    marked = "import pytest\n\npytestmark = %s\n\n\n"
+    fixture = "import pytest\n@pytest.fixture(autouse=True, params=[1, 2])\ndef each(request): pass\n"
+    seen = {
+        "test_parameters.py": marked % "[\n    pytest.mark.parametrize('a', [1]),\n]" + "def test_sum(a): pass\n",
+        "fixture/test_fixture.py": TEST,
+        "test_importer.py": "from build.test_imported import *\n",
+        "build/test_imported.py": TEST,
+    }
+    blind = {
+        "build/test_built.py": TEST,
+        "test_expected_to_fail.py": marked % "pytest.mark.xfail" + TEST,
+        "test_off.py": "__test__ = False\n",
+        "test_skipped.py": marked % "pytest.mark.skip" + TEST,
+    }
+    project.write(seen | blind | {"fixture/conftest.py": fixture, "helper.py": TEST})
+    case = project.run(control("c", "detected", checker="pytest", sweep=True, strict=True)).case
+    assert (case["swept"], case["blind"]) == (8, list(blind)), case["reason"]
+    assert "The planted test was skipped in `test_expected_to_fail.py`, `test_skipped.py`." in case["reason"]
+
+
+def test_the_second_fault_serves_where_the_first_is_not_collected(project):
+    needs("pytest")
+    project.write({"pytest.ini": "[pytest]\npython_functions = check_*\n", "test_a.py": "def check_sum(): pass\n"})
+    first, second = (
+        control(str(sweep), "detected", checker="pytest", sweep=sweep) for sweep in (True, {"fault": "failing-class"})
+    )
+    ran = project.run(first, second)
+    assert ran.outcomes == ["missed", "ok"]
+    assert 'try `fault = "failing-class"`' in ran.cases["True"]["reason"]
+
+
+def test_a_fault_that_stops_the_collection_gives_no_list(project):
+    needs("pytest")
+    project.write({"test_a.py": TEST, "test_b.py": TEST})
+    keys = {"checker": "pytest", "sweep": {"append": "def test_{n}(): assert 0\nimport gone\n"}, "finding": "test_{n}"}
+    case = project.run(control("c", "detected", **keys)).case
+    assert (case["outcome"], "blind" in case) == ("broken", False)
+
+
+def test_another_rule_at_the_planted_line_does_not_make_a_file_seen(project):
+    needs("ruff")
+    settings = "lint.select = ['F601', 'E501']\nline-length = 20\nlint.per-file-ignores = {'b.py' = ['F601']}\n"
+    project.write({"ruff.toml": settings, "a.py": "", "b.py": ""})
+    case = project.run(control("c", "detected", checker="ruff", sweep=True)).case
+    assert (case["outcome"], "the fault in 1 file (`b.py`)" in case["reason"]) == ("broken", True)
+
+
+def test_ruff_is_swept_under_preview_and_fix(project):
+    needs("ruff")
+    project.write({"ruff.toml": "preview = true\nfix = true\n", "a.py": "", "b.pyi": ""})
+    assert project.run(control("c", "detected", "ruff check", checker="ruff", format="console", sweep=True)).code == 0
