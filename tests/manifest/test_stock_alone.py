@@ -65,6 +65,7 @@ BIOME = """{
   "javascript": {"formatter": {"semicolons": "asNeeded", "quoteStyle": "single"}}
 }"""
 ESLINT = "module.exports = [{ ...require('@eslint/js').configs.recommended, files: ['*/*.{js,mjs,ts}'] }]"
+RUST_FOLDERS = ("cargo_test_failing_test", "clippy_equal_operands", "rustfmt_unformatted")
 LANGUAGES = {
     "python": Language(
         PYTHON_ENDINGS,
@@ -121,10 +122,7 @@ LANGUAGES = {
         },
         {"clippy": "cargo clippy --all-targets -- -D warnings", "rustfmt": "cargo fmt --check"},
         ("cargo-test",),
-        CARGO
-        | {
-            "src/lib.rs": "pub mod cargo_test_failing_test;\npub mod clippy_equal_operands;\npub mod rustfmt_unformatted;\n"
-        },
+        CARGO | {"src/lib.rs": "".join(f"pub mod {folder};\n" for folder in RUST_FOLDERS)},
         {"mod.rs": "pub mod comment;\npub mod empty;\npub mod function;\npub mod tested;\n"},
         "src/%s/",
     ),

@@ -36,9 +36,9 @@ def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
     blind_in = Counter(folder for path in blind for folder in _folders(path))
 
     def entry(path: str) -> str:
-        whole = (folder for folder in _folders(path) if folder not in partly_seen and blind_in[folder] > 1)
-        folder = next(whole, None)
-        return f"{_as_glob(folder)}/**" if folder else _as_glob(path)
+        whole = [folder for folder in _folders(path) if folder not in partly_seen and blind_in[folder] > 1]
+        # Of the folders that hold the same files, the innermost accepts the least besides.
+        return f"{_as_glob(max(reversed(whole), key=blind_in.__getitem__))}/**" if whole else _as_glob(path)
 
     return list(dict.fromkeys(map(entry, blind)))
 
