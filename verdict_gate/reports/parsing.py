@@ -1,6 +1,8 @@
 """What the readers share: decoding, strict JSON, and the error for a report that can't be used."""
 
 import json
+import re
+from collections.abc import Callable
 from typing import Any
 
 from verdict_gate.core.text import is_utf16, quote
@@ -30,18 +32,16 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
+_NOT_SPACE = re.compile(r"\S")
 
 
-def json_documents(data: bytes) -> list[Any]:
+def json_documents(data: bytes, make_object: Callable[[list[tuple[str, Any]]], object] = unique_keys) -> list[Any]:
     """Parse every JSON value in `data`, one after another."""
-    text = decode_json(data).rstrip()
+    text, decoder = decode_json(data), json.JSONDecoder(object_pairs_hook=make_object)
     documents, position = [], 0
     try:
-        while position < len(text):
-            while text[position].isspace():
-                position += 1
-            document, position = _DECODER.raw_decode(text, position)
+        while start := _NOT_SPACE.search(text, position):
+            document, position = decoder.raw_decode(text, start.start())
             documents.append(document)
     except json.JSONDecodeError as error:
         raise Unreadable(f"is not JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None

@@ -9,7 +9,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.reports.parsing import Unreadable, json_documents, line_number
+from verdict_gate.reports.parsing import Unreadable, json_documents, line_number, unique_keys
 
 Table = dict[str, Any]
 
@@ -19,10 +19,18 @@ _FILE_SCHEME = r"^file:(?://(?:localhost)?(?=/|[A-Za-z]:))?(?:/(?=[A-Za-z](?::|%
 
 def read(data: bytes, checker: Checker) -> Report:
     # A compiler given several files writes one document for each.
-    runs = [run for document in json_documents(data) for run in _runs(document)]
+    runs = [run for document in json_documents(data, _without_fixes) for run in _runs(document)]
     cases = tuple(case for run in runs for case in _cases(run))
     nothing_examined = bool(checker.examined) and not any(_examined_something(run, checker.examined) for run in runs)
     return Report(cases, 0 if nothing_examined else None)
+
+
+def _without_fixes(pairs: list[tuple[str, Any]]) -> Table:
+    """Drop a result's fixes as it is read. They are most of a large report, and the gate needs none."""
+    table = unique_keys(pairs)
+    if "message" in table:
+        table.pop("fixes", None)
+    return table
 
 
 def _runs(document: object) -> list[Table]:
