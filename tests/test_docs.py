@@ -16,6 +16,7 @@ from verdict_gate.core.audit import State
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.stock import stock_of
 from verdict_gate.manifest.value_types import PATTERN_GROUPS, PATTERN_KEYS
 from verdict_gate.reports.formats import FORMATS
 
@@ -162,6 +163,7 @@ def first_cells(file, heading):
         ("manifest.md", "Matchers", keys.MATCHER_KEYS),
         ("console.md", "Patterns", {*PATTERN_GROUPS, *PATTERN_KEYS}),
         ("steps.md", "Naming a step", keys.STEP_KEYS),
+        ("sweeps.md", "Keys", keys.SWEEP_KEYS),
         ("audit.md", "States", State),
         ("plants.md", "Edits", keys.EDIT_KEYS),
         ("plants.md", "Ignored files", keys.WORKSPACE_KEYS),
@@ -208,6 +210,12 @@ def test_every_built_in_is_shown_with_its_exact_command():
         table = built_in_settings(name)
         args = f" `{' '.join(table['args'])}`" if "args" in table else ""
         assert f"| `{name}` | `{' '.join(table['run'])}` |{args} |" in page("docs/checkers.md")
+
+
+def test_the_manual_lists_exactly_the_stock_faults_in_their_order():
+    rows = re.findall(r"(?m)^\| (`.*?) \|.*\| (`.*) \|$", page("docs/sweeps.md").partition("## Stock faults")[2])
+    listed = {name: re.findall("`(.+?)`", faults) for names, faults in rows for name in re.findall("`(.+?)`", names)}
+    assert listed == {name: list(stock.faults) for name in built_in_names() if (stock := stock_of(name))}
 
 
 def test_the_table_of_layers_names_real_files():
