@@ -21,15 +21,25 @@ done
 for package in libmaven-compiler-plugin-java libmaven-resources-plugin-java libsurefire-java junit4; do
   dpkg -s "$package" >/dev/null 2>&1 || missing="$missing $package"
 done
+
+python_packages() {
+  { [ -d .venv ] || "${PYTHON:-python3}" -m venv .venv; } &&
+    .venv/bin/python -m pip install --quiet --requirement .ci/requirements.txt &&
+    # semgrep pins libraries that other programs here need in other versions.
+    UV_TOOL_DIR=$tools/semgrep UV_TOOL_BIN_DIR=$tools/bin .venv/bin/uv tool install --quiet --python .venv/bin/python semgrep==1.190.0
+}
+
+# An installer keeps at most one core busy, so this one runs beside the others.
+mkdir -p "$tools/bin"
+python_packages &
+installing_python=$!
+
 if [ -n "$missing" ]; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -qq
   # shellcheck disable=SC2086 # a list of words
   $sudo apt-get install -qq --yes $missing >/dev/null
 fi
-
-[ -d .venv ] || "${PYTHON:-python3}" -m venv .venv
-.venv/bin/python -m pip install --quiet --requirement .ci/requirements.txt
 
 conda_env programs act actionlint shellcheck powershell
 conda_env checkers go-nocgo golangci-lint bats-core nodejs=24
@@ -38,13 +48,13 @@ conda_env old-python python=3.9
 conda_env new-python python=3.14
 
 PATH=$PWD/.venv/bin:$tools/bin:$tools/programs/bin:$tools/checkers/bin:$tools/node_modules/.bin:$PATH
-mkdir -p "$tools/bin"
 ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/new-python/bin/python3.14" "$tools/bin/"
-# semgrep pins libraries that other programs here need in other versions.
-UV_TOOL_DIR=$tools/semgrep UV_TOOL_BIN_DIR=$tools/bin uv tool install --quiet --python .venv/bin/python semgrep==1.190.0
 if [ ! -d "$tools/node_modules/pnpm" ]; then
   npm install --silent --no-save --prefix "$tools" eslint@10 @microsoft/eslint-formatter-sarif@3 typescript@7 \
     prettier@3 @biomejs/biome@2 jest@30 vitest@5 mocha@12 pyright@1.1 markdownlint-cli@0.50 pnpm@12 commander@14 yargs@17
 fi
+wait "$installing_python"
 NODE_PATH=$tools/node_modules
-export NODE_PATH
+# With this, Node compiles each tool once, and not once for each test.
+NODE_COMPILE_CACHE=$tools/node-cache
+export NODE_PATH NODE_COMPILE_CACHE

@@ -217,6 +217,11 @@ class Project:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def install(self, venv, *arguments):
+        """Make a virtual environment and install into it. Giving it a pip of its own, or bytecode, takes seconds."""
+        self.call(PYTHON, "-m", "venv", "--without-pip", venv)
+        self.call(PYTHON, "-m", "pip", "--python", venv, "install", "-q", "--no-compile", *arguments)
+
     def commit(self, cwd="."):
         needs("git")
         self.call("git", "init", "-q", cwd=cwd)

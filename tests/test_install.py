@@ -17,19 +17,20 @@ def test_installed_outside_the_checkout(project, wheels, source):
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(REPOSITORY / name, project.root / "clone")
     project.commit("clone")
-    project.call(PYTHON, "-m", "venv", "venv")
-    pip, target = project.root / "venv/bin/pip", f"git+file://{project.root}/clone"
+    target = f"git+file://{project.root}/clone"
     if source == "wheel":
-        project.call(pip, "wheel", "-q", "-w", "dist", "./clone")
+        project.call(PYTHON, "-m", "pip", "wheel", "-q", "-w", "dist", "./clone")
         (target,) = (project.root / "dist").iterdir()
-    project.call(pip, "install", "-q", target)
+    project.install("venv", target)
     shutil.rmtree(project.root / "clone")
     shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
     controls = (f"[[control]]\nid = '{name}'\nchecker = '{name}'\nexpect = 'pass'\n" for name in built_in_names())
-    project.write({"built-ins.toml": "".join(controls)})
+    sweep = "[[control]]\nid = 'sweep'\nchecker = 'ruff'\nsweep = true\nexpect = 'detected'\n"
+    project.write({"built-ins.toml": "".join([*controls, sweep])})
     gate = project.root / "venv/bin/verdict-gate"
     assert "All 3 controls held" in project.call(gate, "run", "docs/examples/green.toml")
-    assert f"dry run of {len(built_in_names())} controls" in project.call(gate, "run", "built-ins.toml", "--dry-run")
+    listed = project.call(gate, "run", "built-ins.toml", "--dry-run")
+    assert f"dry run of {len(built_in_names()) + 1} controls" in listed
 
 
 @pytest.mark.parametrize(

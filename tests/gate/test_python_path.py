@@ -4,7 +4,7 @@ import os
 
 import pytest
 from samples import CART, REPLACE
-from support import CLEAN, PYTHON, control, needs, posix, reporting
+from support import CLEAN, control, needs, posix, reporting
 
 
 @posix
@@ -19,8 +19,7 @@ def test_an_editable_install_does_not_hide_the_plant(project, wheels, package):
         }
     )
     venv = project.outside / "venv"
-    project.call(PYTHON, "-m", "venv", venv)
-    project.call(venv / "bin/pip", "install", "-q", "-e", ".", "pytest")
+    project.install(venv, "-e", ".", "pytest")
     project.env["PATH"] = f"{venv / 'bin'}{os.pathsep}{project.env['PATH']}"
     keys = {"checker": "pytest", "plant": REPLACE | {"file": f"{package}/__init__.py"}, "finding": "test_total"}
     ran = project.run(

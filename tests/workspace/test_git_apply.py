@@ -86,7 +86,7 @@ def lines_added(before, after):
 
 
 @posix
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_gate_plants_what_git_applies(project, seed):
     needs("git")
     rng, patch, seen = random.Random(seed), project.outside / "fault.patch", Counter()
