@@ -123,7 +123,7 @@ def test_a_finding_that_does_not_fail_ci_leaves_its_file_blind(project):
     ("files", "outcome", "blind"),
     [
         (["web/src/a.txt", "b.txt"], "missed", ["b.txt"]),
-        (["web/a.txt", "api/a.txt"], "broken", None),
+        (["web/a.txt", "api/a.txt"], "missed", ["api/a.txt"]),
         (["web/a.txt", "a.txt"], "broken", None),
     ],
     ids=["one file ends so", "two files end so", "another file has that path"],
@@ -132,6 +132,19 @@ def test_a_path_from_another_folder_counts_only_if_it_can_mean_one_file(project,
     write_project(project, files)
     case = project.run(sweep_control("cd web; " + check().replace("check.py", "../check.py"))).case
     assert (case["outcome"], case.get("blind")) == (outcome, blind)
+
+
+def test_packages_whose_files_have_the_same_names_are_told_apart(project):
+    write_project(project, [f"{package}/src/{name}.txt" for package in ("a", "b", "c") for name in ("index", "util")])
+    each = check().replace("check.py", "../check.py")
+    case = project.run(sweep_control(f"for package in a c; do (cd $package; {each}); done")).case
+    assert case["blind"] == ["b/src/index.txt", "b/src/util.txt"]
+
+
+def test_a_file_is_seen_through_a_link_to_it(project):
+    write_project(project, ["bin/a.txt", "real/b.txt", "real/c.txt"])
+    (project.root / "bin/tool").symlink_to("../real/b.txt")
+    assert project.run(sweep_control(check("'bin/*'"))).case["blind"] == ["real/c.txt"]
 
 
 def test_a_native_checker_needs_no_finding(project):

@@ -37,9 +37,9 @@ def test_each_tool_of_a_chain_names_its_own_blind_files(project):
 @pytest.mark.parametrize(
     ("script", "outcome", "cause"),
     [
-        ("flake8; ruff check", "broken", "In the same step, `flake8` reported `F601`."),
+        ("flake8; ruff check", "broken", "trips another tool of the step: `flake8` reported `F601`."),
         ("ruff check || true; flake8", "wrong-reason", "another of its tools did that"),
-        ("flake8 || true; ruff check", "wrong-reason", "`flake8` reported `F601` too"),
+        ("flake8 || true; ruff check", "wrong-reason", "trips another tool of the step"),
     ],
 )
 def test_a_fault_that_trips_another_tool_of_the_step_gives_no_list(project, script, outcome, cause):
@@ -49,11 +49,20 @@ def test_a_fault_that_trips_another_tool_of_the_step_gives_no_list(project, scri
     assert (case["outcome"], "blind" in case, cause in case["reason"]) == (outcome, False, True), case["reason"]
 
 
-def test_a_tool_that_runs_twice_can_hide_its_unheeded_run_but_warns(project):
-    needs("ruff")
-    write_step(project, "ruff check a.py || true; ruff check b.py", {"a.py": "", "b.py": ""})
-    case = project.run(step_sweep("ruff")).case
-    assert (case["outcome"], "may have failed for another cause" in case["warning"]) == ("ok", True)
+@pytest.mark.parametrize(
+    ("recipe", "outcome"),
+    [
+        ("for file in *.py; do ruff check $$file; done", "bypassed"),
+        ("ruff check c.py || true; ruff check a.py b.py", "bypassed"),
+        ("ruff check b.py c.py; ruff check a.py", "bypassed"),
+        ("for file in *.py; do ruff check $$file || failed=1; done; exit $${failed:-0}", "ok"),
+        ("ruff check --exit-zero; ruff check", "ok"),
+    ],
+)
+def test_a_step_that_heeds_only_some_runs_of_its_tool_is_bypassed(project, recipe, outcome):
+    needs("make", "ruff")
+    write_step(project, "make lint", {"Makefile": f"lint:\n\t{recipe}\n", "a.py": "", "b.py": "", "c.py": ""})
+    assert project.run(step_sweep("ruff")).outcomes == [outcome]
 
 
 def test_pytest_that_stops_at_its_first_failure_sees_30_files(project):

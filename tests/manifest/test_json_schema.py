@@ -43,7 +43,7 @@ def test_every_built_in_is_a_valid_checker_table(tmp_path):
     files = (REPOSITORY / "verdict_gate/manifest/checkers").iterdir()
     tables = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
     for table in tables.values():
-        for only_for_built_ins in ("hazard", "configuration", "junit"):
+        for only_for_built_ins in ("hazard", "sweep", "configuration", "junit"):
             table.pop(only_for_built_ins, None)
     (tmp_path / "m.json").write_text(json.dumps({"checker": tables}))
     assert validate(tmp_path / "m.json").returncode == 0

@@ -37,6 +37,7 @@ PYTHON_ENDINGS = {
     "empty.py": "",
     "comment.py": "# pylint: disable=missing-module-docstring\n",
     "docstring.py": '# A licence.\n"""A module.\n\nimport os\n"""\n',
+    "docstring_and_comment.py": f"{DOC}\n# More is to come.\n",
     "imports.py": f'{DOC}\nimport os\n\n__all__ = ["os"]\n',
     "last_import.py": f'{DOC}\n__all__ = ["path", "sep"]\nfrom os import (\n    path,\n    sep,\n)\n',
     "import_and_comment.py": f'{DOC}\n__all__ = ["os"]\nimport os\n\n# The end.\n',
@@ -82,6 +83,12 @@ LANGUAGES = {
         },
         ("pytest", "unittest"),
         in_each_folder={"__init__.py": ""},
+    ),
+    "python in another style": Language(
+        {"function.py": "def total():\n\treturn 'a'\n"},
+        {"ruff-format": "ruff format --check"},
+        ("pytest", "unittest", "ruff", "flake8", "mypy", "pyright", "pylint", "bandit"),
+        {"ruff.toml": "format = {indent-style = 'tab', quote-style = 'single'}\n"},
     ),
     "javascript": Language(
         JS_ENDINGS,
@@ -192,13 +199,14 @@ def test_a_tool_sees_its_own_faults_after_any_ending_and_no_others(project, lang
     if name == "tsc":
         (project.root / "node_modules").symlink_to(Path(shutil.which("tsc")).parents[1])
     project.commit()
-    command, env = language.commands[name], project.env | {"ZIZMOR_OFFLINE": "true"}
+    command = language.commands[name]
+    env = project.env | {"ZIZMOR_OFFLINE": "true", "GOLANGCI_LINT_CACHE": str(project.temp)}
     output = subprocess.run(f"({command}) 2>&1", shell=True, cwd=project.root, env=env, capture_output=True).stdout
     own = {fault: targets for (tool, fault), targets in planted.items() if tool == name}
     expected = tuple(wanted for forms in stock_of(name).faults.values() for form in forms for wanted in form.finding)
     report = read_console(output.replace(bytes(project.root), b"/repo"), name, expected)
     for targets in own.values():
-        assert Sight(targets, targets, ".").seen_in(report.findings) == list(targets), output.decode()
+        assert set(Sight(targets, targets, {}, ".").seen_in(report.findings)) == set(targets), output.decode()
     may_be_named = {
         path for key in planted if key[0] == name or key in ALSO_SEES.get(name, ()) for path in planted[key]
     }

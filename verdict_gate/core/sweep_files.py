@@ -18,6 +18,7 @@ class SweptFiles(NamedTuple):
     sweep: Sweep
     targets: Mapping[str, Target]
     excepted: Mapping[str, list[str]]  # The files that each entry of `except` leaves out.
+    links: Mapping[str, str]  # Where each link leads, since a tool may name a file by a link to it.
     not_text: list[str]
     without_form: list[str]  # No form of the stock fault fits these.
     unmatched_globs: list[str]  # The entries of `files` that match nothing.

@@ -15,22 +15,24 @@ from verdict_gate.core.sweep_sight import Sight
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict
 
-NO_LIST = "So the sweep can't tell which files are blind."
+_NO_LIST = "So the sweep can't tell which files are blind."
 
 
-def judge_run(control: Control, attempt: Attempt, label: str, planted: Sequence[str], seen: Sequence[str]) -> Part:
+def judge_run(control: Control, attempt: Attempt, label: str, planted: Sequence[str], *, shows_a_file: bool) -> Part:
     """Judge one run as a plant's, except that its failure must show at least one of the planted files."""
     part = judge(control, attempt, label)
-    if attempt.verdict is not Verdict.DETECTED or part.outcome is Outcome.BROKEN or seen:
+    if attempt.verdict is not Verdict.DETECTED or part.outcome is Outcome.BROKEN:
         return part
+    if shows_a_file:
+        return Part(label, Outcome.OK, attempt.reason)
     findings = attempt.report.findings
     places = first_few((quote(case.file) for case in findings if case.file), most=3)
     reason = sentences(
         f"The check failed with the fault in {plural(len(planted), 'file')} ({first_few(map(quote, planted), 3)}), but "
         f"its report does not trace {first_few(map(describe, control.finding)) or 'a finding'} to any of them.",
         f"It reported {name_cases(findings)}{f' in {places}' if places else ', and named no file'}.",
-        NO_LIST,
-        "The finding must name the file, or carry its `{n}`.",
+        _NO_LIST,
+        "A finding must name its file or carry its `{n}`. If the check runs in several folders, sweep each by itself.",
     )
     return Part(label, Outcome.BROKEN, reason)
 
@@ -39,7 +41,7 @@ def out_of_time_reason(control: Control, runs: int, left: int) -> str:
     return sentences(
         f"The sweep timed out after {control.checker.command.timeout:g} s and {plural(runs, 'run')}, with "
         f"{plural(left, 'file')} not yet seen.",
-        NO_LIST,
+        _NO_LIST,
         "A check that stops at its first failure needs a run for each file. Raise `timeout`, or find what hangs.",
     )
 
@@ -55,19 +57,30 @@ def what_is_excepted(files: SweptFiles) -> str:
     return f"`except` leaves out {plural(total, 'file')}: {first_few(entries, 20)}." if total else ""
 
 
-def why_blind(files: SweptFiles, blind: Sequence[str], report: Report, sight: Sight) -> str:
-    """Explain the run that passed. Its report may still show what became of the fault."""
-    said = [f"It passed with the fault in {first_few(map(quote, blind), 3)}."]
+def what_the_pass_shows(report: Report, sight: Sight) -> str:
+    """Say what became of the fault in a run that passed, if its report shows that."""
+    said = []
     if noted := sight.seen_in(report.of_kind(CaseKind.NOTE)):
         said.append(f"In {plural(len(noted), 'file')} it reported the fault, but at a level that does not fail CI.")
     if skipped := sight.seen_in(report.of_kind(CaseKind.SKIPPED)):
         said.append(f"The planted test was skipped in {first_few(map(quote, skipped), 3)}.")
     elif others := report.of_kind(CaseKind.SKIPPED):
         said.append(f"Some tests were skipped in the copy: {name_cases(others)}.")
+    return sentences(*said)
+
+
+def why_blind(files: SweptFiles, blind: Sequence[str], remark: str) -> str:
+    passed = sentences(f"It passed with the fault in {first_few(map(quote, blind), 3)}.", remark)
     if len(blind) < len(files.targets):
-        return sentences(*said, "Make the check cover them, or accept them in `except`.")
+        return sentences(passed, "Make the check cover them, or accept them in `except`.")
     advice = "Check that the command covers these files, and that its configuration leaves this rule or test on."
-    return sentences(*said, advice, other_faults(files.sweep))
+    return sentences(passed, advice, other_faults(files.sweep))
+
+
+def tripped_neighbour_reason(neighbour: str, sweep: Sweep) -> str:
+    advice = "In `append`, give a fault that only the control's own tool objects to."
+    tripped = f"The fault trips another tool of the step: {neighbour}."
+    return sentences(tripped, _NO_LIST, advice, other_faults(sweep))
 
 
 def other_faults(sweep: Sweep) -> str:

@@ -1,6 +1,7 @@
 """A sweep's runs. The fault goes into every file, and then again into those not yet seen, until a run passes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from posixpath import normpath
 from time import monotonic
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from verdict_gate.core.sweep_judge import (
     other_faults,
     out_of_time_reason,
     sweep_warnings,
+    tripped_neighbour_reason,
     what_is_excepted,
     what_is_seen,
+    what_the_pass_shows,
     why_blind,
 )
 from verdict_gate.core.sweep_sight import Sight
@@ -26,6 +29,16 @@ from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.sweep import sweep_changes
+
+# The files that have the fault in one run.
+Batch = Mapping[str, Target]
+
+
+class _Run(NamedTuple):
+    part: Part
+    attempt: Attempt
+    further: Sequence[Batch] = ()  # What is still to be planted. The last of them comes first.
+    remark: str = ""  # What the report of a run that passed says of the fault.
 
 
 class SweepRunner(NamedTuple):
@@ -40,54 +53,72 @@ class SweepRunner(NamedTuple):
     known_cause: str  # Why the check may pass wherever the fault is. It may be empty.
 
     def run(self, label: str) -> Result:
-        left, deadline, runs, warning = self.files.targets, monotonic() + self.control.checker.command.timeout, 0, ""
-        while True:
-            attempt, *beside = self.attempt(self._changes(left), max(0, deadline - monotonic()))
-            runs, warning = runs + 1, warning or attempt.warning
-            sight = Sight(left, self.files.targets, self.control.checker.command.cwd)
-            seen = sight.seen_in(attempt.report.findings)
-            part = self._judge(attempt, beside, label, left, seen)
-            if part.outcome is Outcome.MISSED:
-                why = why_blind(self.files, list(left), attempt.report, sight)
-                return self._with_list(part, attempt, left, sentences(why, self.known_cause))
+        deadline, runs, warning = monotonic() + self.control.checker.command.timeout, 0, ""
+        waiting, passed, blind = [self.files.targets], None, set[str]()
+        while waiting:
+            batch = waiting.pop()
+            latest, runs = self._run_once(batch, label, max(0, deadline - monotonic())), runs + 1
+            part, attempt = latest.part, latest.attempt
             if attempt.observation.ending.code is None and monotonic() >= deadline:
-                part = part._replace(reason=out_of_time_reason(self.control, runs, len(left)))
-            if part.outcome is not Outcome.OK:
-                return self._result(part, attempt, left)
-            done = set(seen)
-            if not (left := {path: target for path, target in left.items() if path not in done}):
-                return self._with_list(part, attempt._replace(warning=warning), left, "")
-            del attempt, beside, sight  # Two large reports need not be in memory at once.
+                part = part._replace(reason=out_of_time_reason(self.control, runs, sum(map(len, (batch, *waiting)))))
+            if part.outcome is Outcome.MISSED:
+                passed = latest
+                blind.update(batch)
+            elif part.outcome is not Outcome.OK:
+                return self._result(part, attempt, batch)
+            waiting += filter(None, latest.further)
+            warning = warning or attempt.warning
+        return self._with_list(passed or latest._replace(attempt=attempt._replace(warning=warning)), sorted(blind))
 
-    def _changes(self, targets: Mapping[str, Target]) -> Changes:
-        return sweep_changes(self.files.sweep, targets, self.snapshot)
+    def _run_once(self, batch: Batch, label: str, timeout: float) -> _Run:
+        attempt, *beside = self.attempt(self._changes(batch), timeout)
+        sight = Sight(batch, self.files.targets, self.files.links, normpath(self.control.checker.command.cwd))
+        seen = sight.seen_in(attempt.report.findings)
+        namesakes = set() if seen else sight.namesakes_in(attempt.report.findings)
+        control = self.control._replace(finding=batch[next(iter(seen or batch))].form.finding)
+        part = judge_run(control, attempt, label, list(batch), shows_a_file=bool(seen or namesakes))
+        part = self._among_neighbours(part, control, attempt, beside)
+        if part.outcome is Outcome.MISSED:
+            return _Run(part, attempt, remark=what_the_pass_shows(attempt.report, sight))
+        if namesakes:
+            return _Run(part, attempt, [_only(batch, namesakes), _without(batch, namesakes)])
+        # Where a step may lose a failure, it is that of an earlier run of the tool. So the first file is tried alone.
+        may_lose_one = len(seen) > 1 and control.step_facts and control.step_facts.may_lose_a_failure
+        return _Run(part, attempt, [_without(batch, set(seen)), _only(batch, seen[:1] if may_lose_one else ())])
 
-    def _judge(
-        self, attempt: Attempt, beside: Sequence[Attempt], label: str, planted: Mapping[str, Target], seen: list[str]
-    ) -> Part:
-        control = self.control._replace(finding=planted[next(iter(seen or planted))].form.finding)
-        part = judge_run(control, attempt, label, list(planted), seen)
+    def _among_neighbours(self, part: Part, control: Control, attempt: Attempt, beside: Sequence[Attempt]) -> Part:
         part = judge_among_neighbours(part, control, attempt, beside, self.in_baseline)
-        if part.outcome is Outcome.BROKEN and attempt.observation.ending.code:
-            neighbour = what_a_neighbour_reported(control, attempt, beside, self.in_baseline)
-            cause = neighbour and f"In the same step, {neighbour}."
-            return part._replace(reason=sentences(part.reason, cause, other_faults(self.files.sweep)))
-        if part.outcome is Outcome.WRONG_REASON and not part.place:
-            return part._replace(reason=sentences(part.reason, other_faults(self.files.sweep)))
-        return part
+        has_failed = part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code
+        if not has_failed or part.place:
+            return part
+        if neighbour := what_a_neighbour_reported(control, attempt, beside, self.in_baseline):
+            return part._replace(reason=tripped_neighbour_reason(neighbour, self.files.sweep))
+        return part._replace(reason=sentences(part.reason, other_faults(self.files.sweep)))
 
-    def _with_list(self, part: Part, attempt: Attempt, blind: Mapping[str, Target], why: str) -> Result:
+    def _with_list(self, last: _Run, blind: list[str]) -> Result:
         """Make the result of a sweep that came to its end, and so knows of each file whether it is seen."""
-        reason = sentences(what_is_seen(self.control, self.files, list(blind)), why, what_is_excepted(self.files))
-        seen = [path for path in self.files.targets if path not in blind]
+        why = sentences(why_blind(self.files, blind, last.remark), self.known_cause) if blind else ""
+        reason = sentences(what_is_seen(self.control, self.files, blind), why, what_is_excepted(self.files))
+        seen = self.files.targets.keys() - blind
         # An `except` for every file would leave nothing to prove.
         entries = [*self.files.sweep.excepted, *entries_to_accept(blind, seen)] if blind and seen else []
-        result = self._result(part._replace(reason=reason), attempt, blind)
+        result = self._result(last.part._replace(reason=reason), last.attempt, blind)
         return result._replace(blind=self.recorder.paths(blind), to_accept=self.recorder.paths(entries))
 
-    def _result(self, part: Part, attempt: Attempt, planted: Mapping[str, Target]) -> Result:
+    def _result(self, part: Part, attempt: Attempt, planted: Collection[str]) -> Result:
         result = self.recorder.result(self.control, part, attempt)._replace(swept=len(self.files.targets))
         if result.failed:
-            first = dict([next(iter(planted.items()))])
-            result = result._replace(diff=self.recorder.excerpt(self._changes(first).diff()))
+            changes = self._changes(_only(self.files.targets, [next(iter(planted))]))
+            result = result._replace(diff=self.recorder.excerpt(changes.diff()))
         return self.recorder.warned(result, sweep_warnings(self.files))
+
+    def _changes(self, batch: Batch) -> Changes:
+        return sweep_changes(self.files.sweep, batch, self.snapshot)
+
+
+def _only(batch: Batch, paths: Container[str]) -> Batch:
+    return {path: target for path, target in batch.items() if path in paths}
+
+
+def _without(batch: Batch, paths: Container[str]) -> Batch:
+    return {path: target for path, target in batch.items() if path not in paths}

@@ -41,6 +41,7 @@ class Call(NamedTuple):
     is_condition: bool = False
     writes_to: str = ""
     ends_a_subshell: bool = False
+    begins_a_loop: bool = False  # Whether it is the first command of a loop's body.
 
 
 @lru_cache(maxsize=256)
@@ -75,6 +76,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             in_condition,
             command.writes_to,
             command.ends_a_subshell,
+            "do" in keywords,
         )
         position += 1
 

@@ -1,5 +1,6 @@
 """Working out what a sweep changes. Nothing is written here, so a dry run can use it too."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from verdict_gate.core import limits
@@ -10,6 +11,7 @@ from verdict_gate.core.sweep_files import SweptFiles, matching
 from verdict_gate.core.sweep_judge import sweep_warnings
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.paths import relative_path
 from verdict_gate.workspace.snapshot import Snapshot
 
 
@@ -28,7 +30,7 @@ def resolve_sweep(sweep: Sweep, snapshot: Snapshot) -> SweptFiles:
     if len(chosen) > limits.SWEPT_FILES:
         raise NotPlanted(f"The sweep has more than {limits.SWEPT_FILES:,} files. Split it with `files`.")
     targets: dict[str, Target] = {}
-    files, prefix = SweptFiles(sweep, targets, excepted, [], [], unmatched_globs), _prefix(snapshot)
+    files, prefix = SweptFiles(sweep, targets, excepted, _links(snapshot), [], [], unmatched_globs), _prefix(snapshot)
     for path in sorted(chosen):
         if (text := as_text(_read(snapshot, prefix + path))) is None:
             files.not_text.append(path)
@@ -67,6 +69,12 @@ def _choose(sweep: Sweep, snapshot: Snapshot) -> tuple[set[str], list[str]]:
         chosen.update(path for path in named if also.picks(path, as_text(_read(snapshot, prefix + path)) or ""))
     unmatched = [glob for glob, paths in by_glob.items() if not paths and not sweep.has_default_files]
     return chosen, unmatched
+
+
+def _links(snapshot: Snapshot) -> dict[str, str]:
+    user, entries = snapshot.contents.user, snapshot.tree.entries
+    links = (user.full(path) for path in snapshot.contents.files if path in entries and entries[path].link_target)
+    return {relative_path(link, user.workdir): relative_path(os.path.realpath(link), user.workdir) for link in links}
 
 
 def _prefix(snapshot: Snapshot) -> str:
