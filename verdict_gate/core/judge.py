@@ -115,10 +115,8 @@ def _missing_message(control: Control, attempt: Attempt) -> str:
 
 def missing_finding(expected: tuple[Matcher, ...], attempt: Attempt) -> str:
     """Say which expected finding a detection lacks. The result is empty if it has them all."""
-    report = attempt.observation.report
-    if attempt.verdict is not Verdict.DETECTED or not isinstance(report, Report):
-        return ""
-    if not (lacking := _lacking(expected, report)):
+    report = attempt.report
+    if attempt.verdict is not Verdict.DETECTED or not (lacking := _lacking(expected, report)):
         return ""
     wanted = lacking[0]
     same_id = [case for case in report.findings if matches(Matcher(id=wanted.id), case)]

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from verdict_gate.core.folders import ancestors
 from verdict_gate.core.globs import any_path_glob
 from verdict_gate.core.sweep import Sweep, Target
 
@@ -33,20 +34,15 @@ def matching(glob: str, paths: Collection[str]) -> list[str]:
 
 def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
     """Name the blind files. A folder of several, in which no file was seen, becomes one glob."""
-    partly_seen = {folder for path in seen for folder in _folders(path)}
-    blind_in = Counter(folder for path in blind for folder in _folders(path))
+    partly_seen = {folder for path in seen for folder in ancestors(path)}
+    blind_in = Counter(folder for path in blind for folder in ancestors(path))
 
     def entry(path: str) -> str:
-        whole = [folder for folder in _folders(path) if folder not in partly_seen and blind_in[folder] > 1]
+        whole = [folder for folder in ancestors(path) if folder not in partly_seen and blind_in[folder] > 1]
         # Of the folders that hold the same files, the innermost accepts the least besides.
-        return f"{_as_glob(max(reversed(whole), key=blind_in.__getitem__))}/**" if whole else _as_glob(path)
+        return f"{_as_glob(max(whole, key=blind_in.__getitem__))}/**" if whole else _as_glob(path)
 
     return list(dict.fromkeys(map(entry, blind)))
-
-
-def _folders(path: str) -> Iterator[str]:
-    """Yield the folders that lead to a path, the outermost first."""
-    return (path[: slash.start()] for slash in re.finditer("/", path))
 
 
 def _as_glob(path: str) -> str:

@@ -3,7 +3,6 @@
 import os
 import re
 
-from verdict_gate.core.observation import Observation, Report
 from verdict_gate.core.reasons import how_output_ends, name_cases
 from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
@@ -23,8 +22,7 @@ _CLIMBS_TO_A_PACKAGE = r"(?:\.\.[/\\]){2}[^\s\"']*node_modules[/\\]"
 def baseline_reason(
     control: Control, baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context
 ) -> str:
-    report = baseline.observation.report
-    printed = report.findings if control.checker.seeks_messages and isinstance(report, Report) else []
+    printed = baseline.report.findings if control.checker.seeks_messages else []
     if printed and baseline.observation.ending.code == 0:
         return (
             f"The baseline, which runs in a copy without the plant, prints {name_cases(printed)} too, so that text "
@@ -33,7 +31,7 @@ def baseline_reason(
     said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
     if baseline.verdict is Verdict.REFUSED:
         said.append(how_output_ends(baseline.observation))
-    if advice := _what_the_copy_lacks(_all_that_was_said(baseline.observation), settings, snapshot, context):
+    if advice := _what_the_copy_lacks(_all_that_was_said(baseline), settings, snapshot, context):
         return sentences(*said, advice)
     if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
         said.append("Make the command pass without the plant.")
@@ -42,9 +40,9 @@ def baseline_reason(
     return sentences(*said)
 
 
-def _all_that_was_said(observation: Observation) -> str:
-    report = observation.report
-    cases = (*report.errors, *report.findings)[:_MOST_CASES] if isinstance(report, Report) else ()
+def _all_that_was_said(attempt: Attempt) -> str:
+    observation, report = attempt.observation, attempt.report
+    cases = (*report.errors, *report.findings)[:_MOST_CASES]
     texts = (text for case in cases for text in (case.message, case.body))
     return "\n".join([observation.ending.failure, observation.output, *texts])
 

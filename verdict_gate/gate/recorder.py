@@ -44,7 +44,7 @@ class Recorder:
         output = result.log.strip("\r\n")
         command = for_pasting(control.checker.command, self._context.workdir, self._redactor.mask)
         return result._replace(
-            findings=self._findings(attempt.observation) if attempt else (),
+            findings=self._findings(attempt.report) if attempt else (),
             output=output if len(output) <= limits.EVIDENCE_CHARS else "…" + output[-limits.EVIDENCE_CHARS :],
             command=shorten(command, limits.EVIDENCE_CHARS) if control.checker.command.run else "",
             reproduce=self._how_to_reproduce(control),
@@ -85,10 +85,8 @@ class Recorder:
             return "…" + self._redactor.mask_tail(observation.output)
         return self._redactor.mask(observation.output)
 
-    def _findings(self, observation: Observation) -> tuple[str, ...]:
+    def _findings(self, report: Report) -> tuple[str, ...]:
         """List the first of the report's errors, findings and notes, one line for each."""
-        if not isinstance(report := observation.report, Report):
-            return ()
         cases = [*report.errors, *report.findings, *report.of_kind(CaseKind.NOTE)]
         lines = [self._case_line(case) for case in cases[: limits.EVIDENCE_FINDINGS]]
         return (*lines, f"and {len(cases) - len(lines):,} more") if len(cases) > len(lines) else tuple(lines)

@@ -13,7 +13,7 @@ from verdict_gate.manifest.values import Invalid, KeyProblem
 
 def with_sweep(control: Control, given: Mapping[str, Any]) -> Control:
     """Give the control its sweep, and the findings of all its forms. Raise Invalid if the keys do not fit together."""
-    stock, own_finding = stock_of(control.checker.built_in), numbered(control.finding)
+    stock, control = stock_of(control.checker.built_in), control._replace(finding=numbered(control.finding))
     if problems := [KeyProblem(*problem) for problem in _problems(control, given, stock)]:
         raise Invalid(*problems)
     sweep = Sweep(given.get("files", ()), tuple(dict.fromkeys(given.get("except", ()))), ())
@@ -21,10 +21,10 @@ def with_sweep(control: Control, given: Mapping[str, Any]) -> Control:
         sweep = sweep._replace(files=stock.files, also=stock.also, has_default_files=True)
     if "append" in given or not stock:
         # A native checker needs no `finding`. An empty matcher accepts any.
-        form = Form(given["append"], own_finding or (Matcher(),))
-        return control._replace(sweep=sweep._replace(forms=(form,)), finding=own_finding)
+        form = Form(given["append"], control.finding or (Matcher(),))
+        return control._replace(sweep=sweep._replace(forms=(form,)))
     name = given.get("fault", next(iter(stock.faults)))
-    forms = tuple(form._replace(finding=own_finding or form.finding) for form in stock.faults[name])
+    forms = tuple(form._replace(finding=control.finding or form.finding) for form in stock.faults[name])
     others = tuple(other for other in stock.faults if other != name)
     sweep = sweep._replace(forms=forms, spacings=spacings(), fault=name, other_faults=others)
     finding = tuple(dict.fromkeys(wanted for form in forms for wanted in form.finding))
@@ -46,10 +46,9 @@ def _problems(control: Control, given: Mapping[str, Any], stock: Stock | None) -
     elif stock and "fault" in given and given["fault"] not in stock.faults:
         advice = suggestion_or_list(given["fault"], stock.faults)
         yield ("sweep", "fault"), f"names no stock fault of {quote(built_in)}. {advice}"
-    finding = numbered(control.finding)
-    if NUMBER not in given.get("append", NUMBER) and any(wanted.is_numbered for wanted in finding):
+    if NUMBER not in given.get("append", NUMBER) and any(wanted.is_numbered for wanted in control.finding):
         yield ("finding",), "has `{n}`, but `append` does not. Put it into the fault too."
-    elif control.checker.seeks_messages and not all(wanted.is_numbered for wanted in finding):
+    elif control.checker.seeks_messages and not all(wanted.is_numbered for wanted in control.finding):
         yield (
             ("finding",),
             "can't show which file was seen, since there is no `pattern`. Put `{n}` into `append` and into the "

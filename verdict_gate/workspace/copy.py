@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.core.changes import Changes
+from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
-from verdict_gate.workspace.paths import ancestors, is_within, lies_in, relative_path
+from verdict_gate.workspace.paths import is_within, lies_in, relative_path
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.removal import remove
 from verdict_gate.workspace.snapshot import Snapshot

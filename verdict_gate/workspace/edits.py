@@ -8,13 +8,14 @@ import os
 
 from verdict_gate.core import text_edits
 from verdict_gate.core.changes import Changes
+from verdict_gate.core.folders import ancestors
 from verdict_gate.core.hunks import apply_hunks
 from verdict_gate.core.patch import MAKE_IT_AGAIN, FilePatch, parse_patch
 from verdict_gate.core.spec import Edit, EditKind
 from verdict_gate.core.text import first_few, is_utf16, quote
 from verdict_gate.core.text_edits import BadEdit
 from verdict_gate.workspace.errors import NotPlanted
-from verdict_gate.workspace.paths import ancestors, is_within
+from verdict_gate.workspace.paths import is_within
 from verdict_gate.workspace.reading import read_regular_file
 from verdict_gate.workspace.snapshot import Snapshot
 

@@ -2,7 +2,9 @@
 
 import os
 import stat
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Mapping
+
+from verdict_gate.core.folders import ancestors
 
 _JUNCTION_TAG = 0xA0000003
 
@@ -14,12 +16,6 @@ def is_within(path: str, folder: str) -> bool:
 def relative_path(path: str, folder: str) -> str:
     """Spell `path` from `folder`, with forward slashes on every platform."""
     return os.path.relpath(path, folder).replace(os.sep, "/")
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """Yield the folders that lead to a relative path, the nearest first."""
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 def lies_in(path: str, folders: Container[str]) -> bool:

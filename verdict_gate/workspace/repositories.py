@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
+from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
 from verdict_gate.workspace.history import exclude, make_repository, mark_as_shallow, share_objects
-from verdict_gate.workspace.paths import ancestors, joined
+from verdict_gate.workspace.paths import joined
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.user_tree import walk_all
 

@@ -4,9 +4,10 @@ import os
 import stat
 from collections.abc import Iterable
 
+from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import Contents
-from verdict_gate.workspace.paths import ancestors, is_link, is_real_folder, is_within, status_of
+from verdict_gate.workspace.paths import is_link, is_real_folder, is_within, status_of
 from verdict_gate.workspace.tree import Tree, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 

@@ -9,7 +9,8 @@ import stat
 from collections.abc import Container
 from typing import BinaryIO, NamedTuple
 
-from verdict_gate.workspace.paths import ancestors, lies_in
+from verdict_gate.core.folders import ancestors
+from verdict_gate.workspace.paths import lies_in
 
 
 class Entry(NamedTuple):

@@ -4,7 +4,8 @@ import os
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from verdict_gate.workspace.paths import ancestors, is_real_folder, is_within, joined, relative_path, status_of
+from verdict_gate.core.folders import ancestors
+from verdict_gate.workspace.paths import is_real_folder, is_within, joined, relative_path, status_of
 
 # An environment of venv or of conda has one of the marks, and one of the signs that it is more than a test's fixture.
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 
+from verdict_gate.core.folders import ancestors
 from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
-from verdict_gate.workspace.paths import ancestors, is_link, is_within, lies_in
+from verdict_gate.workspace.paths import is_link, is_within, lies_in
 from verdict_gate.workspace.user_tree import UserTree, Walked
 
 # A shell sets these to where it is or was, and to the last program. Nothing there is meant for the checker.
