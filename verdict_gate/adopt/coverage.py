@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from verdict_gate.adopt.checks import SeenStep
 from verdict_gate.core.audit import State
-from verdict_gate.core.spec import Control, Expect
+from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import first_few, quote
-from verdict_gate.core.toml_text import toml_string
+from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.bypass import require_one
 from verdict_gate.workflow.expressions import Contexts
@@ -34,27 +34,32 @@ def state_of(seen: SeenStep, controls: Sequence[Control]) -> tuple[State, str]:
         return State.UNPROVABLE, f"The step {refused}"
     negative = [control for control in controls if control.expect is Expect.DETECTED]
     active = [control for control in negative if not control.skip]
-    if active and not _tools_left(seen.tools, active):
+    if active and not tools_left(seen.tools, active):
         return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
-    left = _tools_left(seen.tools, negative)
+    left = tools_left(seen.tools, negative)
     if negative and not left:
         skipped = next(control for control in negative if control.skip)
         return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"
+    name = StepName(seen.located.workflow.file, seen.located.job.id, seen.located.step.label)
     lacking = (
         f"No control proves {first_few(map(quote, left))} in this step."
         if left
         else "No control proves this step, and its tools can't be seen."
     )
-    return State.UNCOVERED, f'{lacking} Add one with `expect = "detected"` and {quote(step_entry(seen.located))}.'
+    return State.UNCOVERED, f'{lacking} Add one with `expect = "detected"` and {quote(step_entry(name))}.'
 
 
-def step_entry(located: Located) -> str:
+def step_entry(name: StepName) -> str:
     """Write the manifest's line that names the step."""
-    values = {"workflow": located.workflow.file, "job": located.job.id, "name": located.step.label}
-    return f"step = {{ {', '.join(f'{key} = {toml_string(text)}' for key, text in values.items())} }}"
+    values = {key: toml_string(getattr(name, key)) for key in ("workflow", "job", "name")}
+    if name.matrix:
+        values["matrix"] = toml_table({key: toml_string(text) for key, text in name.matrix})
+    if name.allow:
+        values["allow"] = toml_array(name.allow)
+    return f"step = {toml_table(values)}"
 
 
-def _tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
+def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
     """List the tools that have no control. One control proves one tool.
 
     That is its built-in. A control with none proves the tool that it is named for, or else one that has no built-in,
@@ -63,9 +68,14 @@ def _tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
     left = [tool for tool in tools if tool not in {control.checker.built_in for control in controls}]
     spare = 0
     for control in (control for control in controls if not control.checker.built_in):
-        names = f"{control.checker_name} {control.id}"
-        named = [tool for tool in tools if re.search(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names)]
-        left = [tool for tool in left if tool != max(named, key=len, default="")]
+        named = _tool_named_in(f"{control.id} {control.checker_name}", tools)
+        left = [tool for tool in left if tool != named]
         spare += not named
     unnamed = [tool for tool in left if tool not in built_in_names() or len(tools) == 1][:spare]
     return [tool for tool in left if tool not in unnamed]
+
+
+def _tool_named_in(names: str, tools: Sequence[str]) -> str:
+    """The last name counts, since an id such as `coverage/sphinx` begins with its job's."""
+    mentions = (found for tool in tools for found in re.finditer(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names))
+    return max(((found.end(), len(found[0]), found[0]) for found in mentions), default=(0, 0, ""))[-1]

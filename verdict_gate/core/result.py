@@ -37,6 +37,7 @@ class Result(NamedTuple):
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
+    to_copy: tuple[str, ...] = ()  # The ignored paths that a failed baseline seems to lack.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.
     findings: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
-"""Writing the user's text as TOML, for the lines that the gate offers for a manifest."""
+"""Writing the user's text as TOML, for a manifest and for the lines that the gate offers for one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 # Beyond what TOML forbids, these are the characters that a log or a summary would replace or break a line at.
 _NOT_PLAIN = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
@@ -14,3 +14,18 @@ def toml_string(text: str) -> str:
 
 def toml_array(texts: Iterable[str]) -> str:
     return f"[{', '.join(map(toml_string, texts))}]"
+
+
+def toml_table(values: Mapping[str, str]) -> str:
+    """Write an inline table. The values must be TOML already."""
+    keys = (key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_string(key) for key in values)
+    return f"{{ {', '.join(f'{key} = {value}' for key, value in zip(keys, values.values(), strict=True))} }}"
+
+
+def toml_prose(text: str, width: int) -> str:
+    """Write a string that may be long. It is wrapped at spaces, and reads back as one line."""
+    words = toml_string(" ".join(text.split()))[1:-1].split(" ")
+    lines = [words[0]]
+    for word in words[1:]:
+        lines[-1:] = [lines[-1], word] if len(lines[-1]) + len(word) >= width else [f"{lines[-1]} {word}"]
+    return f'"{lines[0]}"' if len(lines) == 1 else '"""\\\n  ' + " \\\n  ".join(lines) + '"""'

@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import NamedTuple
 
 from verdict_gate.core.reasons import how_output_ends, name_cases
 from verdict_gate.core.spec import Control, WorkspaceSettings
@@ -19,9 +20,14 @@ _MOST_CASES = 50
 _CLIMBS_TO_A_PACKAGE = r"(?:\.\.[/\\]){2}[^\s\"']*node_modules[/\\]"
 
 
-def baseline_reason(
-    control: Control, baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context
-) -> str:
+class Lack(NamedTuple):
+    """What a failed baseline's output shows that the copy lacks."""
+
+    advice: str = ""
+    to_copy: tuple[str, ...] = ()  # The entries of `workspace.copy` that would supply it.
+
+
+def baseline_reason(control: Control, baseline: Attempt, lack: Lack) -> str:
     printed = baseline.report.findings if control.checker.seeks_messages else []
     if printed and baseline.observation.ending.code == 0:
         return (
@@ -31,8 +37,8 @@ def baseline_reason(
     said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
     if baseline.verdict is Verdict.REFUSED:
         said.append(how_output_ends(baseline.observation))
-    if advice := _what_the_copy_lacks(_all_that_was_said(baseline), settings, snapshot, context):
-        return sentences(*said, advice)
+    if lack.advice:
+        return sentences(*said, lack.advice)
     if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
         said.append("Make the command pass without the plant.")
     if baseline.observation.ending.code != 0:
@@ -47,29 +53,27 @@ def _all_that_was_said(attempt: Attempt) -> str:
     return "\n".join([observation.ending.failure, observation.output, *texts])
 
 
-def _what_the_copy_lacks(output: str, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> str:
-    user = snapshot.contents.user
+def what_the_copy_lacks(baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> Lack:
+    user, output = snapshot.contents.user, _all_that_was_said(baseline)
     missing = missing_paths(output, snapshot, context)
     environments = [path for path in missing if is_environment(os.path.join(user.workdir, path))]
     if paths := [path for path in missing if path not in environments][:_MOST_PATHS]:
         named = first_few(map(quote, paths))
-        return f"It names {named}, which git ignores, so the copy lacks that. {_advise_to_copy(paths, settings)}"
+        return _lack_of(paths, f"It names {named}, which git ignores, so the copy lacks that.", settings)
     # A traceback names the environment too, but by its full path, which works from the copy.
     if unreachable := [path for path in environments if re.search(rf"(?<![\w/\\-])(?:\./)?{re.escape(path)}/", output)]:
-        return (
+        return Lack(
             f"It names {quote(unreachable[0])}, but a virtual environment is never copied. "
             "Put its `bin` on `PATH`, and name the program alone."
         )
     packages = user.linked_packages()
     if packages and re.search(_CLIMBS_TO_A_PACKAGE, output):
         paths = [os.path.relpath(user.full(path), user.workdir).replace(os.sep, "/") for path in packages]
-        return (
-            "Its output has the real path of a package, which differs in the copy, where packages are only linked. "
-            f"{_advise_to_copy([path for path in paths if not path.startswith('../')] or paths, settings)}"
-        )
-    return ""
+        cause = "Its output has the real path of a package, which differs in the copy, where packages are only linked."
+        return _lack_of([path for path in paths if not path.startswith("../")] or paths, cause, settings)
+    return Lack()
 
 
-def _advise_to_copy(paths: list[str], settings: WorkspaceSettings) -> str:
+def _lack_of(paths: list[str], cause: str, settings: WorkspaceSettings) -> Lack:
     line = f"copy = {toml_array([*settings.copy, *paths])}"
-    return f"Write {quote(line)} under `[workspace]`."
+    return Lack(f"{cause} Write {quote(line)} under `[workspace]`.", tuple(paths))

@@ -40,7 +40,7 @@ def _step_in_copy(
     command: Command, inherited: dict[str, str], copy: Copy, context: Context
 ) -> tuple[Command, dict[str, str]]:
     """Add what the runner gives every step, for a machine that is no runner, and then the step's own variables."""
-    env = {"CI": "true", **dict.fromkeys(STEP_FILES, ""), **inherited}
+    env = {"CI": "true", "GITHUB_ACTIONS": "true", **dict.fromkeys(STEP_FILES, ""), **inherited}
     if "RUNNER_TEMP" not in env:
         env["RUNNER_TEMP"] = context.new_path("temp")
         os.mkdir(env["RUNNER_TEMP"])

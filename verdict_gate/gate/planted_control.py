@@ -17,7 +17,7 @@ from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.attempt import attempt_together, neighbour_readers
 from verdict_gate.gate.baseline import Baseline, Baselines
-from verdict_gate.gate.baseline_reason import baseline_reason
+from verdict_gate.gate.baseline_reason import baseline_reason, what_the_copy_lacks
 from verdict_gate.gate.copy_site import in_copy, refuse_to_keep_a_link, with_user_paths
 from verdict_gate.gate.places import from_repo_root
 from verdict_gate.gate.plain_control import attempt_control, reader_for, repeated
@@ -108,8 +108,9 @@ class PlantedControls:
         baseline = self._baselines.get(control, copy)
         if failure := baseline.failures.get(control.id):
             with copy_errors_as_not_planted():
-                reason = baseline_reason(control, failure, self._settings, self._pool.snapshot, self._context)
-            return self._recorder.result(control, Part("baseline", Outcome.BASELINE_FAILED, reason), failure)
+                lack = what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)
+            part = Part("baseline", Outcome.BASELINE_FAILED, baseline_reason(control, failure, lack))
+            return self._recorder.result(control, part, failure)._replace(to_copy=lack.to_copy)
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         # The commits that the gate adds must not give a check the parent that it never has in CI.
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""

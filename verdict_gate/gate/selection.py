@@ -100,6 +100,8 @@ def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
     """Warn of each checker that is not shown both to pass and to detect. Controls that name none count as one."""
     active_by_checker: dict[str, list[Control]] = defaultdict(list)
     for control in controls:
+        if control.skip and control.checker.step:
+            continue  # "Not checked" names that step.
         if control.checker_name or control.expect is not Expect.REFUSED:
             active_by_checker[control.checker_name] += [] if control.skip else [control]
     for name, active in active_by_checker.items():

@@ -18,7 +18,7 @@ DEFAULT_PATH = ".github/verdict-gate.toml"
 
 def load(path: str) -> Manifest:
     """Read and validate a manifest file. Raise UsageError with every problem that it has."""
-    return loads(_read(path), path)
+    return loads(decode(read(path), path), path)
 
 
 def loads(text: str, path: str = DEFAULT_PATH) -> Manifest:
@@ -37,7 +37,7 @@ def problem_at(manifest: Manifest, path: KeyPath, message: str) -> Problem:
     return Problem(message, Place(manifest.path, KeyLocator(manifest.text, manifest.path).line_of(path)))
 
 
-def _read(path: str) -> str:
+def read(path: str) -> bytes:
     if path.lower().endswith((".yml", ".yaml")):
         raise ManifestError(NOT_YAML, path)
     if not os.path.isfile(path):
@@ -49,6 +49,10 @@ def _read(path: str) -> str:
         raise ManifestError(f"The manifest can't be read ({error.strerror}). Check the file.", path) from None
     if len(data) > limits.MANIFEST_BYTES:
         raise ManifestError(f"The manifest is larger than {limits.MANIFEST_BYTES // limits.MIB} MiB. Split it.", path)
+    return data
+
+
+def decode(data: bytes, path: str) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

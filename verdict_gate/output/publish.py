@@ -12,6 +12,7 @@ from verdict_gate.core.text import one_line
 from verdict_gate.gate.failure import own_failure
 from verdict_gate.output import annotations, junit, results, summary
 from verdict_gate.output.console import Console, error_lines, in_actions, write
+from verdict_gate.output.whole_file import write_whole_file
 
 
 class OutputPaths(NamedTuple):
@@ -130,19 +131,10 @@ def _is_shared(path: str) -> bool:
 
 
 def _write_file(path: str, text: str) -> None:
-    """Write a whole file, so that it appears either complete or not at all."""
     if _is_shared(path):
         _append(path, text)
-        return
-    path = os.path.realpath(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    unfinished = f"{path}.{os.urandom(4).hex()}.tmp"
-    try:
-        _append(unfinished, text)
-        os.replace(unfinished, path)
-    finally:
-        with suppress(OSError):
-            os.remove(unfinished)
+    else:
+        write_whole_file(path, text.encode(errors="replace"))
 
 
 def _append(path: str, text: str) -> None:

@@ -29,6 +29,8 @@ class Context(NamedTuple):
     stop: Event  # Setting it cancels the work.
     manifest_path: str = ""  # That of the manifest whose controls are running, if there is one.
     running: RunningJob = RunningJob()
+    # By their real paths, files that a copy holds as if the user's tree did. `init` tries its manifest in this way.
+    unwritten: Mapping[str, bytes] = {}
 
     def new_path(self, name: str, suffix: str = "") -> str:
         """Return a path in the scratch folder that has not been used yet."""

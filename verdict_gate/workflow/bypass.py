@@ -1,5 +1,6 @@
 """What in a workflow keeps CI green although a step's check would fail. None of it needs a run."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
@@ -95,23 +96,30 @@ def require_one(steps: list[Step]) -> Step:
 def conditions_not_allowed(
     located: Located, allowed: Collection[str], keeps: Callable[[Entry], bool] = bool
 ) -> Iterator[Problem]:
-    """Yield each `if` and `continue-on-error` that may keep CI green. A job is also skipped with one that it needs."""
+    for owner, condition in conditions_that_may_bypass(located):
+        if keeps(condition) and bare(condition.text) not in map(bare, allowed):
+            yield Problem(f"{owner} has {_explain(condition)}", located.workflow.place(condition.line))
+
+
+def conditions_that_may_bypass(located: Located) -> Iterator[tuple[str, Entry]]:
+    """Yield each `if` and `continue-on-error` that may keep CI green, after the words for what has it.
+
+    A job is also skipped with one that it needs.
+    """
     workflow, job, step = located
     owners = [(f"The {located.title}", step.conditions), (f"The job {quote(job.id)}", job.conditions)]
     for needed in () if runs_after_a_failure(job) else workflow.needed_by(job):
         conditions = tuple(condition for condition in needed.conditions if condition.key == "if")
         owners.append((f"The job {quote(job.id)} needs {quote(needed.id)}, which", conditions))
     for owner, conditions in owners:
-        for condition in filter(keeps, conditions):
-            if not is_harmless(condition) and bare(condition.text) not in map(bare, allowed):
-                yield Problem(f"{owner} has {_explain(condition)}", workflow.place(condition.line))
+        yield from ((owner, condition) for condition in conditions if not is_harmless(condition))
 
 
 def _always_soft(located: Located, legs: Sequence[Leg]) -> Iterator[Problem]:
     """Even an allowed `continue-on-error: ${{ matrix.experimental }}` must be false on a leg that is proved."""
-    for key, text, line in (*located.step.conditions, *located.job.conditions):
-        value = bare(text).lower().removeprefix("matrix.")
-        if key != "if" and legs and all(leg.get(value) == "true" for leg in legs):
+    for condition in (*located.step.conditions, *located.job.conditions):
+        if legs and all(is_soft_on(leg, condition) for leg in legs):
+            key, text, line = condition
             message = f"On the control's leg, {quote(f'{key}: {text}')} is true, so the {located.title} fails nothing."
             yield Problem(f"{message} Prove a leg on which it is false.", located.workflow.place(line))
 
@@ -143,7 +151,16 @@ def runs_after_a_failure(job: Job) -> bool:
 
 
 def is_never_true(condition: Entry) -> bool:
-    return condition.key == "if" and bare(condition.text).lower() == "false"
+    """Whether it is an `if` that switches its step off, as `false` does, also before `&&`."""
+    return condition.key == "if" and bool(re.fullmatch(r"(?i)(?:false|0)(?:\s*&&[^|]*)?", bare(condition.text)))
+
+
+def is_always_soft(condition: Entry) -> bool:
+    return condition.key == "continue-on-error" and bare(condition.text).lower() == "true"
+
+
+def is_soft_on(leg: Leg, condition: Entry) -> bool:
+    return condition.key != "if" and leg.get(bare(condition.text).lower().removeprefix("matrix.")) == "true"
 
 
 def is_harmless(condition: Entry) -> bool:
@@ -154,7 +171,7 @@ def _explain(condition: Entry) -> str:
     line = quote(f"{condition.key}: {condition.text.strip()}")
     if is_never_true(condition):
         return f"{line}, so it never runs. Remove that line."
-    if bare(condition.text).lower() == "true":
+    if is_always_soft(condition):
         return f"{line}, so its failure fails nothing. Remove that line."
     effect = "it is skipped when that is false" if condition.key == "if" else "it can't fail when that is true"
     return f"{line}, so {effect}. Remove it, or accept it by adding {quote(bare(condition.text))} to `step.allow`."

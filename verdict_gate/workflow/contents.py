@@ -39,6 +39,10 @@ class Use(NamedTuple):
         return self.fits(self.tool.fixes) and not self.found.task.fails_on_a_change
 
     @property
+    def is_in_a_branch(self) -> bool:
+        return self.found.call.is_in_a_branch or self.found.task.is_in_a_branch
+
+    @property
     def is_powerless(self) -> bool:
         """Whether the step goes on whatever this run reports."""
         return bool(self.found.call.hidden_by) or self.fits(self.tool.never_fails)

@@ -128,6 +128,7 @@ class _Follower:
         for inner in tasks or ():
             inner = inner._replace(
                 hidden_by=call.hidden_by or inner.hidden_by,
+                is_in_a_branch=task.is_in_a_branch or call.is_in_a_branch,
                 has_own_environment=task.has_own_environment or inner.has_own_environment,
                 fails_on_a_change=task.fails_on_a_change or inner.fails_on_a_change,
             )

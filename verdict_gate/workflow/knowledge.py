@@ -19,6 +19,7 @@ class Tool(NamedTuple):
     advice: str = ""
     is_formatter: bool = False
     also_builds: bool = False
+    builds_into: str = ""
 
 
 class Patterns:
@@ -56,6 +57,7 @@ class Knowledge(NamedTuple):
     everyday_programs: frozenset[str]
     committing_actions: tuple[str, ...]
     script_inputs: tuple[str, ...]
+    artifact_actions: re.Pattern[str]
 
 
 def fits(conditions: str, arguments: Sequence[str]) -> bool:
@@ -97,4 +99,5 @@ def knowledge() -> Knowledge:
         frozenset(data["everyday-programs"]),
         tuple(data["committing-actions"]),
         tuple(data["script-inputs"]),
+        re.compile(data["artifact-actions"]),
     )

@@ -42,6 +42,7 @@ class Call(NamedTuple):
     writes_to: str = ""
     ends_a_subshell: bool = False
     begins_a_loop: bool = False  # Whether it is the first command of a loop's body.
+    is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it runs.
 
 
 @lru_cache(maxsize=256)
@@ -54,7 +55,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
     commands = simple_commands(script)
     flow = [command for command in commands if not command.is_substituted]
     keeps_the_status = re.search(_KEEPS_THE_STATUS, script)
-    position, in_condition = 0, False
+    position, in_condition, branches = 0, False, 0
     for command in commands:
         words = _without_keywords(command.words)
         if command.is_substituted:
@@ -62,6 +63,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             continue
         keywords = command.words[: len(command.words) - len(words)]
         in_condition = not {"then", "do"} & {*keywords} and (in_condition or bool({*_OPENS_A_CONDITION} & {*keywords}))
+        branches += keywords.count("if") + (words[:1] == ("case",)) - keywords.count("fi") - keywords.count("esac")
         if words[:1] == ("set",):
             strictness = strictness.after(words[1:])
         elif words[:1] in (("source",), (".",)) and not words[-1].endswith("activate"):
@@ -77,6 +79,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             command.writes_to,
             command.ends_a_subshell,
             "do" in keywords,
+            branches > in_condition,
         )
         position += 1
 

@@ -11,6 +11,7 @@ from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
 from verdict_gate.workflow.shells import SHELL_NAMES, default_shell, named_shell
 
 _WRITE_RUN = "give the control a `run` with the command"
+_SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux", "linux": "Linux"}
 
 
 class Refused(Exception):
@@ -68,12 +69,15 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
 
 
 def runs_on_windows(job: Job, contexts: Contexts) -> bool:
+    return system_of(job, contexts) == "Windows"
+
+
+def system_of(job: Job, contexts: Contexts) -> str:
     """Go by the job's `runs-on`. If that does not say, the step is taken to be meant for this machine."""
+    labels = ""
     with suppress(NotLookedUp):
         labels = substitute(job.runs_on, contexts).lower()
-        if any(system in labels for system in ("windows", "ubuntu", "linux", "macos")):
-            return "windows" in labels
-    return THIS_SYSTEM == "Windows"
+    return next((system for label, system in _SYSTEMS.items() if label in labels), THIS_SYSTEM)
 
 
 def _is_same(defined: str, inherited: str, contexts: Contexts) -> bool:

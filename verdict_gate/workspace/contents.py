@@ -32,6 +32,7 @@ def choose_contents(settings: WorkspaceSettings, variables: Iterable[tuple[str, 
     """List what the copy needs. `variables` are all those that a command in it will get."""
     root, repositories, listed = _list_tree(context)
     user = UserTree(root, context.workdir, context.scratch)
+    listed += [user.to_repo_path(path) for path in context.unwritten if user.holds(path)]
     linked = {_named_path("link", path, user) for path in settings.link or ()}
     user = user._replace(linked=frozenset(linked), links_packages=settings.link is None)
     copied = [path for entry in settings.copy for path in _to_copy(entry, user) if not lies_in(path, linked)]

@@ -29,6 +29,8 @@ class Snapshot:
         self._stored = {"."}  # Every path that the copy has for itself, and not as a link to the user's.
         self.tree.add_folder(self._user.root, self._user.to_repo_path("."))
         self.add(self._user.root, contents.files)
+        for path in filter(self._user.holds, context.unwritten):
+            self.tree.add_new_file(self._user.to_repo_path(path), context.unwritten[path], self._archive)
 
     def add_ignored(self) -> None:
         """Store the ignored files that the copy needs all the same, and the links to those that stay."""

@@ -6,6 +6,7 @@ That costs far less than another folder, and a checker that walks the tree does 
 import os
 import shutil
 import stat
+import time
 from collections.abc import Container
 from typing import BinaryIO, NamedTuple
 
@@ -56,6 +57,14 @@ class Tree(NamedTuple):
     def add(self, root: str, path: str, entry: Entry) -> None:
         self.entries[path] = entry
         self.add_folder(root, path.rpartition("/")[0])
+
+    def add_new_file(self, path: str, content: bytes, archive_path: str) -> None:
+        """Add a file that is on no disk, with the folders that it lacks."""
+        with open(archive_path, "ab") as archive:
+            self.entries[path] = Entry(0o644, time.time_ns(), archive_path, archive.tell(), len(content))
+            archive.write(content)
+        for folder in ancestors(path):
+            self.folders.setdefault(folder, Entry(0o755, time.time_ns()))
 
     def without(self, folders: Container[str]) -> "Tree":
         return Tree(*({path: own for path, own in part.items() if not lies_in(path, folders)} for part in self))
