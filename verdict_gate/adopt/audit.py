@@ -11,9 +11,10 @@ from verdict_gate.adopt.coverage import refusal_of, state_of
 from verdict_gate.adopt.gate_steps import is_gate_step
 from verdict_gate.adopt.hazards import hazards_of
 from verdict_gate.core.audit import AuditedStep, State
-from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Control, StepName
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.spec import Control, Manifest, StepName
 from verdict_gate.core.text import quote
+from verdict_gate.gate.steps import refusal_problem
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step, locate
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
@@ -47,6 +48,14 @@ def survey(controls: Sequence[Control], repository: Repository) -> Survey:
     steps += [step for workflow in repository.workflows for step in surveyor.audit(workflow)]
     seen = [seen for job_steps in surveyor.by_job.values() for seen in job_steps]
     return Survey(steps, seen, surveyor.refused, tuple(dict.fromkeys(surveyor.not_understood)))
+
+
+def survey_or_refuse(manifest: Manifest | None, repository: Repository) -> Survey:
+    """Raise UsageError for the controls that `run` would call manifest errors."""
+    found = survey(manifest.controls if manifest else (), repository)
+    if manifest and found.refused:
+        raise UsageError(*(refusal_problem(control, refused, manifest) for control, refused in found.refused))
+    return found
 
 
 class _Surveyor:

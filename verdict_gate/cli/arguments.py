@@ -60,6 +60,15 @@ def _audit_flags(parser: _Parser) -> None:
     _output_flags(parser, has_junit=False)
 
 
+def _init_flags(parser: _Parser) -> None:
+    parser.add_argument("manifest", nargs="?", metavar="MANIFEST", help=f"default: {DEFAULT_PATH}")
+    parser.add_argument(
+        "--run", action="append", default=[], metavar="CMD", help="prove this command, in place of the workflows' steps"
+    )
+    parser.add_argument("--yes", action="store_true", help="run the checks without asking first")
+    parser.add_argument("--dry-run", action="store_true", help="list the commands, and run and write nothing")
+
+
 def _merge_flags(parser: _Parser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a results file, or a folder to search for them")
     _output_flags(parser)
@@ -113,6 +122,13 @@ class _Command(NamedTuple):
 
 
 _COMMANDS = {
+    "init": _Command(
+        "verdict_gate.cli.init",
+        _init_flags,
+        "try a control for each check in the workflows, and write the manifest",
+        "It lists the commands and asks first. They run in a copy of the tree, which is no sandbox. It exits 3 if a "
+        "check can't fail, 1 if nothing could be verified, 2 on a usage error or without a yes, and otherwise 0.",
+    ),
     "run": _Command(
         "verdict_gate.cli.run",
         _run_flags,

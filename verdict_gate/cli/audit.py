@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from threading import Event
 
-from verdict_gate.adopt.audit import survey
+from verdict_gate.adopt.audit import survey_or_refuse
 from verdict_gate.adopt.gate_steps import controls_never_run
 from verdict_gate.cli.publishing import run_and_publish
 from verdict_gate.core.audit import Audit, AuditedStep
@@ -15,7 +15,6 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.gate.places import problems_from_repo_root, repository_root
-from verdict_gate.gate.steps import refusal_problem
 from verdict_gate.manifest.load import DEFAULT_PATH, load
 from verdict_gate.output.audit import table
 from verdict_gate.output.console import Console
@@ -29,9 +28,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         repository = Repository(repository_root(context))
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
-        found = survey(manifest.controls if manifest else (), repository)
-        if manifest and found.refused:
-            raise UsageError(*(refusal_problem(control, refused, manifest) for control, refused in found.refused))
+        found = survey_or_refuse(manifest, repository)
         if not repository.workflow_files and not found.steps:
             advice = "Check out the repository first, and run `audit` inside it."
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {advice}"))

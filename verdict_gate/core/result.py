@@ -38,6 +38,7 @@ class Result(NamedTuple):
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
     to_copy: tuple[str, ...] = ()  # The ignored paths that a failed baseline seems to lack.
+    has_no_copy: bool = False  # It was not planted because the tree could not be copied.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.
     findings: tuple[str, ...] = ()

@@ -40,10 +40,10 @@ def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
     def entry(path: str) -> str:
         whole = [folder for folder in ancestors(path) if folder not in partly_seen and blind_in[folder] > 1]
         # Of the folders that hold the same files, the innermost accepts the least besides.
-        return f"{_as_glob(max(whole, key=blind_in.__getitem__))}/**" if whole else _as_glob(path)
+        return f"{as_glob(max(whole, key=blind_in.__getitem__))}/**" if whole else as_glob(path)
 
     return list(dict.fromkeys(map(entry, blind)))
 
 
-def _as_glob(path: str) -> str:
+def as_glob(path: str) -> str:
     return re.sub(_NOT_IN_A_GLOB, "?", path)

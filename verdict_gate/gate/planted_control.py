@@ -28,7 +28,7 @@ from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.edits import resolve_edits
-from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
+from verdict_gate.workspace.errors import NotCopied, NotPlanted, copy_errors_as_not_planted
 from verdict_gate.workspace.pool import CopyPool, inherited_variables
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.sweep import resolve_sweep
@@ -86,12 +86,13 @@ class PlantedControls:
     def run(self, control: Control) -> Result:
         try:
             if self._why_no_copy:
-                raise NotPlanted(self._why_no_copy)
+                raise NotCopied(self._why_no_copy)
             fault = resolve_plant(control, self._pool.snapshot)
             with self._pool.lend() as copy:
                 return self._run_in(copy, control, fault) if control.is_planted else self._run_unplanted(copy, control)
         except NotPlanted as error:
-            return self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
+            result = self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
+            return result._replace(has_no_copy=isinstance(error, NotCopied))
 
     def _run_unplanted(self, copy: Copy, control: Control) -> Result:
         """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""

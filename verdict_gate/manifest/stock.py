@@ -20,6 +20,7 @@ class Stock(NamedTuple):
     files: tuple[str, ...]
     also: Filter | None
     faults: dict[str, tuple[Form, ...]]
+    other_files: tuple[str, ...]  # `init` tries these if a check sees none of the default files.
 
 
 def _filter(given: dict[str, Any]) -> Filter:
@@ -42,10 +43,11 @@ _FAULT_KEYS = _FORM_KEYS | by_name(
 _STOCK = table(
     by_name(
         Key("files", array(TEXT), required=True),
+        Key("other-files", array(TEXT)),
         Key("also", table(_FILTER_KEYS).then(_filter)),
         Key("fault", array(table(_FAULT_KEYS).then(_named_forms)), required=True),
     )
-).then(lambda given: Stock(given["files"], given.get("also"), dict(given["fault"])))
+).then(lambda given: Stock(given["files"], given.get("also"), dict(given["fault"]), given.get("other-files", ())))
 _SPACING = table(_FILTER_KEYS | by_name(Key("blank-lines", integer(0, 2), required=True), Key("before", TEXT))).then(
     lambda given: Spacing(given["blank-lines"], _filter(given), given.get("before", ""))
 )

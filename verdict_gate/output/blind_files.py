@@ -1,6 +1,7 @@
 """How the log and the summary show a sweep's blind files."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from verdict_gate.core import limits
 from verdict_gate.core.result import Result
@@ -10,10 +11,10 @@ from verdict_gate.core.toml_text import toml_array
 _REST = "The results file has them all."
 
 
-def by_folder(result: Result) -> str:
+def by_folder(blind: Iterable[str]) -> str:
     """Write a line for each folder, with its blind files."""
     names = defaultdict(list)
-    for path in result.blind or ():
+    for path in blind:
         folder, _, name = one_line(path).rpartition("/")
         names[f"{folder or '.'}/"].append(name)
     shown = sorted(names)[: limits.BLIND_FOLDERS]

@@ -49,8 +49,8 @@ class Console:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._in_actions = in_actions()
-        self._is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
-        self._has_colour = self._is_terminal and not os.environ.get("NO_COLOR")
+        self.is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self._has_colour = self.is_terminal and not os.environ.get("NO_COLOR")
         self._is_showing_progress = False
         self._resume_token = os.urandom(16).hex()
 
@@ -62,7 +62,8 @@ class Console:
             text += self._warning(f"{result.id}: {result.warning}")
         text += _in_margin(_other_failures(result))
         if result.blind:
-            text += _in_margin(["Blind files, by folder:", by_folder(result), *filter(None, [except_line(result)])])
+            lines = ["Blind files, by folder:", by_folder(result.blind), except_line(result)]
+            text += _in_margin(filter(None, lines))
         if self._in_actions and result.log.strip():
             text += self._group(f"Output of {result.id}", result.log)
         elif result.failed and not result.blind:
@@ -71,14 +72,19 @@ class Console:
         self.say(hidden_from_problem_matchers(text) if self._in_actions else text)
 
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:
-        if self._is_terminal and running and seconds >= _QUIET_SECONDS:
+        if self.is_terminal and running and seconds >= _QUIET_SECONDS:
             width = os.get_terminal_size(self._stream.fileno()).columns or 80
             line = log_line(f"[{done:,} of {total:,} done, {seconds:.0f} s] running {', '.join(running)}")
             write(self._stream, _ERASE_LINE + shorten(line, width - 1))
             self._is_showing_progress = True
 
+    def line(self, word: str, text: str, category: Category | None = None, details: Iterable[str] = ()) -> None:
+        """Say one thing, after a word in the first column. The details go below it."""
+        first = self._paint(f"{word:<7}", _COLOURS[category]) if category else f"{word:<7}"
+        self.say(f"{first} {log_line(text)}\n{_in_margin(details)}")
+
     def would_run(self, heading: str, detail: str) -> None:
-        self.say(f"plan    {log_line(heading)}\n" + (log_block(detail, _MARGIN) if detail else ""))
+        self.line("plan", heading, details=filter(None, [detail]))
 
     def close_dry_run(self, run: GateRun, controls: int) -> None:
         closing = f"This was a dry run of {plural(controls, 'control')}. Nothing was started, so nothing is proven."
@@ -117,7 +123,7 @@ def _other_failures(result: Result) -> list[str]:
     return [f"{part.label} was {part.outcome}: {part.reason}" for part in others[:_EVIDENCE_LINES]]
 
 
-def _in_margin(lines: list[str]) -> str:
+def _in_margin(lines: Iterable[str]) -> str:
     return "".join(log_block(line, _MARGIN) for line in lines)
 
 

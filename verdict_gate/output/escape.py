@@ -1,5 +1,6 @@
 """Escaping the user's text so that it stays text, with one function for each destination."""
 
+import json
 import re
 
 from verdict_gate.core.text import longest_backtick_run, one_line, quote, split_lines, split_quoted
@@ -68,6 +69,11 @@ def markdown_block(text: str, language: str = "text") -> str:
 def markup(text: str) -> str:
     """Escape text for HTML and XML, as content or as an attribute's value."""
     return re.sub(r'[&<>"\t\r\n]', lambda found: f"&#{ord(found[0])};", _printable(text))
+
+
+def yaml_string(text: str) -> str:
+    """Write a value for a workflow. A JSON string is one in YAML too."""
+    return text if re.fullmatch(r"[\w.]+(?:[-/][\w.]+)*[-/][\w.]+", text) else json.dumps(text)
 
 
 def _printable(text: str) -> str:

@@ -30,7 +30,8 @@ def _result_case(result: Result) -> str:
     tag = _TAGS.get(result.category)
     if not tag:
         return _testcase(result.id, result.seconds, "")
-    sections = (by_folder(result), result.diff, "\n".join(result.findings), result.output, result.command)
+    blind = by_folder(result.blind or ())
+    sections = (blind, result.diff, "\n".join(result.findings), result.output, result.command)
     evidence = markup("\n\n".join(section for section in sections if section))
     child = f'<{tag} type="{result.outcome}" message="{markup(result.reason)}">{evidence}</{tag}>'
     return _testcase(result.id, result.seconds, child)

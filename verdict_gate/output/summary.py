@@ -85,7 +85,7 @@ def _details(result: Result) -> str:
     title = f"{_ICONS[result.category]} <code>{markup(one_line(_name(result)))}</code>: {meaning}"
     sections = (
         ("About this control", result.description, "text"),
-        ("Blind files, by folder", by_folder(result), "text"),
+        ("Blind files, by folder", by_folder(result.blind or ()), "text"),
         ("The appended fault, in one file" if result.swept else "The planted fault", result.diff, "diff"),
         ("To accept these files, put this into the control's `sweep`", except_line(result), "toml"),
         ("What the checker reported", "\n".join(result.findings), "text"),

@@ -91,8 +91,17 @@ def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -
         for task in _tasks(step, contexts, usual, repository):
             named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
             variants.setdefault((task, *named), (task, contexts.env))
-    commands = tuple(follow(variants.values(), repository))
-    return Contents(commands, tuple(Use(tool, found) for found in commands for tool in _tools_of(found)))
+    return _with_their_tools(follow(variants.values(), repository))
+
+
+def contents_of_script(script: str, folder: str, repository: Repository) -> Contents:
+    """Follow a command that is no step, as a control's string `run` is."""
+    task = Task(script, folder, _strictness(default_shell(on_windows=False)))
+    return _with_their_tools(follow([(task, {})], repository))
+
+
+def _with_their_tools(commands: Sequence[Found]) -> Contents:
+    return Contents(tuple(commands), tuple(Use(tool, found) for found in commands for tool in _tools_of(found)))
 
 
 def action_name(step: Step) -> str:

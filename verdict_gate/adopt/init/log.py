@@ -1,0 +1,89 @@
+"""What `init` prints: its plan, its progress, and what it found."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from verdict_gate.adopt.init.draft import Draft
+from verdict_gate.core.audit import AuditedStep
+from verdict_gate.core.command import for_pasting
+from verdict_gate.core.outcome import Category, Outcome
+from verdict_gate.core.result import Result
+from verdict_gate.core.text import plural, quote, split_lines
+from verdict_gate.gate.selection import Selection
+from verdict_gate.output.blind_files import by_folder
+from verdict_gate.output.console import Console
+from verdict_gate.output.wording import duration
+
+_HEARTBEAT_SECONDS = 30
+_LAST_LINES = 8
+
+
+class InitLog:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._heartbeats = 0
+
+    def plan(self, drafts: Sequence[Draft], selection: Selection | None, workdir: str) -> None:
+        for draft in drafts:
+            if not draft.is_open:
+                self._console.line("not run", f"{draft.id}: {draft.skip or draft.why_red}")
+        if not selection:
+            return
+        by_command = defaultdict(list)
+        for control in selection.controls:
+            by_command[for_pasting(control.checker.command, workdir, selection.redactor.mask)].append(control.id)
+        self._console.say(
+            "\nThese commands are to run, several times each, in a copy of the tree. It is no sandbox.\n\n"
+        )
+        for command, ids in by_command.items():
+            self._console.would_run(", ".join(ids), command)
+
+    def round_begins(self, number: int, controls: int) -> None:
+        self._heartbeats = 0
+        self._console.say(f"\nRound {number}: trying {plural(controls, 'control')}.\n")
+
+    def finished(self, result: Result) -> None:
+        outcome = f"{plural(len(result.blind), 'file')} blind" if result.blind else result.outcome
+        self._console.line("tried", f"{result.id}: {outcome} ({duration(result.seconds)})")
+
+    def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:
+        self._console.waiting(done, total, running, seconds)
+        if running and not self._console.is_terminal and seconds // _HEARTBEAT_SECONDS > self._heartbeats:
+            self._heartbeats += 1
+            self._console.line("trying", f"{running[0]} ({done:,} of {total:,} done, {seconds:.0f} s)")
+
+    def findings(self, drafts: Sequence[Draft], steps: Sequence[AuditedStep]) -> None:
+        """`steps` are the audit's, with the new manifest. The red controls come last, where they are seen."""
+        self._console.say("\n")
+        for draft in drafts:
+            if draft.is_open and draft.result:
+                self._proved(draft, draft.result)
+        for draft in drafts:
+            if draft.skip:
+                self._console.line("skipped", f"{draft.id}: {draft.skip}", Category.SKIPPED, _evidence(draft.result))
+        self.left_out(steps)
+        reasons = " ".join(draft.why_red for draft in drafts)
+        for hazard in dict.fromkeys(hazard for step in steps for hazard in step.hazards):
+            if hazard.message not in reasons:
+                self._console.line("warning", f"{hazard.place}: {hazard.message}", Category.SKIPPED)
+        for draft in drafts:
+            if draft.why_red:
+                self._console.line("RED", f"{draft.id}: {draft.why_red}", Category.VIOLATION)
+
+    def left_out(self, steps: Sequence[AuditedStep]) -> None:
+        for step in steps:
+            if not step.controls:
+                self._console.line("left", f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
+
+    def _proved(self, draft: Draft, result: Result) -> None:
+        heading = f"Have a look at these {plural(len(draft.blind), 'blind file')}. It passes with a fault in them:"
+        blind = [heading, by_folder(draft.blind)] if draft.blind else []
+        reason = result.reason.partition(" `except` leaves out")[0]
+        self._console.line("proved", f"{draft.id}: {reason}", Category.HELD, blind)
+        if result.warning:
+            self._console.line("warning", f"{draft.id}: {result.warning}", Category.SKIPPED)
+
+
+def _evidence(result: Result | None) -> list[str]:
+    has_output = result and result.output.strip() and result.outcome is not Outcome.MISSED
+    return split_lines(result.output.rstrip())[-_LAST_LINES:] if result and has_output else []

@@ -1,0 +1,76 @@
+"""Writing the drafts as TOML. No comment holds the user's text, so none needs escaping."""
+
+from collections.abc import Iterator, Sequence
+
+from verdict_gate.adopt.coverage import step_entry
+from verdict_gate.adopt.init.draft import Draft
+from verdict_gate.adopt.init.manifest_file import OldManifest
+from verdict_gate.core.spec import Manifest
+from verdict_gate.core.toml_text import toml_array, toml_prose, toml_string
+from verdict_gate.manifest.load import decode, loads
+from verdict_gate.workflow.knowledge import knowledge
+
+_WIDTH = 110
+_HEADING = """\
+# Each control puts a fault into a copy of the tree, and expects the check to fail on it.
+# `verdict-gate run` runs them, and `verdict-gate init` adds the controls for new checks.
+"""
+
+
+def manifest_text(drafts: Sequence[Draft], old: OldManifest) -> str:
+    """Write what is to be appended."""
+    tables = ["".join(f"{line}\n" for line in _control(draft)) for draft in drafts]
+    if to_copy := sorted({path for draft in drafts if not draft.skip for path in draft.to_copy}):
+        comment = "# git ignores these, but a check needs them. They must be there in each job that runs the gate."
+        tables.append(f"[workspace]\n{comment}\n{_list('copy', to_copy)}\n")
+    return "\n".join(tables if old.content else [_HEADING, *tables])
+
+
+def load_drafts(drafts: Sequence[Draft], old: OldManifest) -> tuple[bytes, Manifest]:
+    """Return the whole new manifest, as it would be written and as `run` would read it."""
+    content = old.followed_by(manifest_text(drafts, old))
+    return content, loads(decode(content, old.path), old.path)
+
+
+def _control(draft: Draft) -> Iterator[str]:
+    if draft.why_red:
+        yield "# This control is red, because CI would stay green with a fault. `verdict-gate run` says why."
+    yield "[[control]]"
+    yield f"id = {toml_string(draft.id)}"
+    if draft.step:
+        if draft.step.allow:
+            yield "# `allow` accepts the workflow's conditions as they are today. Make sure that they let CI fail."
+        yield step_entry(draft.step)
+    else:
+        yield from (f"run = {toml_string(draft.run)}", 'format = "console"')
+    if draft.checker:
+        yield f"checker = {toml_string(draft.checker)}"
+        if folder := knowledge().tools[draft.tool].builds_into:
+            yield f"keep = {toml_array([folder])}"
+    yield from _fault(draft)
+    yield 'expect = "detected"'
+    if draft.skip:
+        yield f"skip = {toml_prose(draft.skip, _WIDTH)}"
+
+
+def _fault(draft: Draft) -> Iterator[str]:
+    if draft.has_no_fault:
+        if draft.why_red:
+            yield "# Once the check can fail, add a `plant` that it must catch, and correct `finding`."
+        yield 'finding = "*"' if draft.checker else 'finding = { message = "what the check prints on that fault" }'
+        return
+    files, fault = draft.choices[0]
+    if files:
+        yield _list("sweep.files", files)
+    if fault:
+        yield f"sweep.fault = {toml_string(fault)}"
+    if draft.excepted:
+        yield f"# Have a look: {draft.tool} passes with a fault in these files. Make it see them, or leave them here."
+        yield _list("sweep.except", draft.excepted)
+    if not (files or fault or draft.excepted):
+        yield "sweep = true"
+
+
+def _list(key: str, texts: Sequence[str]) -> str:
+    line = f"{key} = {toml_array(texts)}"
+    return line if len(line) <= _WIDTH else "\n".join([f"{key} = [", *(f"  {toml_string(one)}," for one in texts), "]"])

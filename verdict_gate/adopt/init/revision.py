@@ -1,0 +1,72 @@
+"""What the result of one trial means for a draft: it holds, it is changed and tried again, or it is settled."""
+
+import re
+from collections.abc import Container
+
+from verdict_gate.adopt.init.draft import Choice, Draft, Trial
+from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.result import Result
+from verdict_gate.core.text import quote, sentences, shorten
+
+_TRY_AGAIN = "Then delete this control, and run `init` again."
+_NOT_INSTALLED = r"(?im)^.*(?:: not found|command not found|No module named|no such command|is not recognized).*$"
+_LONGEST_LINE = 120
+
+
+def revised(draft: Draft, result: Result, proved_tools: Container[str], *, may_copy: bool) -> Draft:
+    """`proved_tools` are those that some control has seen fail. `may_copy` says whether `[workspace]` can be added."""
+    draft = draft._replace(result=result)
+    if result.outcome is Outcome.OK:
+        return draft
+    if result.to_accept:
+        return draft._replace(excepted=result.to_accept, blind=(*draft.blind, *(result.blind or ())))
+    if draft.why_it_cannot_fail and (result.exit == 0 or result.outcome is Outcome.WRONG_REASON):
+        as_read = f"CI would stay green. {draft.why_it_cannot_fail}"
+        return draft._replace(why_red=result.reason if result.outcome is Outcome.BYPASSED else as_read)
+    if result.outcome is Outcome.BASELINE_FAILED:
+        if may_copy and (lacking := [path for path in result.to_copy if path not in draft.to_copy]):
+            return draft._replace(to_copy=(*draft.to_copy, *lacking))
+        return skipped(draft, _why_the_baseline_failed(result))
+    if result.outcome is Outcome.MISSED and draft.is_in_a_branch and draft.tool in proved_tools:
+        reason = f"The script runs {draft.tool} only under a condition, which is false here. Another control proves it."
+        return draft._replace(skip=f"{reason} If that is as you mean it, keep this `skip`.")
+    has_timed_out = result.verdict is not None and result.exit is None
+    return _with_next_choice(draft, result, is_last=has_timed_out)
+
+
+def skipped(draft: Draft, reason: str) -> Draft:
+    """What a trial found is dropped, since nothing has verified it."""
+    return draft._replace(skip=reason, excepted=(), blind=(), to_copy=())
+
+
+def _with_next_choice(draft: Draft, result: Result, *, is_last: bool) -> Draft:
+    given_up = (*draft.given_up, Trial(draft.choices[0] if draft.choices else Choice(), result))
+    draft = draft._replace(given_up=given_up, excepted=(), blind=())
+    if draft.choices[1:] and not is_last:
+        return draft._replace(choices=draft.choices[1:])
+    # The check let a fault through, and no other fault made up for that.
+    for choice, result in given_up:
+        if result.outcome in (Outcome.MISSED, Outcome.BYPASSED):
+            return draft._replace(choices=draft.choices and (choice,), result=result, why_red=_why_red(draft, result))
+    choice, result = next((trial for trial in given_up if trial.result.verdict), given_up[0])
+    draft = draft._replace(choices=draft.choices and (choice,), result=result)
+    return skipped(draft, sentences("No stock fault proves it.", _without_other_faults(result), "Then remove `skip`."))
+
+
+def _why_red(draft: Draft, result: Result) -> str:
+    if result.outcome is Outcome.BYPASSED:
+        return result.reason
+    advice = "If it is meant to look for other things, give the sweep `files` or a fault of your own."
+    return sentences("The check did not fail on any stock fault.", _without_other_faults(result), advice)
+
+
+def _without_other_faults(result: Result) -> str:
+    """Leave out the advice to try the other stock faults, as that has been done."""
+    return re.sub(r" If the fault `[\w-]+` does not suit this project, try .*", "", result.reason)
+
+
+def _why_the_baseline_failed(result: Result) -> str:
+    if not result.to_copy and (line := re.search(_NOT_INSTALLED, result.output)):
+        said = quote(shorten(re.sub(r"^\S+: (?:line )?\d+: ", "", line[0].strip()), _LONGEST_LINE))
+        return f"Something that the check needs is not installed here ({said}). Install it. {_TRY_AGAIN}"
+    return sentences(result.reason, _TRY_AGAIN)

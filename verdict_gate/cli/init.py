@@ -1,0 +1,143 @@
+"""`init`: a verified manifest for the workflows' checks, or for the given commands."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from threading import Event
+
+from verdict_gate.adopt.audit import Survey, survey_or_refuse
+from verdict_gate.adopt.init.candidates import Drafter
+from verdict_gate.adopt.init.draft import Draft
+from verdict_gate.adopt.init.log import InitLog
+from verdict_gate.adopt.init.manifest_file import OldManifest, read_old_manifest, require_room_to_append
+from verdict_gate.adopt.init.manifest_text import load_drafts, manifest_text
+from verdict_gate.adopt.init.next_steps import next_steps
+from verdict_gate.adopt.init.trials import Interrupted, select_drafts, try_drafts
+from verdict_gate.cli.consent import require_consent
+from verdict_gate.cli.environment import job_environment
+from verdict_gate.core.audit import Audit, State
+from verdict_gate.core.gate_run import GateExit
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
+from verdict_gate.core.text import plural, quote
+from verdict_gate.gate.failure import CANCELLED
+from verdict_gate.gate.places import repository_root
+from verdict_gate.manifest.load import DEFAULT_PATH
+from verdict_gate.output.console import Console, error_lines, write
+from verdict_gate.output.escape import log_block, log_line
+from verdict_gate.output.whole_file import write_whole_file
+from verdict_gate.process.context import Context
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workspace.paths import relative_path
+from verdict_gate.workspace.scratch import scratch_folder
+
+_GIVE_COMMANDS = "Give each command that checks the project, as in `verdict-gate init --run 'make lint'`."
+
+
+def execute(arguments: Namespace, stop: Event) -> GateExit:
+    if not all(command.strip() for command in arguments.run):
+        raise UsageError(Problem(f"`--run` is empty. {_GIVE_COMMANDS}"))
+    with scratch_folder() as scratch:
+        context = Context(os.getcwd(), job_environment(), scratch, stop)
+        # A workflow's steps are about the whole repository, wherever in it the user stands.
+        if not (arguments.run or arguments.manifest or os.path.exists(DEFAULT_PATH)):
+            os.chdir(repository_root(context))
+        try:
+            code, problems = _Init(arguments, context._replace(workdir=os.getcwd())).run()
+        except Interrupted as interrupted:
+            code, problems = GateExit.ERROR, [interrupted.problem, Problem("Nothing was written.")]
+    write(sys.stderr, error_lines(problems))
+    return code
+
+
+class _Init:
+    def __init__(self, arguments: Namespace, context: Context) -> None:
+        self._arguments = arguments
+        self._context = context
+        self._console = Console(sys.stdout)
+        self._log = InitLog(self._console)
+        self._repository = Repository(repository_root(context))
+        self._folder = relative_path(context.workdir, self._repository.root)
+        self._old = read_old_manifest(arguments.manifest or DEFAULT_PATH)
+
+    def run(self) -> tuple[GateExit, list[Problem]]:
+        drafts, manifest = self._drafts(), self._old.manifest
+        if drafts:
+            self._show_plan(drafts)
+            if self._arguments.dry_run:
+                self._console.say("\nThis was a dry run, so nothing was run or written.\n")
+                return GateExit.PASS, list(self._survey(manifest).unreadable)
+            if not self._arguments.yes:
+                question = f"Go on, and write {log_line(quote(self._old.path))}?"
+                require_consent(question, self._console, self._context.stop)
+            drafts = try_drafts(drafts, self._old, self._context, self._log)
+            manifest = self._write(drafts)
+        return self._close(drafts, manifest)
+
+    def _survey(self, manifest: Manifest | None) -> Survey:
+        return survey_or_refuse(manifest, self._repository)
+
+    def _drafts(self) -> list[Draft]:
+        drafter = Drafter(self._old, self._repository, self._folder, self._context.env)
+        if self._arguments.run:
+            return list(drafter.for_commands(self._arguments.run))
+        if not self._repository.workflow_files:
+            raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {_GIVE_COMMANDS}"))
+        return list(drafter.for_steps(self._survey(self._old.manifest).seen))
+
+    def _show_plan(self, drafts: Sequence[Draft]) -> None:
+        require_room_to_append(self._old)
+        _, manifest = load_drafts(drafts, self._old)
+        to_try = [draft for draft in drafts if draft.is_open]
+        selection = select_drafts(to_try, manifest, self._context) if to_try else None
+        self._log.plan(drafts, selection, self._context.workdir)
+
+    def _write(self, drafts: Sequence[Draft]) -> Manifest:
+        """If the manifest can't be written, its text is printed, so that the trials' time is not lost."""
+        content, manifest = load_drafts(drafts, self._old)
+        if self._context.stop.is_set():
+            raise Interrupted(CANCELLED)
+        try:
+            if not self._old.has_changed():
+                write_whole_file(self._old.path, content)
+                return manifest
+            cause = "was changed in the meantime"
+        except OSError as error:
+            cause = f"can't be written ({error.strerror})"
+        self._console.say("\n" + log_block(manifest_text(drafts, self._old), "    | "))
+        raise Interrupted(Problem(f"{quote(self._old.path)} {cause}. Add the text above to it, or run `init` again."))
+
+    def _close(self, drafts: Sequence[Draft], manifest: Manifest | None) -> tuple[GateExit, list[Problem]]:
+        found = self._survey(manifest)
+        steps = [] if self._arguments.run else found.steps
+        self._log.findings(drafts, steps)
+        self._console.say(f"\n{log_line(_headline(drafts, self._old))}\n")
+        if manifest:
+            is_strict = not Audit(tuple(found.steps), is_strict=True).is_red
+            path = relative_path(os.path.abspath(manifest.path), self._context.workdir)
+            self._console.say(next_steps(manifest.controls, path, self._folder, is_strict=is_strict))
+        red = [draft.id for draft in drafts if draft.why_red]
+        red += [name for step in steps if step.state is State.BYPASSED for name in step.controls]
+        problems = [] if self._arguments.run else list(found.unreadable)
+        if red:
+            advice = "Mend the check, or give the control a `skip` that says why it may stay so."
+            why = f"CI would stay green with a fault, so `run` is red for {', '.join(map(quote, dict.fromkeys(red)))}."
+            return GateExit.VIOLATION, [*problems, Problem(f"{why} {advice}")]
+        if not manifest:
+            problems.append(Problem(f"No check was found that a control could name. {_GIVE_COMMANDS}"))
+        elif not any(draft.is_open for draft in drafts) and (drafts or all(one.skip for one in manifest.controls)):
+            problems.append(Problem("Nothing could be verified. Each `skip` in the manifest says what to do next."))
+        return GateExit.ERROR if problems else GateExit.PASS, problems
+
+
+def _headline(drafts: Sequence[Draft], old: OldManifest) -> str:
+    if not drafts:
+        return f"There is nothing to add to {quote(old.path)}, so nothing was run."
+    counts = {
+        "proved": sum(draft.is_open for draft in drafts),
+        "skipped": sum(bool(draft.skip) for draft in drafts),
+        "RED": sum(bool(draft.why_red) for draft in drafts),
+    }
+    states = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+    return f"Wrote {plural(len(drafts), 'control')} to {quote(os.path.abspath(old.path))}: {states}."
