@@ -42,7 +42,9 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         context = Context(os.getcwd(), job_environment(), scratch, stop)
         # A workflow's steps are about the whole repository, wherever in it the user stands.
         if not (arguments.run or arguments.manifest or os.path.exists(DEFAULT_PATH)):
-            os.chdir(repository_root(context))
+            os.chdir(root := repository_root(context))
+            if root != context.workdir:
+                write(sys.stdout, f"This works in {log_line(quote(root))}, the repository's root.\n")
         try:
             code, problems = _Init(arguments, context._replace(workdir=os.getcwd())).run()
         except Interrupted as interrupted:
@@ -140,4 +142,4 @@ def _headline(drafts: Sequence[Draft], old: OldManifest) -> str:
         "RED": sum(bool(draft.why_red) for draft in drafts),
     }
     states = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-    return f"Wrote {plural(len(drafts), 'control')} to {quote(os.path.abspath(old.path))}: {states}."
+    return f"Wrote {plural(len(drafts), 'control')} to {quote(old.path)}: {states}."

@@ -17,6 +17,13 @@ class Part(NamedTuple):
     place: Place | None = None  # Where the cause lies, if that is not the control's line in the manifest.
 
 
+class Lack(NamedTuple):
+    """What a failed baseline's output shows that the copy lacks."""
+
+    advice: str = ""
+    to_copy: tuple[str, ...] = ()  # The entries of `workspace.copy` that would supply it.
+
+
 class Result(NamedTuple):
     """Everything that the gate says about one control. Its text is masked and bounded, but not yet escaped."""
 
@@ -37,7 +44,7 @@ class Result(NamedTuple):
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
-    to_copy: tuple[str, ...] = ()  # The ignored paths that a failed baseline seems to lack.
+    lack: Lack = Lack()
     has_no_copy: bool = False  # It was not planted because the tree could not be copied.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.

@@ -2,9 +2,9 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from verdict_gate.core.reasons import how_output_ends, name_cases
+from verdict_gate.core.result import Lack
 from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_array
@@ -18,13 +18,6 @@ _MOST_PATHS = 5
 _MOST_CASES = 50
 # A tool that follows a linked package, and spells its real path from the copy, has to climb out of the copy.
 _CLIMBS_TO_A_PACKAGE = r"(?:\.\.[/\\]){2}[^\s\"']*node_modules[/\\]"
-
-
-class Lack(NamedTuple):
-    """What a failed baseline's output shows that the copy lacks."""
-
-    advice: str = ""
-    to_copy: tuple[str, ...] = ()  # The entries of `workspace.copy` that would supply it.
 
 
 def baseline_reason(control: Control, baseline: Attempt, lack: Lack) -> str:

@@ -111,7 +111,7 @@ class PlantedControls:
             with copy_errors_as_not_planted():
                 lack = what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)
             part = Part("baseline", Outcome.BASELINE_FAILED, baseline_reason(control, failure, lack))
-            return self._recorder.result(control, part, failure)._replace(to_copy=lack.to_copy)
+            return self._recorder.result(control, part, failure)._replace(lack=lack)
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         # The commits that the gate adds must not give a check the parent that it never has in CI.
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""

@@ -38,6 +38,7 @@ from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused, step_script
 
 _MOST_WORDS = 3
+_OR_GIVE_THE_COMMAND = "Or prove the command by itself, with `init --run`."
 _WRITE_A_PLANT = "Add a `plant` that it must catch, correct `finding` to what it then reports, and remove `skip`."
 
 
@@ -105,7 +106,7 @@ class Drafter:
             except Unreadable as unreadable:
                 yield draft._replace(skip=f"{unreadable.problem.message} Then remove `skip`.")
             except Refused as refused:
-                yield draft._replace(skip=f"The step {refused} Then remove `skip`.")
+                yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
             else:
                 like_it = [other for other in legs if may_be(other, pinned)]
                 obstacles = (

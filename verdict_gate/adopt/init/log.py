@@ -31,12 +31,14 @@ class InitLog:
             return
         by_command = defaultdict(list)
         for control in selection.controls:
-            by_command[for_pasting(control.checker.command, workdir, selection.redactor.mask)].append(control.id)
+            command = control.checker.command
+            own = command.step_env and tuple(variable for variable in command.step_env if variable[0] != "RUNNER_OS")
+            by_command[for_pasting(command._replace(step_env=own), workdir, selection.redactor.mask)].append(control.id)
         self._console.say(
             "\nThese commands are to run, several times each, in a copy of the tree. It is no sandbox.\n\n"
         )
-        for command, ids in by_command.items():
-            self._console.would_run(", ".join(ids), command)
+        for text, ids in by_command.items():
+            self._console.would_run(", ".join(ids), text)
 
     def round_begins(self, number: int, controls: int) -> None:
         self._heartbeats = 0
@@ -76,7 +78,7 @@ class InitLog:
                 self._console.line("left", f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
 
     def _proved(self, draft: Draft, result: Result) -> None:
-        heading = f"Have a look at these {plural(len(draft.blind), 'blind file')}. It passes with a fault in them:"
+        heading = f"Have a look at what it is blind to ({plural(len(draft.blind), 'file')}, now in `except`):"
         blind = [heading, by_folder(draft.blind)] if draft.blind else []
         reason = result.reason.partition(" `except` leaves out")[0]
         self._console.line("proved", f"{draft.id}: {reason}", Category.HELD, blind)

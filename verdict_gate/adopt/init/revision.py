@@ -6,7 +6,7 @@ from collections.abc import Container
 from verdict_gate.adopt.init.draft import Choice, Draft, Trial
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Result
-from verdict_gate.core.text import quote, sentences, shorten
+from verdict_gate.core.text import last_line, quote, sentences, shorten
 
 _TRY_AGAIN = "Then delete this control, and run `init` again."
 _NOT_INSTALLED = r"(?im)^.*(?:: not found|command not found|No module named|no such command|is not recognized).*$"
@@ -24,7 +24,7 @@ def revised(draft: Draft, result: Result, proved_tools: Container[str], *, may_c
         as_read = f"CI would stay green. {draft.why_it_cannot_fail}"
         return draft._replace(why_red=result.reason if result.outcome is Outcome.BYPASSED else as_read)
     if result.outcome is Outcome.BASELINE_FAILED:
-        if may_copy and (lacking := [path for path in result.to_copy if path not in draft.to_copy]):
+        if may_copy and (lacking := [path for path in result.lack.to_copy if path not in draft.to_copy]):
             return draft._replace(to_copy=(*draft.to_copy, *lacking))
         return skipped(draft, _why_the_baseline_failed(result))
     if result.outcome is Outcome.MISSED and draft.is_in_a_branch and draft.tool in proved_tools:
@@ -66,7 +66,14 @@ def _without_other_faults(result: Result) -> str:
 
 
 def _why_the_baseline_failed(result: Result) -> str:
-    if not result.to_copy and (line := re.search(_NOT_INSTALLED, result.output)):
+    """The gate's own reason speaks to a control's author, so a plain failure gets a shorter one."""
+    if result.lack.advice or not result.exit:
+        return sentences(result.reason, _TRY_AGAIN)
+    if line := re.search(_NOT_INSTALLED, result.output):
         said = quote(shorten(re.sub(r"^\S+: (?:line )?\d+: ", "", line[0].strip()), _LONGEST_LINE))
         return f"Something that the check needs is not installed here ({said}). Install it. {_TRY_AGAIN}"
-    return sentences(result.reason, _TRY_AGAIN)
+    said = shorten(next(iter(result.findings), last_line(result.output)), _LONGEST_LINE)
+    failed = (
+        f"The baseline fails here, with no fault planted: it exits {result.exit}{said and f' after {quote(said)}'}."
+    )
+    return f"{failed} Make the check pass. {_TRY_AGAIN}"

@@ -1,6 +1,7 @@
 """Trying the drafts in rounds. Each round loads and runs the very text that would be written."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
@@ -76,4 +77,16 @@ def _run(
         run = run_gate(select_drafts(chosen, manifest, context), context, progress=progress)
     for problem in (*run.problems, *(Problem(result.reason) for result in run.results if result.has_no_copy)):
         raise Interrupted(problem)
-    return {result.id: result for result in run.results}
+    return {result.id: _without_local_paths(result, context) for result in run.results}
+
+
+def _without_local_paths(result: Result, context: Context) -> Result:
+    """A reason may go into the manifest, where this machine's folders would mean nothing."""
+
+    def shortened(text: str) -> str:
+        for folder, name in ((context.scratch, "$TMPDIR"), (context.workdir, "."), (os.path.expanduser("~"), "~")):
+            text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", name, text) if len(folder) > 1 else text
+        return text
+
+    findings = tuple(map(shortened, result.findings))
+    return result._replace(reason=shortened(result.reason), output=shortened(result.output), findings=findings)
