@@ -102,6 +102,15 @@ def test_a_common_form_in_colour(project, name, run):
     assert ran.outcomes == ["ok"], ran.out
 
 
+def test_ruffs_finding_about_a_whole_file_is_read(project):
+    """With no lines of source to show, ruff does not indent the file's name."""
+    require("ruff")
+    project.write({"a.py": "A = 1\n"})
+    finding = {"id": "D100", "file": "a.py"}
+    ran = project.run(control("c", "detected", finding=finding, **console("ruff", "ruff check --select D100")))
+    assert ran.outcomes == ["ok"], ran.out
+
+
 @pytest.mark.parametrize(
     ("name", "run", "text"),
     [

@@ -11,7 +11,7 @@ from verdict_gate.core.toml_text import toml_array
 _REST = "The results file has them all."
 
 
-def by_folder(blind: Iterable[str]) -> str:
+def by_folder(blind: Iterable[str], where_the_rest_is: str = _REST) -> str:
     """Write a line for each folder, with its blind files."""
     names = defaultdict(list)
     for path in blind:
@@ -22,7 +22,7 @@ def by_folder(blind: Iterable[str]) -> str:
     if len(names) > len(shown):
         lines.append(f"and {plural(len(names) - len(shown), 'more folder')}")
     if len(names) > len(shown) or any(len(names[folder]) > limits.BLIND_NAMES for folder in shown):
-        lines.append(_REST)
+        lines.append(where_the_rest_is)
     return "\n".join(lines)
 
 

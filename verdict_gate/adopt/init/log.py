@@ -79,9 +79,12 @@ class InitLog:
 
     def _proved(self, draft: Draft, result: Result) -> None:
         heading = f"Have a look at what it is blind to ({plural(len(draft.blind), 'file')}, now in `except`):"
-        blind = [heading, by_folder(draft.blind)] if draft.blind else []
+        blind = [heading, by_folder(draft.blind, "The manifest has them all.")] if draft.blind else []
         reason = result.reason.partition(" `except` leaves out")[0]
         self._console.line("proved", f"{draft.id}: {reason}", Category.HELD, blind)
+        if draft.sweeps_other_files:
+            first = draft.given_up[0].result.reason
+            self._console.line("warning", f"{draft.id}: Its usual files are not proved. {first}", Category.SKIPPED)
         if result.warning:
             self._console.line("warning", f"{draft.id}: {result.warning}", Category.SKIPPED)
 

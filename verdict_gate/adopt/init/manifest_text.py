@@ -60,6 +60,8 @@ def _fault(draft: Draft) -> Iterator[str]:
         yield 'finding = "*"' if draft.checker else 'finding = { message = "what the check prints on that fault" }'
         return
     files, fault = draft.choices[0]
+    if draft.sweeps_other_files:
+        yield f"# Have a look: a fault in {draft.tool}'s usual files proved nothing, so these are swept instead."
     if files:
         yield _list("sweep.files", files)
     if fault:

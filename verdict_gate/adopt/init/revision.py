@@ -10,6 +10,8 @@ from verdict_gate.core.text import last_line, quote, sentences, shorten
 
 _TRY_AGAIN = "Then delete this control, and run `init` again."
 _NOT_INSTALLED = r"(?im)^.*(?:: not found|command not found|No module named|no such command|is not recognized).*$"
+_SHELLS_OWN_PLACE = r"^\S*sh: (?:line )?\d+: "
+_NOT_FOUND = 127
 _LONGEST_LINE = 120
 
 
@@ -44,16 +46,18 @@ def _with_next_choice(draft: Draft, result: Result, *, is_last: bool) -> Draft:
     draft = draft._replace(given_up=given_up, excepted=(), blind=())
     if draft.choices[1:] and not is_last:
         return draft._replace(choices=draft.choices[1:])
-    # The check let a fault through, and no other fault made up for that.
-    for choice, result in given_up:
-        if result.outcome in (Outcome.MISSED, Outcome.BYPASSED):
-            return draft._replace(choices=draft.choices and (choice,), result=result, why_red=_why_red(draft, result))
-    choice, result = next((trial for trial in given_up if trial.result.verdict), given_up[0])
+    # Other files were only a guess, so the check is judged by the first that it was run on.
+    ran = [trial for trial in given_up if trial.result.verdict] or given_up
+    own = [trial for trial in ran if trial.choice.files == ran[0].choice.files]
+    passed = [trial for trial in own if trial.result.outcome in (Outcome.MISSED, Outcome.BYPASSED)]
+    choice, result = (passed or own)[0]
     draft = draft._replace(choices=draft.choices and (choice,), result=result)
+    if passed:
+        return draft._replace(why_red=_why_red(result))
     return skipped(draft, sentences("No stock fault proves it.", _without_other_faults(result), "Then remove `skip`."))
 
 
-def _why_red(draft: Draft, result: Result) -> str:
+def _why_red(result: Result) -> str:
     if result.outcome is Outcome.BYPASSED:
         return result.reason
     advice = "If it is meant to look for other things, give the sweep `files` or a fault of your own."
@@ -69,10 +73,11 @@ def _why_the_baseline_failed(result: Result) -> str:
     """The gate's own reason speaks to a control's author, so a plain failure gets a shorter one."""
     if result.lack.advice or not result.exit:
         return sentences(result.reason, _TRY_AGAIN)
-    if line := re.search(_NOT_INSTALLED, result.output):
-        said = quote(shorten(re.sub(r"^\S+: (?:line )?\d+: ", "", line[0].strip()), _LONGEST_LINE))
-        return f"Something that the check needs is not installed here ({said}). Install it. {_TRY_AGAIN}"
-    said = shorten(next(iter(result.findings), last_line(result.output)), _LONGEST_LINE)
+    absent = re.search(_NOT_INSTALLED, result.output)
+    line = absent[0].strip() if absent else next(iter(result.findings), last_line(result.output))
+    said = shorten(re.sub(_SHELLS_OWN_PLACE, "", line), _LONGEST_LINE)
+    if said and (absent or result.exit == _NOT_FOUND):
+        return f"Something that the check needs is not installed here ({quote(said)}). Install it. {_TRY_AGAIN}"
     failed = (
         f"The baseline fails here, with no fault planted: it exits {result.exit}{said and f' after {quote(said)}'}."
     )

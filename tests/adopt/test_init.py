@@ -1,0 +1,152 @@
+"""`init` on a project with real tools, and what the manifest that it writes then notices."""
+
+import re
+import shutil
+import tomllib
+
+import pytest
+from support import REPOSITORY, Project, fingerprint, linux, needs, posix
+from workflows import USES, WORKFLOW, act
+
+pytestmark = posix
+
+MANIFEST = ".github/verdict-gate.toml"
+CI = """\
+on: [push, pull_request]
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - name: Lint
+        run: make lint
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - name: Test
+        run: pytest
+"""
+SHOP = {
+    WORKFLOW: CI,
+    "Makefile": "lint:\n\truff format --check\n\tmypy src\n\truff check\n",
+    "pyproject.toml": "[tool.ruff]\n\n[tool.ruff.format]\n\n[tool.ruff.lint]\nselect = ['F']\n\n[tool.mypy]\n\n"
+    "[tool.pytest.ini_options]\npythonpath = ['src']\n",
+    "src/shop/__init__.py": "",
+    "src/shop/cart.py": "def total(net: int, tax: int) -> int:\n    return net + tax\n",
+    "src/shop/tax.py": "RATE = 20\n",
+    "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    assert total(100, 20) == 120\n",
+    "tests/test_tax.py": "from shop.tax import RATE\n\n\ndef test_rate():\n    assert RATE == 20\n",
+    ".gitignore": "__pycache__\n",
+}
+
+
+@pytest.fixture(scope="module")
+def adopted(tmp_path_factory):
+    """The shop after `init --yes`, with its tree as it was before, and what `init` printed."""
+    needs("git", "make", "ruff", "mypy", "pytest")
+    project = Project(tmp_path_factory.mktemp("adopted"))
+    # With one cache for all copies, mypy reads the standard library only once.
+    project.env["MYPY_CACHE_DIR"] = str(project.outside / "mypy")
+    project.write(SHOP)
+    project.commit()
+    return project, fingerprint(project.root), project.gate("init", "--yes")
+
+
+@pytest.fixture
+def shop(project, adopted):
+    shutil.copytree(adopted[0].root, project.root, dirs_exist_ok=True)
+    project.env["MYPY_CACHE_DIR"] = adopted[0].env["MYPY_CACHE_DIR"]
+    return project
+
+
+def test_it_writes_a_control_for_each_tool_and_changes_nothing_else(adopted):
+    project, before, ran = adopted
+    assert ran.code == 0, ran.out + ran.err
+    controls = tomllib.loads((project.root / MANIFEST).read_text())["control"]
+    assert {control["id"]: control["sweep"] for control in controls} == {
+        "lint/ruff-format": True,
+        "lint/mypy": {"except": ["tests/**"]},
+        "lint/ruff": True,
+        "test/pytest": True,
+    }
+    assert "tests/ (2): test_cart.py, test_tax.py" in ran.out
+    after = fingerprint(project.root)
+    del after[project.root / MANIFEST]
+    assert (after, list(project.temp.iterdir())) == (before, [])
+
+
+def test_the_tutorial_shows_what_it_writes_and_prints(adopted):
+    project, _, ran = adopted
+    tutorial = (REPOSITORY / "docs/tutorial.md").read_text(encoding="utf-8")
+    shown = "".join(re.findall(r"(?ms)^```text\n(.*?)^```", tutorial)).splitlines()
+    assert shown
+    assert [line for line in shown if line not in ran.out.splitlines()] == []
+    assert re.findall(r"(?ms)^```toml\n(.*?)^```", tutorial)[0] in (project.root / MANIFEST).read_text()
+
+
+def test_run_and_a_strict_audit_are_green_and_a_second_init_changes_nothing(shop):
+    before = fingerprint(shop.root)
+    assert shop.gate("audit", "--strict").code == 0
+    again = shop.gate("init")
+    assert (again.code, fingerprint(shop.root)) == (0, before)
+    assert "nothing to add" in again.out
+    ran = shop.gate("run", "--results", shop.results_file)
+    assert (ran.code, ran.outcomes) == (0, ["ok"] * 4)
+
+
+@linux
+def test_the_printed_steps_prove_each_job_under_act(adopted, shop):
+    steps = re.findall(r"(?m)^      - uses: OWNER.*\n.*\n +only: .*\n", adopted[2].out)
+    text = CI.replace("  test:\n", f"{steps[0]}  test:\n") + steps[1]
+    done = act(shop, text.replace("OWNER/verdict-gate@v1", USES))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "All 3 controls held" in done.stdout
+    assert "1 control held" in done.stdout
+    assert "warning" not in shop.gate("audit", "--strict").out
+
+
+PYPROJECT, PYTEST = "pyproject.toml", "[tool.pytest.ini_options]\n"
+# Each is the control that must notice, its outcome, and the edit: a file, a text in it, and what takes its place.
+NEUTERINGS = {
+    "a rule family is dropped": ("lint/ruff", "missed", PYPROJECT, "['F']", "['E9']"),
+    "one rule is left": ("lint/ruff", "missed", PYPROJECT, "['F']", "['F401']"),
+    "ruff excludes a package": ("lint/ruff", "missed", PYPROJECT, "[tool.ruff]", "[tool.ruff]\nexclude = ['shop']"),
+    "ruff only fixes": ("lint/ruff", "missed", PYPROJECT, "[tool.ruff]", "[tool.ruff]\nfix-only = true"),
+    "format.exclude": ("lint/ruff-format", "missed", PYPROJECT, "format]", "format]\nexclude = ['**/tax.py']"),
+    "ignore_errors": (
+        "lint/mypy",
+        "missed",
+        PYPROJECT,
+        "[tool.mypy]",
+        "[[tool.mypy.overrides]]\nmodule = 'shop.tax'\nignore_errors = true",
+    ),
+    "a file switches mypy off": ("lint/mypy", "missed", "src/shop/tax.py", "RATE", "# mypy: ignore-errors\nRATE"),
+    "-k picks some tests": ("test/pytest", "missed", PYPROJECT, PYTEST, f"{PYTEST}addopts = '-k total'\n"),
+    "-k drops a file": ("test/pytest", "missed", PYPROJECT, PYTEST, f"{PYTEST}addopts = '-k \"not tax\"'\n"),
+    "testpaths is cut": ("test/pytest", "missed", PYPROJECT, PYTEST, f"{PYTEST}testpaths = ['tests/test_tax.py']\n"),
+    "a file is ignored": ("test/pytest", "missed", WORKFLOW, "run: pytest", "run: pytest --ignore tests/test_tax.py"),
+    "|| true in make": ("lint/mypy", "bypassed", "Makefile", "mypy src", "mypy src || true"),
+    "| tee in make": ("lint/mypy", "bypassed", "Makefile", "mypy src", "mypy src | tee log"),
+    "a minus in make": ("lint/ruff", "bypassed", "Makefile", "\truff check", "\t-ruff check"),
+    "; joins two lines": ("lint/mypy", "bypassed", "Makefile", "src\n\truff", "src; ruff"),
+    "a line is deleted": ("lint/ruff", "missed", "Makefile", "\truff check\n", ""),
+    "--check is dropped": ("lint/ruff-format", "bypassed", "Makefile", " --check", ""),
+    "a path is dropped": ("lint/mypy", "missed", "Makefile", "mypy src", "mypy src/shop/cart.py"),
+    "|| true in the step": ("lint/ruff", "bypassed", WORKFLOW, "make lint", "make lint || true"),
+    "| tee in the step": ("test/pytest", "bypassed", WORKFLOW, "run: pytest", "run: pytest | tee log"),
+    "continue-on-error": ("test/pytest", "bypassed", WORKFLOW, "pytest\n", "pytest\n        continue-on-error: true\n"),
+    "the step is deleted": ("test/pytest", "bypassed", WORKFLOW, "      - name: Test\n        run: pytest\n", ""),
+    "the workflow is deleted": ("test/pytest", "bypassed", WORKFLOW, CI, ""),
+}
+
+
+@pytest.mark.parametrize("name", NEUTERINGS)
+def test_the_manifest_is_red_after_a_neutering(shop, name):
+    control_id, outcome, file, old, new = NEUTERINGS[name]
+    assert SHOP[file].count(old) == 1
+    shop.write({file: SHOP[file].replace(old, new)})
+    if old == SHOP[file]:
+        (shop.root / file).unlink()
+    ran = shop.gate("run", "--only", control_id, "--results", shop.results_file)
+    assert (ran.code, ran.outcomes) == (3, [outcome]), ran.out
