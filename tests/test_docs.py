@@ -28,7 +28,9 @@ def page(name):
 
 
 def blocks(language):
-    found = ((path, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(path))) for path in PAGES)
+    """The tutorial has a project of its own, and is followed in tests/adopt/test_init.py."""
+    pages = (path for path in PAGES if path.name != "tutorial.md")
+    found = ((path, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(path))) for path in pages)
     return [pytest.param(text, id=f"{path.name}-{n}") for path, texts in found for n, text in enumerate(texts, 1)]
 
 
@@ -42,7 +44,7 @@ sys.exit("Aborted.")
 """
 SHOP = {
     "src/shop/__init__.py": "",
-    "src/shop/cart.py": "def total(net, tax):\n    return net + tax\n",
+    "src/shop/cart.py": "def total(net: int, tax: int) -> int:\n    return net + tax\n",
     "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    assert total(100, 20) == 120\n",
     "pyproject.toml": "project = {name = 'shop', version = '1', requires-python = '>=3.11', dependencies = ['pytest']}",
     "ruff.toml": "lint.select = ['F']\n",
@@ -58,7 +60,9 @@ SHOP = {
     "Makefile": "check:\n\truff check\n\tmypy src\n"
     "lint:\n\truff check\ngenerate:\n\techo 'VERSION = 1' > api/client.py\n",
     "api/client.py": "VERSION = 1\n",
-    WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - name: Check\n        run: make check\n",
+    WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - name: Check\n        run: make check\n"
+    "  test:\n    steps:\n      - name: Test\n        run: pytest\n",
+    "mypy.ini": "[mypy]\ndisallow_untyped_defs = True\n",
     "mkdocs.yml": "site_name: shop\n",
     "docs/index.md": "# Shop\n",
     "rules.yml": "rules: [{id: no-eval, pattern: eval(...), message: No eval, languages: [python], severity: ERROR}]",
@@ -136,6 +140,12 @@ def test_the_readmes_command_runs_the_example(project):
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "All 3 controls held (exit 0)")
 
 
+def test_init_prints_the_manuals_audit_workflow(shop):
+    shop.write({WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - run: vulture\n"})
+    (shown,) = re.findall(r"(?ms)^```yaml\n(.*?)^```", page("docs/audit.md"))
+    assert shown in shop.gate("init", "--yes").out
+
+
 @posix
 def test_the_trap_is_red_for_the_right_reasons(shop):
     ran = shop.gate("run", "docs/examples/trap.toml", "--results", shop.results_file)
@@ -166,7 +176,7 @@ def first_cells(file, heading):
         ("sweeps.md", "Keys", keys.SWEEP_KEYS),
         ("audit.md", "States", State),
         ("plants.md", "Edits", keys.EDIT_KEYS),
-        ("plants.md", "Ignored files", keys.WORKSPACE_KEYS),
+        ("copy.md", "Ignored files", keys.WORKSPACE_KEYS),
         ("probes.md", "Probe keys", keys.PROBE_KEYS),
         ("checkers.md", "Describing another tool", FORMATS.keys() - {"native"}),
         ("protocol.md", "Outcomes", Outcome),
@@ -192,7 +202,7 @@ def test_the_manual_gives_the_default_of_each_exit_key():
     assert f"`{{ {default} }}`" in page("docs/manifest.md")
 
 
-@pytest.mark.parametrize("command", [[], ["run"], ["audit"], ["merge"], ["probe-cli"], ["classify"]])
+@pytest.mark.parametrize("command", [[], ["init"], ["run"], ["audit"], ["merge"], ["probe-cli"], ["classify"]])
 def test_every_flag_is_documented(command):
     flags = re.findall(r"--[a-z][a-z-]+", subprocess.check_output([*GATE, *command, "--help"], text=True))
     assert flags

@@ -1,11 +1,12 @@
 """`init` on a project with real tools, and what the manifest that it writes then notices."""
 
 import re
+import shlex
 import shutil
 import tomllib
 
 import pytest
-from support import REPOSITORY, Project, fingerprint, linux, needs, posix
+from support import GATE, REPOSITORY, Project, fingerprint, linux, needs, posix
 from workflows import USES, WORKFLOW, act
 
 pytestmark = posix
@@ -76,13 +77,16 @@ def test_it_writes_a_control_for_each_tool_and_changes_nothing_else(adopted):
     assert (after, list(project.temp.iterdir())) == (before, [])
 
 
-def test_the_tutorial_shows_what_it_writes_and_prints(adopted):
-    project, _, ran = adopted
+def test_the_tutorial_can_be_followed(adopted, shop):
     tutorial = (REPOSITORY / "docs/tutorial.md").read_text(encoding="utf-8")
-    shown = "".join(re.findall(r"(?ms)^```text\n(.*?)^```", tutorial)).splitlines()
-    assert shown
-    assert [line for line in shown if line not in ran.out.splitlines()] == []
-    assert re.findall(r"(?ms)^```toml\n(.*?)^```", tutorial)[0] in (project.root / MANIFEST).read_text()
+    blocks = [text for _, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", tutorial)]
+    its_workflow, findings, mypys_control, commands, red_log, gate_step = blocks
+    assert its_workflow == CI
+    assert findings in adopted[2].out
+    assert gate_step in adopted[2].out
+    assert mypys_control in (shop.root / MANIFEST).read_text()
+    script = f'verdict-gate() {{ {shlex.join(GATE)} "$@"; }}\n{commands}make -s lint > /dev/null'
+    assert shop.call("bash", "-c", script).endswith(red_log)
 
 
 def test_run_and_a_strict_audit_are_green_and_a_second_init_changes_nothing(shop):

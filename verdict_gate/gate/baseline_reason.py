@@ -35,7 +35,7 @@ def baseline_reason(control: Control, baseline: Attempt, lack: Lack) -> str:
     if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
         said.append("Make the command pass without the plant.")
     if baseline.observation.ending.code != 0:
-        said.append("If it passes in your own tree, see the manual's page on plants for what the copy lacks.")
+        said.append("If it passes in your own tree, see the manual's page on the copy for what that lacks.")
     return sentences(*said)
 
 
