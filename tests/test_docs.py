@@ -194,7 +194,8 @@ def test_the_manual_lists_exactly_the_keys_of_the_results_file():
 
 
 def test_the_manual_lists_exactly_the_keys_of_an_audits_case(shop):
-    assert first_cells("audit.md", "The results file") == set(shop.gate("audit", "--results", shop.results_file).case)
+    case = shop.gate("audit", "--results", shop.results_file).results["cases"][0]
+    assert first_cells("audit.md", "The results file") == set(case)
 
 
 def test_the_manual_gives_the_default_of_each_exit_key():
