@@ -20,7 +20,7 @@ def _runs(folder):
 FIRST_RUNS, LATER_RUNS = _runs("runs"), _runs("more-runs")
 RUNS = FIRST_RUNS + LATER_RUNS
 
-MANUAL = (HERE.parent / "docs/checkers.md").read_text(encoding="utf-8")
+MANUAL = (HERE.parent / "docs/recipes.md").read_text(encoding="utf-8")
 RECIPES = {
     name: table
     for block in re.findall(r"(?ms)^```toml\n(.*?)^```", MANUAL)
