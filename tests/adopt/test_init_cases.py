@@ -388,3 +388,35 @@ def test_a_workflow_that_cannot_be_read_is_an_error_but_the_others_are_proved(sh
     shop.write({".github/workflows/other.yml": "jobs: {"})
     ran = init(shop)
     assert (ran.code, "other.yml" in ran.err, list(controls(shop))) == (1, True, ["check/ruff"])
+
+
+def test_it_says_which_leg_it_proved_and_which_conditions_it_accepted(shop):
+    ran = init(shop, CHECK + "  if: env.LINT == 'on'\n", job="strategy: {matrix: {package: [a, b]}}")
+    assert "That is on the leg `package: a`" in ran.out
+    assert "warning check/ruff: `allow` accepts `env.LINT == 'on'`" in ran.out
+
+
+def test_it_writes_no_glob_that_matches_nothing(shop):
+    needs("pytest")
+    shop.write({"web/test_a.py": "def test_a():\n    pass\n"})
+    ran = init(shop, "- run: pytest\n  working-directory: web\n")
+    assert controls(shop)["check/pytest"]["sweep"] == {"files": ["web/**/test_*.py"]}
+    assert "warning" not in ran.out + shop.gate("run").out
+
+
+@pytest.mark.parametrize("indent", [4, 6, 8])
+def test_the_printed_step_can_be_pasted_and_is_then_not_offered_again(shop, indent):
+    text = f"on: push\njobs:\n  lint:\n    steps:\n{' ' * indent}- run: ruff check\n"
+    shop.write({WORKFLOW: text})
+    _, step, _, audit, _ = shop.gate("init", "--yes").out.partition("Put this step last")[2].split("\n\n")
+    shop.write({WORKFLOW: f"{text}{step}\n", ".github/workflows/audit.yml": audit})
+    audited = shop.gate("audit", "--strict")
+    assert (audited.code, "warning" in audited.out) == (0, False)
+    assert shop.gate("init").out.strip() == f"There is nothing to add to `{MANIFEST}`, so nothing was run."
+
+
+def test_it_says_why_an_old_control_is_red(shop):
+    init(shop)
+    ran = init(shop, CHECK.replace("Lint", "Style"))
+    assert ran.code == 3
+    assert "RED     check/ruff: CI would stay green. The step `Lint` is gone" in ran.out

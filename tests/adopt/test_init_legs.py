@@ -57,9 +57,27 @@ def test_an_operator_in_runs_on_does_not_hide_another_system(project):
     assert dict(draft.step.matrix) == {"v": "1"}
 
 
-def test_it_avoids_a_leg_that_may_fail(project):
-    (draft,) = drafts(project, "soft: [true, false]", job="continue-on-error: '${{ matrix.soft }}'")
-    assert (dict(draft.step.matrix), draft.step.allow) == ({"soft": "false"}, ("matrix.soft",))
+@pytest.mark.parametrize(
+    "condition", ["matrix.soft", "matrix.soft == true", "matrix.soft || false", "matrix.soft && github.ref != 'main'"]
+)
+def test_it_avoids_a_leg_that_may_fail(project, condition):
+    (draft,) = drafts(project, "soft: [true, false]", job=f'continue-on-error: "${{{{ {condition} }}}}"')
+    assert (dict(draft.step.matrix), draft.step.allow) == ({"soft": "false"}, (condition,))
+
+
+def test_a_failure_that_counts_outranks_this_python(project):
+    job = f"continue-on-error: \"${{{{ matrix.python == '{THIS_PYTHON}' }}}}\""
+    (draft,) = drafts(project, f"python: ['{THIS_PYTHON}', '2.7']", job=job)
+    assert dict(draft.step.matrix) == {"python": "2.7"}
+
+
+@pytest.mark.parametrize(
+    ("condition", "reason"),
+    [("if: \"matrix.v == 'c'\"", "never runs. Correct"), ("continue-on-error: \"matrix.v != 'c'\"", "fails nothing")],
+)
+def test_a_condition_that_switches_off_every_leg_is_red(project, condition, reason):
+    (draft,) = drafts(project, "v: [a, b]", f"run: ruff check, {condition}")
+    assert reason in draft.why_red
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,10 @@ def test_a_fault_that_trips_another_tool_of_the_step_gives_no_list(project, scri
     ("recipe", "outcome"),
     [
         ("for file in *.py; do ruff check $$file; done", "bypassed"),
+        ("for file in *.py; do (ruff check $$file); done", "bypassed"),
+        ("ruff check || true; ruff check a.py", "bypassed"),
+        ("ruff check a.py; code=$$?; ruff check b.py c.py; code=$$?; exit $$code", "bypassed"),
+        ("lint() { ruff check $$@; }; lint a.py; lint b.py c.py", "bypassed"),
         ("ruff check c.py || true; ruff check a.py b.py", "bypassed"),
         ("ruff check b.py c.py; ruff check a.py", "bypassed"),
         ("for file in *.py; do ruff check $$file || failed=1; done; exit $${failed:-0}", "ok"),
@@ -63,6 +67,19 @@ def test_a_step_that_heeds_only_some_runs_of_its_tool_is_bypassed(project, recip
     needs("make", "ruff")
     write_step(project, "make lint", {"Makefile": f"lint:\n\t{recipe}\n", "a.py": "", "b.py": "", "c.py": ""})
     assert project.run(step_sweep("ruff")).outcomes == [outcome]
+
+
+@pytest.mark.parametrize("is_a_step", [True, False])
+@pytest.mark.parametrize(("flag", "outcome"), [("", "bypassed"), ("-e", "ok")])
+@pytest.mark.parametrize(
+    "loop", ["for file in *.py; do\n", "for file in *.py\ndo\n", "ls *.py | while read file; do\n"]
+)
+def test_a_loop_in_a_script_must_heed_each_run(project, loop, flag, outcome, is_a_step):
+    needs("ruff")
+    script = f"sh {flag} lint.sh"
+    write_step(project, script, {"lint.sh": f"{loop}  ruff check $file\ndone\n", "a.py": "", "b.py": ""})
+    by_run = control("c", "detected", script, checker="ruff", format="console", sweep=True)
+    assert project.run(step_sweep("ruff") if is_a_step else by_run).outcomes == [outcome]
 
 
 def test_pytest_that_stops_at_its_first_failure_sees_30_files(project):

@@ -47,11 +47,20 @@ def is_gate_step(seen: SeenStep, repository: Repository) -> bool:
     return _uses_the_action(seen, repository) or any(found.call.words[0] in _NAMES for found in seen.contents.commands)
 
 
-def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> Iterator[Problem]:
+def runs_the_audit(seen: SeenStep, repository: Repository) -> bool:
+    by_action = seen.located.step.inputs.get("command", "").startswith("audit") and _uses_the_action(seen, repository)
+    commands = (found.call.words for found in seen.contents.commands)
+    return by_action or any(words[0] in _NAMES and words[1:2] == ("audit",) for words in commands)
+
+
+def without_a_gate_step(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> list[Control]:
     calls = [call for seen in steps for call in _calls(seen, repository)]
     path = manifest.path.replace("\\", "/")
-    left = [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
-    if left:
+    return [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
+
+
+def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> Iterator[Problem]:
+    if left := without_a_gate_step(manifest, steps, repository):
         names = first_few(quote(control.id) for control in left)
         advice = (
             "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."

@@ -21,5 +21,8 @@ def require_consent(question: str, console: Console, stop: Event) -> None:
     reader.start()
     while reader.is_alive() and not stop.is_set():
         reader.join(_TICK_SECONDS)
-    if not answers or answers[0].strip().lower() not in (b"y", b"yes"):
+    answer = b"".join(answers)
+    if not answer.endswith(b"\n"):
+        console.say("\n")
+    if answer.strip().lower() not in (b"y", b"yes"):
         raise UsageError(Problem("The answer was not yes, so nothing was run or written."))

@@ -9,14 +9,13 @@ from threading import Event
 from verdict_gate.adopt.audit import Survey, survey_or_refuse
 from verdict_gate.adopt.init.candidates import Drafter
 from verdict_gate.adopt.init.draft import Draft
-from verdict_gate.adopt.init.log import InitLog
+from verdict_gate.adopt.init.log import InitLog, red_controls
 from verdict_gate.adopt.init.manifest_file import OldManifest, read_old_manifest, require_room_to_append
 from verdict_gate.adopt.init.manifest_text import load_drafts, manifest_text
 from verdict_gate.adopt.init.next_steps import next_steps
 from verdict_gate.adopt.init.trials import Interrupted, select_drafts, try_drafts
 from verdict_gate.cli.consent import require_consent
 from verdict_gate.cli.environment import job_environment
-from verdict_gate.core.audit import Audit, State
 from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
@@ -116,15 +115,12 @@ class _Init:
         self._log.findings(drafts, steps)
         self._console.say(f"\n{log_line(_headline(drafts, self._old))}\n")
         if manifest:
-            is_strict = not Audit(tuple(found.steps), is_strict=True).is_red
             path = relative_path(os.path.abspath(manifest.path), self._context.workdir)
-            self._console.say(next_steps(manifest.controls, path, self._folder, is_strict=is_strict))
-        red = [draft.id for draft in drafts if draft.why_red]
-        red += [name for step in steps if step.state is State.BYPASSED for name in step.controls]
+            self._console.say(next_steps(manifest._replace(path=path), self._folder, found, self._repository))
         problems = [] if self._arguments.run else list(found.unreadable)
-        if red:
+        if red := red_controls(drafts, steps):
             advice = "Mend the check, or give the control a `skip` that says why it may stay so."
-            why = f"CI would stay green with a fault, so `run` is red for {', '.join(map(quote, dict.fromkeys(red)))}."
+            why = f"CI would stay green with a fault, so `run` is red for {', '.join(map(quote, red))}."
             return GateExit.VIOLATION, [*problems, Problem(f"{why} {advice}")]
         if not manifest:
             problems.append(Problem(f"No check was found that a control could name. {_GIVE_COMMANDS}"))

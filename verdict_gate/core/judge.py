@@ -49,7 +49,7 @@ def _bypassed_reason(control: Control, report: Report) -> str:
         f"{subject} exited 0.",
         (facts and facts.what_hides_a_failure)
         or "Remove what hides the failure, such as `|| true`, a `-` before a line of a Makefile, a flag like "
-        "`--exit-zero`, or a pipe without `set -o pipefail`.",
+        "`--exit-zero`, a loop without `set -e`, or a pipe without `set -o pipefail`.",
     )
 
 

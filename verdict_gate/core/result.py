@@ -41,6 +41,7 @@ class Result(NamedTuple):
     step: StepName | None = None
     is_for_another_leg: bool = False  # It was skipped because another leg of the running job proves it.
     swept: int | None = None  # How many files a sweep planted.
+    unmatched_globs: tuple[str, ...] = ()  # The entries of its `files` that match nothing.
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.

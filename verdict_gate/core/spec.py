@@ -194,7 +194,6 @@ class StepFacts(NamedTuple):
     commands: str  # All that the script is seen to run, also behind make and the like.
     what_hides_a_failure: str  # If its text shows why the control's tool may not fail it, this says so.
     only_others_can_fail: bool  # Whether that goes for every run of that tool, while another tool can fail the step.
-    may_lose_a_failure: bool  # Whether one run of the tool may fail unheeded while another is heeded, as in a loop.
     doubts: tuple[str, ...]  # The warnings for a control that holds.
     neighbours: tuple[Checker, ...]  # The step's other tools that have a built-in, in the console format.
 
@@ -213,6 +212,7 @@ class Control(NamedTuple):
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.
     step_facts: StepFacts | None = None
+    may_lose_a_failure: bool = False  # Whether its script may heed only some runs of the tool, as a loop does.
 
     @property
     def is_planted(self) -> bool:

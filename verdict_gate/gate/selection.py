@@ -54,7 +54,7 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
         *{variable for control in manifest.controls for variable in control.checker.command.env},
     ]
     settled: Mapping[str, Part] = {}
-    if any(control.checker.step for control in controls):
+    if any(control.checker.step or control.sweep for control in controls):
         from verdict_gate.gate.steps import read_steps  # The code for workflows is slow to load.
 
         controls, settled, more_variables = read_steps(controls, manifest, context)

@@ -29,7 +29,6 @@ def step_facts(control: Control, located: Located, contents: Contents, command: 
         "\n".join(found.text for found in contents.commands),
         next(filter(None, (*causes, *contents.lost_failures)), ""),
         len(doubts) == len(own) > 0 and others_can_fail,
-        any(causes) or any(found.call.begins_a_loop for found in contents.commands),
         (*doubts[:1], *(() if is_own_job else _variables_not_looked_up(located, command))),
         tuple(_neighbours(control, contents, command.cwd)),
     )

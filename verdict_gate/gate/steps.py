@@ -2,10 +2,11 @@
 
 import os
 import posixpath
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from verdict_gate.core.command import WORKSPACE, Command, fill
+from verdict_gate.core.command import WORKSPACE, Command, fill, filled
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.result import Part
@@ -16,7 +17,7 @@ from verdict_gate.gate.step_facts import step_facts
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step
-from verdict_gate.workflow.contents import contents_of
+from verdict_gate.workflow.contents import contents_of, contents_of_script
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, holds_a_secret
 from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
 from verdict_gate.workflow.model import Located
@@ -46,6 +47,8 @@ def read_steps(controls: Sequence[Control], manifest: Manifest, context: Context
                 read.settled[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
             except Refused as refused:
                 problems.append(refusal_problem(control, refused, manifest))
+        elif control.sweep and not control.skip:
+            control = _with_its_script_read(control, repository, context)
         read.controls.append(control)
     if problems:
         raise UsageError(*problems)
@@ -76,7 +79,16 @@ def _with_step(control: Control, name: StepName, repository: Repository, context
         )
         read.settled[control.id] = Part("step", Outcome.NOT_RUN, reason)
     facts = step_facts(control, located, contents, command, is_own_job)
-    return control.with_command(command)._replace(step_facts=facts)
+    return control.with_command(command)._replace(step_facts=facts, may_lose_a_failure=contents.may_lose_a_failure)
+
+
+def _with_its_script_read(control: Control, repository: Repository, context: Context) -> Control:
+    """A sweep must know whether its command may lose a failure, even if that is no step."""
+    command = control.checker.command
+    words, folder = filled(command, {}), relative_path(os.path.join(context.workdir, command.cwd), repository.root)
+    script = words if isinstance(words, str) else shlex.join(words)
+    contents = contents_of_script(script, folder, repository, command.shell)
+    return control._replace(may_lose_a_failure=contents.may_lose_a_failure)
 
 
 def _step_command(

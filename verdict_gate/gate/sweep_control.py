@@ -82,9 +82,10 @@ class SweepRunner(NamedTuple):
             return _Run(part, attempt, remark=what_the_pass_shows(attempt.report, sight))
         if namesakes:
             return _Run(part, attempt, [_only(batch, namesakes), _without(batch, namesakes)])
-        # Where a step may lose a failure, it is that of an earlier run of the tool. So the first file is tried alone.
-        may_lose_one = len(seen) > 1 and control.step_facts and control.step_facts.may_lose_a_failure
-        return _Run(part, attempt, [_without(batch, set(seen)), _only(batch, seen[:1] if may_lose_one else ())])
+        # A lost failure is that of an earlier run of the tool, whose files come first. If a later run reports some
+        # of the same files, the last may be the earlier run's alone.
+        alone = [seen[-1], seen[0]] if len(seen) > 1 and control.may_lose_a_failure else []
+        return _Run(part, attempt, [_without(batch, set(seen)), *(_only(batch, [path]) for path in alone)])
 
     def _among_neighbours(self, part: Part, control: Control, attempt: Attempt, beside: Sequence[Attempt]) -> Part:
         part = judge_among_neighbours(part, control, attempt, beside, self.in_baseline)
@@ -106,7 +107,8 @@ class SweepRunner(NamedTuple):
         return result._replace(blind=self.recorder.paths(blind), to_accept=self.recorder.paths(entries))
 
     def _result(self, part: Part, attempt: Attempt, planted: Collection[str]) -> Result:
-        result = self.recorder.result(self.control, part, attempt)._replace(swept=len(self.files.targets))
+        result = self.recorder.result(self.control, part, attempt)
+        result = result._replace(swept=len(self.files.targets), unmatched_globs=tuple(self.files.unmatched_globs))
         if result.failed:
             changes = self._changes(_only(self.files.targets, [next(iter(planted))]))
             result = result._replace(diff=self.recorder.excerpt(changes.diff()))

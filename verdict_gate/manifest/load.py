@@ -41,7 +41,8 @@ def read(path: str) -> bytes:
     if path.lower().endswith((".yml", ".yaml")):
         raise ManifestError(NOT_YAML, path)
     if not os.path.isfile(path):
-        raise ManifestError("There is no manifest file here. Check out the repository first, or give its path.", path)
+        advice = "Give its path, or write one with `verdict-gate init`. In a workflow, check out the repository first."
+        raise ManifestError(f"There is no manifest file here. {advice}", path)
     try:
         with open(path, "rb") as file:
             data = file.read(limits.MANIFEST_BYTES + 1)

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
 from verdict_gate.core.text import first_few, quote, sentences, suggestion
+from verdict_gate.workflow.conditions import truth_on
 from verdict_gate.workflow.expressions import bare
 from verdict_gate.workflow.matrix import Leg, describe, legs_of, may_be
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step, Workflow
@@ -38,6 +39,7 @@ def find_step(name: StepName, repository: Repository) -> Located:
     workflow, job, step = located
     legs = _legs_to_prove(name, located)
     for problem in (
+        *_on_no_leg(located),
         *conditions_not_allowed(located, name.allow),
         *_always_soft(located, legs),
         *_lacking_trigger(workflow),
@@ -115,13 +117,27 @@ def conditions_that_may_bypass(located: Located) -> Iterator[tuple[str, Entry]]:
         yield from ((owner, condition) for condition in conditions if not is_harmless(condition))
 
 
+def _on_no_leg(located: Located) -> Iterator[Problem]:
+    """Even an allowed `if: matrix.python == '3.9'` must be true on some leg."""
+    legs = legs_of(located.job.matrix)
+    for key, text, line in located.step.conditions:
+        if key == "if" and _truth_on_all(legs or (), text) is False:
+            message = f"On each leg, {quote(f'if: {text.strip()}')} is false, so the {located.title} never runs."
+            yield Problem(f"{message} Correct that line or the matrix.", located.workflow.place(line))
+
+
 def _always_soft(located: Located, legs: Sequence[Leg]) -> Iterator[Problem]:
     """Even an allowed `continue-on-error: ${{ matrix.experimental }}` must be false on a leg that is proved."""
-    for condition in (*located.step.conditions, *located.job.conditions):
-        if legs and all(is_soft_on(leg, condition) for leg in legs):
-            key, text, line = condition
+    for key, text, line in (*located.step.conditions, *located.job.conditions):
+        if key != "if" and _truth_on_all(legs, text):
             message = f"On the control's leg, {quote(f'{key}: {text}')} is true, so the {located.title} fails nothing."
-            yield Problem(f"{message} Prove a leg on which it is false.", located.workflow.place(line))
+            yield Problem(f"{message} Prove a leg on which it is false, or remove it.", located.workflow.place(line))
+
+
+def _truth_on_all(legs: Sequence[Leg], condition: str) -> bool | None:
+    """Say what the legs agree on. A condition that is not about the matrix is left to `allow`."""
+    truths = {truth_on(leg, condition) for leg in legs}
+    return truths.pop() if len(truths) == 1 and any(legs) and "matrix." in condition.lower() else None
 
 
 def _lacking_trigger(workflow: Workflow) -> Iterator[Problem]:
@@ -157,10 +173,6 @@ def is_never_true(condition: Entry) -> bool:
 
 def is_always_soft(condition: Entry) -> bool:
     return condition.key == "continue-on-error" and bare(condition.text).lower() == "true"
-
-
-def is_soft_on(leg: Leg, condition: Entry) -> bool:
-    return condition.key != "if" and leg.get(bare(condition.text).lower().removeprefix("matrix.")) == "true"
 
 
 def is_harmless(condition: Entry) -> bool:

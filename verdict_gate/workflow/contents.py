@@ -16,7 +16,7 @@ from verdict_gate.workflow.model import Located, Step, parse_action
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.python_calls import script_tasks
 from verdict_gate.workflow.runners.task import Task
-from verdict_gate.workflow.script_calls import Strictness
+from verdict_gate.workflow.script_calls import Strictness, leaves_failures_to_its_flow
 from verdict_gate.workflow.shells import default_shell, named_shell
 from verdict_gate.workflow.step_script import runs_on_windows
 from verdict_gate.workflow.yaml_reader import WorkflowError
@@ -71,6 +71,15 @@ class Contents(NamedTuple):
         return [found.why_its_failure_is_lost for found in own if found.call.hidden_by]
 
     @property
+    def may_lose_a_failure(self) -> bool:
+        """Whether one run of a tool may fail unheeded while another is heeded. In doubt it is true."""
+        return (
+            any(use.why_it_cannot_fail for use in self.uses)
+            or any(found.call.hidden_by for found in self.commands)
+            or any(map(leaves_failures_to_its_flow, {found.task.script for found in self.commands}))
+        )
+
+    @property
     def without_tools(self) -> list[Found]:
         """The commands that are no known tool, and that start none."""
         tools = {id(use.found) for use in self.uses}
@@ -94,9 +103,9 @@ def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -
     return _with_their_tools(follow(variants.values(), repository))
 
 
-def contents_of_script(script: str, folder: str, repository: Repository) -> Contents:
-    """Follow a command that is no step, as a control's string `run` is."""
-    task = Task(script, folder, _strictness(default_shell(on_windows=False)))
+def contents_of_script(script: str, folder: str, repository: Repository, shell: Shell | None = None) -> Contents:
+    """Follow a command that is no step, as a control's `run` is."""
+    task = Task(script, folder, _strictness(shell or default_shell(on_windows=False)))
     return _with_their_tools(follow([(task, {})], repository))
 
 

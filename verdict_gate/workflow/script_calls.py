@@ -11,6 +11,7 @@ from verdict_gate.workflow.script_words import Simple, simple_commands
 _OPENS_A_CONDITION = ("if", "elif", "while", "until")
 _ENDS_A_BRANCH = ("else", "elif", "fi", "done", "esac", "}")
 _KEYWORDS = (*_OPENS_A_CONDITION, *_ENDS_A_BRANCH, "then", "do", "{", "!")
+_MARKS_A_LOOP = ("do", "for", "foreach", "foreach-object", "%", "while")
 _ALWAYS_SUCCEEDS = r"(?:true|:|echo|printf|exit 0)(?: .*)?"
 _ONLY_PASSES_ON = ("tee", "cat", "sed", "head", "tail", "sort", "uniq", "awk", "cut", "tr", "ts")
 _KEEPS_THE_STATUS = r"\$\{?\?|PIPESTATUS|LASTEXITCODE|(?i:errorlevel)|\bERR\b|PSNativeCommandUseError"
@@ -41,7 +42,6 @@ class Call(NamedTuple):
     is_condition: bool = False
     writes_to: str = ""
     ends_a_subshell: bool = False
-    begins_a_loop: bool = False  # Whether it is the first command of a loop's body.
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it runs.
 
 
@@ -49,6 +49,12 @@ class Call(NamedTuple):
 def calls_in(script: str, strictness: Strictness) -> tuple[Call, ...]:
     """The answer is kept, since many steps of a repository run the same scripts."""
     return tuple(_calls_in(script, strictness))
+
+
+def leaves_failures_to_its_flow(script: str) -> bool:
+    """Whether it has a loop or keeps a status for later, so that only a run can show which failures count."""
+    has_a_loop = any(command.words[0].lower() in _MARKS_A_LOOP for command in simple_commands(script))
+    return has_a_loop or bool(re.search(_KEEPS_THE_STATUS, script))
 
 
 def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
@@ -78,7 +84,6 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             in_condition,
             command.writes_to,
             command.ends_a_subshell,
-            "do" in keywords,
             branches > in_condition,
         )
         position += 1

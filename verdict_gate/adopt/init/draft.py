@@ -44,8 +44,8 @@ class Draft(NamedTuple):
     @property
     def sweeps_other_files(self) -> bool:
         """Whether it left the usual files unproven, as a fault in them gave no proof."""
-        files = self.choices[0].files if self.choices else ()
-        return bool(files) and any(trial.result.verdict and trial.choice.files != files for trial in self.given_up[:1])
+        files = set(self.choices[0].files if self.choices else ())
+        return any(trial.result.verdict and not files <= set(trial.choice.files) for trial in self.given_up[:1])
 
     @property
     def has_no_fault(self) -> bool:

@@ -6,16 +6,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from verdict_gate.workflow.bypass import conditions_that_may_bypass, is_soft_on
+from verdict_gate.workflow.bypass import conditions_that_may_bypass
+from verdict_gate.workflow.conditions import truth_on
 from verdict_gate.workflow.contents import Contents
-from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, bare
+from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
 from verdict_gate.workflow.matrix import Leg, may_be
 from verdict_gate.workflow.model import Entry, Located
 from verdict_gate.workflow.step_script import Refused, StepScript, step_script, system_of
 
-_VALUE = r"(?P<name>matrix\.[\w.-]+|runner\.os)"
-_COMPARISON = rf"{_VALUE}\s*(?P<operator>[!=]=)\s*(?:'(?P<text>[^']*)'|(?P<number>\d+(?:\.\d+)?))"
-_CALL = rf"(?P<negated>!?)\s*(?P<function>startswith|contains)\(\s*{_VALUE}\s*,\s*'(?P<text>[^']*)'\s*\)"
 _UNSTABLE = r"nightly|beta|alpha|dev\b|pypy|latest-"
 
 
@@ -32,33 +30,9 @@ def can_run_here(located: Located, leg: Leg) -> bool:
 
 
 def is_skipped_on(leg: Leg, condition: Entry, located: Located) -> bool:
-    """Whether an `if` is surely false on the leg. A part that is not understood counts as true."""
-    values = {f"matrix.{name}": text.lower() for name, text in leg.items()}
-    values["runner.os"] = system_of_leg(located, leg).lower()
-    text = bare(condition.text).lower()
-    if condition not in located.step.conditions or condition.key != "if" or re.search(r"!\s*\(|\)\s*[!=]=", text):
-        return False
-    if any("${{" in value for value in values.values()):
-        return False
-    return all(any(_is_false(term.strip(), values) for term in part.split("&&")) for part in text.split("||"))
-
-
-def _is_false(term: str, values: dict[str, str]) -> bool:
-    if found := re.fullmatch(_COMPARISON, term):
-        value = values.get(found["name"], "")
-        is_equal = value == found["text"]
-        with suppress(ValueError, TypeError):
-            is_equal = float(value or 0) == float(found["number"])
-        return is_equal == (found["operator"] == "!=")
-    if found := re.fullmatch(_CALL, term):
-        value = values.get(found["name"], "")
-        holds = value.startswith(found["text"]) if found["function"] == "startswith" else found["text"] in value
-        return found["name"] in values and holds == bool(found["negated"])
-    if (found := re.fullmatch(rf"(?P<negated>!?)\s*{_VALUE}", term)) and found["name"] != "runner.os":
-        if any(name.startswith(f"{found['name']}.") for name in values):
-            return False
-        return (values.get(found["name"], "") not in ("", "false", "0")) == bool(found["negated"])
-    return False
+    """Whether it is an `if` of the step that is surely false on the leg."""
+    is_the_steps_if = condition.key == "if" and condition in located.step.conditions
+    return is_the_steps_if and truth_on(leg, condition.text, system_of_leg(located, leg)) is False
 
 
 def preference(located: Located, leg: Leg, contents: Contents, search_path: str | None) -> tuple[int, ...]:
@@ -66,9 +40,11 @@ def preference(located: Located, leg: Leg, contents: Contents, search_path: str 
     conditions = [condition for _, condition in conditions_that_may_bypass(located)]
     values, python = " ".join(leg.values()).lower(), f"{sys.version_info.major}.{sys.version_info.minor}"
     programs = {found.path for found in contents.commands if found.path in leg.values()}
+    is_soft = [truth_on(leg, one.text, system_of_leg(located, leg)) for one in conditions if one.key != "if"]
     return (
         any(is_skipped_on(leg, condition, located) for condition in conditions),
-        any(is_soft_on(leg, condition) for condition in conditions),
+        True in is_soft,
+        None in is_soft,
         not can_run_here(located, leg),
         system_of_leg(located, leg) != THIS_SYSTEM,
         sum(not shutil.which(program, path=search_path) for program in programs),

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from verdict_gate.adopt.init.draft import Draft
-from verdict_gate.core.audit import AuditedStep
+from verdict_gate.core.audit import AuditedStep, State
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.result import Result
-from verdict_gate.core.text import plural, quote, split_lines
+from verdict_gate.core.text import plural, quote, sentences, split_lines
 from verdict_gate.gate.selection import Selection
 from verdict_gate.output.blind_files import by_folder
 from verdict_gate.output.console import Console
 from verdict_gate.output.wording import duration
+from verdict_gate.workflow.matrix import describe
 
 _HEARTBEAT_SECONDS = 30
 _LAST_LINES = 8
@@ -63,30 +64,41 @@ class InitLog:
         for draft in drafts:
             if draft.skip:
                 self._console.line("skipped", f"{draft.id}: {draft.skip}", Category.SKIPPED, _evidence(draft.result))
-        self.left_out(steps)
+        self._omitted(steps)
         reasons = " ".join(draft.why_red for draft in drafts)
         for hazard in dict.fromkeys(hazard for step in steps for hazard in step.hazards):
             if hazard.message not in reasons:
                 self._console.line("warning", f"{hazard.place}: {hazard.message}", Category.SKIPPED)
-        for draft in drafts:
-            if draft.why_red:
-                self._console.line("RED", f"{draft.id}: {draft.why_red}", Category.VIOLATION)
+        for name, reason in red_controls(drafts, steps).items():
+            self._console.line("RED", f"{name}: {reason}", Category.VIOLATION)
 
-    def left_out(self, steps: Sequence[AuditedStep]) -> None:
+    def _omitted(self, steps: Sequence[AuditedStep]) -> None:
         for step in steps:
             if not step.controls:
-                self._console.line("left", f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
+                self._console.line("omitted", f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
 
     def _proved(self, draft: Draft, result: Result) -> None:
         heading = f"Have a look at what it is blind to ({plural(len(draft.blind), 'file')}, now in `except`):"
         blind = [heading, by_folder(draft.blind, "The manifest has them all.")] if draft.blind else []
         reason = result.reason.partition(" `except` leaves out")[0]
+        leg = describe(dict(draft.step.matrix)) if draft.step else ""
+        reason = sentences(reason, leg and f"That is on the leg {quote(leg)}, and no other was tried.")
         self._console.line("proved", f"{draft.id}: {reason}", Category.HELD, blind)
+        if draft.step and draft.step.allow:
+            conditions = ", ".join(map(quote, draft.step.allow))
+            accepted = f"`allow` accepts {conditions} as it is. Make sure that it lets the check run, and fail CI."
+            self._console.line("warning", f"{draft.id}: {accepted}", Category.SKIPPED)
         if draft.sweeps_other_files:
             first = draft.given_up[0].result.reason
             self._console.line("warning", f"{draft.id}: Its usual files are not proved. {first}", Category.SKIPPED)
         if result.warning:
             self._console.line("warning", f"{draft.id}: {result.warning}", Category.SKIPPED)
+
+
+def red_controls(drafts: Sequence[Draft], steps: Sequence[AuditedStep]) -> dict[str, str]:
+    """Say by id why each control is red, be it new or old."""
+    bypassed = {name: step.reason for step in steps if step.state is State.BYPASSED for name in step.controls}
+    return bypassed | {draft.id: draft.why_red for draft in drafts if draft.why_red}
 
 
 def _evidence(result: Result | None) -> list[str]:

@@ -18,6 +18,10 @@ _LONGEST_LINE = 120
 def revised(draft: Draft, result: Result, proved_tools: Container[str], *, may_copy: bool) -> Draft:
     """`proved_tools` are those that some control has seen fail. `may_copy` says whether `[workspace]` can be added."""
     draft = draft._replace(result=result)
+    if is_proof(result) and result.unmatched_globs:
+        choice, *others = draft.choices
+        files = tuple(glob for glob in choice.files if glob not in result.unmatched_globs)
+        draft = draft._replace(choices=(choice._replace(files=files), *others))
     if result.outcome is Outcome.OK:
         return draft
     if result.to_accept:
@@ -34,6 +38,11 @@ def revised(draft: Draft, result: Result, proved_tools: Container[str], *, may_c
         return draft._replace(skip=f"{reason} If that is as you mean it, keep this `skip`.")
     has_timed_out = result.verdict is not None and result.exit is None
     return _with_next_choice(draft, result, is_last=has_timed_out)
+
+
+def is_proof(result: Result) -> bool:
+    """Whether the check was seen to fail on the fault, in all files or in some."""
+    return result.outcome is Outcome.OK or bool(result.to_accept)
 
 
 def skipped(draft: Draft, reason: str) -> Draft:

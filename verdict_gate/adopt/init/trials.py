@@ -9,8 +9,7 @@ from typing import Protocol
 from verdict_gate.adopt.init.draft import Draft
 from verdict_gate.adopt.init.manifest_file import OldManifest
 from verdict_gate.adopt.init.manifest_text import load_drafts
-from verdict_gate.adopt.init.revision import revised, skipped
-from verdict_gate.core.outcome import Outcome
+from verdict_gate.adopt.init.revision import is_proof, revised, skipped
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Manifest
@@ -47,8 +46,8 @@ def try_drafts(drafts: list[Draft], old: OldManifest, context: Context, progress
     while chosen:
         progress.round_begins(number := number + 1, len(chosen))
         results = _run(chosen, drafts, old, context, progress)
-        proved |= {one.tool for one in chosen if results[one.id].outcome is Outcome.OK or results[one.id].to_accept}
-        failed = {name for name, result in results.items() if result.failed}
+        proved |= {one.tool for one in chosen if is_proof(results[one.id])}
+        failed = {name for name, result in results.items() if result.failed or result.unmatched_globs}
         failures.update(failed)
         has_run_all = len(chosen) == sum(draft.is_open for draft in drafts)
         drafts = [
@@ -61,9 +60,9 @@ def try_drafts(drafts: list[Draft], old: OldManifest, context: Context, progress
         ]
         if has_run_all and not failed:
             break
-        # A new `except` will almost surely hold, so it waits for the last round, which runs all.
+        # New globs will almost surely hold, so they wait for the last round, which runs all.
         still_open = [draft for draft in drafts if draft.is_open]
-        chosen = [one for one in still_open if one.id in failed and not results[one.id].to_accept] or still_open
+        chosen = [one for one in still_open if one.id in failed and not is_proof(results[one.id])] or still_open
     return drafts
 
 
