@@ -420,3 +420,8 @@ def test_it_says_why_an_old_control_is_red(shop):
     ran = init(shop, CHECK.replace("Lint", "Style"))
     assert ran.code == 3
     assert "RED     check/ruff: CI would stay green. The step `Lint` is gone" in ran.out
+
+
+def test_a_workflow_that_cannot_be_read_is_the_only_error(shop):
+    ran = init(shop, top="on: push\nenv:\n\tA: b\n")
+    assert (ran.code, ran.err.count("error:"), "indented with a tab" in ran.err) == (1, 1, True)

@@ -122,11 +122,13 @@ class _Init:
             advice = "Mend the check, or give the control a `skip` that says why it may stay so."
             why = f"CI would stay green with a fault, so `run` is red for {', '.join(map(quote, red))}."
             return GateExit.VIOLATION, [*problems, Problem(f"{why} {advice}")]
+        if problems:
+            return GateExit.ERROR, problems
         if not manifest:
-            problems.append(Problem(f"No check was found that a control could name. {_GIVE_COMMANDS}"))
-        elif not any(draft.is_open for draft in drafts) and (drafts or all(one.skip for one in manifest.controls)):
-            problems.append(Problem("Nothing could be verified. Each `skip` in the manifest says what to do next."))
-        return GateExit.ERROR if problems else GateExit.PASS, problems
+            return GateExit.ERROR, [Problem(f"No check was found that a control could name. {_GIVE_COMMANDS}")]
+        if not any(draft.is_open for draft in drafts) and (drafts or all(one.skip for one in manifest.controls)):
+            return GateExit.ERROR, [Problem("Nothing could be verified. Each `skip` in the manifest says what to do.")]
+        return GateExit.PASS, []
 
 
 def _headline(drafts: Sequence[Draft], old: OldManifest) -> str:
