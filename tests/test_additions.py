@@ -28,8 +28,7 @@ PRINTS_A_FINDING = python("print('TODO'); sys.exit(3)")
 
 @pytest.fixture
 def package(project):
-    # Wine lacks the system call behind the default `copy2`.
-    return shutil.copytree(REPOSITORY / "verdict_gate", project.root / "verdict_gate", copy_function=shutil.copy)
+    return shutil.copytree(REPOSITORY / "verdict_gate", project.root / "verdict_gate")
 
 
 def insert_after(path, line, addition):
