@@ -126,7 +126,7 @@ def test_allow_accepts_a_condition_word_for_word(project, allowed, outcome):
 @pytest.mark.parametrize(
     ("steps", "advice"),
     [
-        ("- {id: lint, uses: a/b@v1}", "give the control a `run`"),
+        ("- {id: lint, uses: a/b@v1}", "the command as its `run`"),
         ("- id: lint\n  run: ./lint.sh ${{ secrets.KEY }}", "never resolves a secret. Move it into a variable"),
         ("- id: lint\n  run: ./lint.sh ${{ github.token }}", "never resolves a secret"),
         ("- id: lint\n  run: ./lint.sh ${{ env.A || 'b' }}", "only looks up"),

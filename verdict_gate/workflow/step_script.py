@@ -10,7 +10,7 @@ from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, NotLookedUp
 from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
 from verdict_gate.workflow.shells import SHELL_NAMES, default_shell, named_shell
 
-_WRITE_RUN = "give the control a `run` with the command"
+_WRITE_RUN = "write a control with the command as its `run`"
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux", "linux": "Linux"}
 
 
