@@ -1,0 +1,36 @@
+"""What `init` tells the user at its end."""
+
+import pytest
+from init_runs import CHECK, MANIFEST, init
+from support import posix
+from workflows import WORKFLOW
+
+pytestmark = posix
+
+
+def test_a_second_run_is_still_loud_about_a_bypassed_step(shop):
+    assert [init(shop, CHECK + "  if: false\n").code for _ in range(2)] == [3, 3]
+
+
+def test_it_says_which_leg_it_proved_and_which_conditions_it_accepted(shop):
+    ran = init(shop, CHECK + "  if: env.LINT == 'on'\n", job="strategy: {matrix: {package: [a, b]}}")
+    assert "That is on the leg `package: a`" in ran.out
+    assert "warning check/ruff: `allow` accepts `env.LINT == 'on'`" in ran.out
+
+
+@pytest.mark.parametrize("indent", [4, 6, 8])
+def test_the_printed_step_can_be_pasted_and_is_then_not_offered_again(shop, indent):
+    text = f"on: push\njobs:\n  lint:\n    steps:\n{' ' * indent}- run: ruff check\n"
+    shop.write({WORKFLOW: text})
+    _, step, _, audit, _ = shop.gate("init", "--yes").out.partition("Put this step last")[2].split("\n\n")
+    shop.write({WORKFLOW: f"{text}{step}\n", ".github/workflows/audit.yml": audit})
+    audited = shop.gate("audit", "--strict")
+    assert (audited.code, "warning" in audited.out) == (0, False)
+    assert shop.gate("init").out.strip() == f"There is nothing to add to `{MANIFEST}`, so nothing was run."
+
+
+def test_it_says_why_an_old_control_is_red(shop):
+    init(shop)
+    ran = init(shop, CHECK.replace("Lint", "Style"))
+    assert ran.code == 3
+    assert "RED     check/ruff: CI would stay green. The step `Lint` is gone" in ran.out

@@ -1,0 +1,141 @@
+"""What `init` writes after trying a check: blind files, the next fault, a red control or a skip."""
+
+import pytest
+from init_runs import CHECK, COUNTED, MANIFEST, controls, init, runs, written
+from support import needs, posix
+from workflows import WORKFLOW
+
+pytestmark = posix
+
+
+def test_a_blind_file_is_accepted_by_name_and_a_blind_folder_as_a_glob(shop):
+    shop.write({"docs/x.py": "", "docs/deep/y.py": "", "setup.py": "", "lone/z.py": ""})
+    ran = init(shop, COUNTED.replace("check", "check src"))
+    assert controls(shop)["check/ruff"]["sweep"] == {"except": ["docs/**", "lone/z.py", "setup.py"]}
+    assert "# Have a look" in (shop.root / MANIFEST).read_text()
+    assert "docs/deep/ (1): y.py" in ran.out
+    assert (ran.code, runs(shop)) == (0, 5)
+
+
+def test_a_tool_in_a_folder_of_its_own_is_swept_there(shop):
+    shop.write({"other/c.py": ""})
+    assert init(shop, CHECK + "  working-directory: src\n").code == 0
+    assert controls(shop)["check/ruff"]["sweep"] == {"files": ["src/**/*.{py,pyi}"]}
+
+
+def test_the_next_fault_is_tried_when_the_first_trips_another_tool(shop):
+    needs("flake8")
+    # With that flag, ruff disregards the comment by which flake8's first fault keeps it quiet.
+    shop.write({"ruff.toml": "lint.select = ['F601']\n"})
+    ran = init(shop, "- run: ruff check --ignore-noqa && flake8\n")
+    assert (ran.code, controls(shop)["check/flake8"]["sweep"]) == (0, {"fault": "undefined-name"}), ran.out
+
+
+def test_the_next_fault_is_tried_when_the_first_rule_cannot_fail_the_step(shop):
+    ran = init(shop, "- run: ruff check --select F82 && ruff check --exit-zero\n")
+    assert (ran.code, controls(shop)["check/ruff"]["sweep"]) == (0, {"fault": "undefined-name"})
+
+
+def test_other_files_are_tried_when_a_check_sees_none_of_the_usual_ones(shop):
+    needs("prettier")
+    shop.write({"a.js": "a();\n", "README.md": "# Shop\n"})
+    ran = init(shop, "- run: prettier --check README.md\n")
+    assert (ran.code, controls(shop)["check/prettier"]["sweep"]["except"]) == (0, [WORKFLOW])
+    assert "Its usual files are not proved" in ran.out
+    assert "so these are swept instead" in (shop.root / MANIFEST).read_text()
+
+
+CANNOT_FAIL = {
+    "|| true": ("- run: ruff check || true\n", "", "bypassed"),
+    "a flag": ("- run: ruff check --exit-zero\n", "", "bypassed"),
+    "a formatter that only fixes": ("- run: ruff format\n", "", "bypassed"),
+    "no rule": ("- run: ruff check --select E9\n", "", "missed"),
+    "no output": ("- run: ruff check > /dev/null || true\n", "", "missed"),
+    "findings today": ("- run: ruff check --select D100 --exit-zero\n", "", "baseline-failed"),
+    "no stock fault": ("- run: vulture || true\n", "", "missed"),
+    "continue-on-error": (CHECK + "  continue-on-error: true\n", "", "bypassed"),
+    "in the job": (CHECK, "continue-on-error: ${{ true }}", "bypassed"),
+    "if: false": (CHECK + "  if: false\n", "", "bypassed"),
+    "a leg that is gone": (CHECK + "  if: matrix.v == 1\n", "strategy: {matrix: {v: [2, 3]}}", "bypassed"),
+    "only soft legs": (CHECK, "strategy: {matrix: {s: [true]}}\ncontinue-on-error: ${{ matrix.s }}", "bypassed"),
+}
+
+
+@pytest.mark.parametrize("name", CANNOT_FAIL)
+def test_a_check_that_cannot_fail_is_written_red(shop, name):
+    steps, job, outcome = CANNOT_FAIL[name]
+    ran = init(shop, steps, job=job)
+    (control,) = controls(shop).values()
+    assert (ran.code, "skip" in control, "except" in str(control)) == (3, False, False), ran.out
+    assert f"RED     {control['id']}: " in ran.out
+    assert control["id"] in ran.err
+    assert shop.gate("run", "--results", shop.results_file).outcomes == [outcome]
+
+
+def test_todays_conditions_are_allowed(shop):
+    ran = init(shop, CHECK + "  if: ${{ github.ref != 'a' }}\n", job='if: github.event_name == "push"')
+    assert controls(shop)["check/ruff"]["step"]["allow"] == ["github.ref != 'a'", 'github.event_name == "push"']
+    assert (ran.code, "# `allow` accepts" in (shop.root / MANIFEST).read_text()) == (0, True)
+
+
+SKIPPED_AFTER_A_TRIAL = {
+    "- run: ./absent/ruff check\n": "not installed here",
+    "- run: ruff check --select D100\n": "The baseline fails here",
+    "- run: ruff check > log\n": "No stock fault proves it",
+    "- run: cat $PWD/absent; ruff check\n": "./absent",
+}
+
+
+@pytest.mark.parametrize("steps", SKIPPED_AFTER_A_TRIAL)
+def test_a_check_that_cannot_be_verified_here_is_skipped_with_the_next_step(shop, steps):
+    ran = init(shop, steps + "- run: ruff format --check\n")
+    skip = controls(shop)["check/ruff"]["skip"]
+    assert SKIPPED_AFTER_A_TRIAL[steps] in skip
+    assert skip.endswith(("run `init` again.", "remove `skip`."))
+    assert str(shop.outside) not in skip
+    assert (ran.code, shop.gate("run").code, shop.gate("audit", "--strict").code) == (0, 0, 0)
+
+
+def test_a_tool_that_a_script_runs_only_outside_ci_is_skipped_if_another_step_proves_it(shop):
+    local = '- run: if [ -z "$GITHUB_ACTIONS" ]; then ruff check; fi\n'
+    assert init(shop, CHECK + local).code == 0
+    assert "only under a condition" in controls(shop)["check/ruff-2"]["skip"]
+    (shop.root / MANIFEST).unlink()
+    assert init(shop, local).code == 3
+
+
+def test_it_finds_the_ignored_files_that_a_baseline_needs(shop):
+    shop.write({".gitignore": "*.gen\n", "one.gen": "", "two.gen": "", "unused.gen": ""})
+    assert init(shop, "- run: cat one.gen; cat two.gen; ruff check\n").code == 0
+    assert written(shop)["workspace"] == {"copy": ["one.gen", "two.gen"]}
+
+
+def test_the_manifest_is_in_the_copy_as_it_will_be(shop):
+    """Otherwise this step would pass while `init` tries it, and fail ever after."""
+    assert init(shop, f"- run: ruff check; ! grep -s 'id = ' {MANIFEST}\n").code == 1
+
+
+def test_odd_names_stay_text(shop):
+    odd = [
+        'it\'s "a".py',
+        "new\nline.py",
+        "*star*.py",
+        "[a](b) `c`.py",
+        "back\\slash.py",
+        "::error::x.py",
+        "é {a,b}.py",
+    ]
+    shop.write({f"src/{name}": "" for name in odd} | dict.fromkeys(odd, ""))
+    name = r'"Say \"hi\" \\ # | `x` **y**\n::error::z ${{ matrix.a }} \u001b"'
+    ran = init(shop, f"- name: {name}\n  run: ruff check src/a.py src/b.py\n")
+    assert (ran.code, shop.gate("run").code, shop.gate("audit", "--strict").code) == (0, 0, 0), ran.out + ran.err
+    assert (ran.annotations(), "\x1b" in ran.out) == ([], False)
+    assert len(controls(shop)["check/ruff"]["sweep"]["except"]) == 2 * len(odd)
+
+
+def test_it_writes_no_glob_that_matches_nothing(shop):
+    needs("pytest")
+    shop.write({"web/test_a.py": "def test_a():\n    pass\n"})
+    ran = init(shop, "- run: pytest\n  working-directory: web\n")
+    assert controls(shop)["check/pytest"]["sweep"] == {"files": ["web/**/test_*.py"]}
+    assert "warning" not in ran.out + shop.gate("run").out
