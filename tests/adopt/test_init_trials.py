@@ -57,6 +57,11 @@ CANNOT_FAIL = {
     "in the job": (CHECK, "continue-on-error: ${{ true }}", "bypassed"),
     "if: false": (CHECK + "  if: false\n", "", "bypassed"),
     "a leg that is gone": (CHECK + "  if: matrix.v == 1\n", "strategy: {matrix: {v: [2, 3]}}", "bypassed"),
+    "soft legs beside an expression": (
+        CHECK,
+        "strategy: {matrix: {s: [true], os: ['${{ vars.OS }}']}}\ncontinue-on-error: ${{ matrix.s }}",
+        "bypassed",
+    ),
     "only soft legs": (CHECK, "strategy: {matrix: {s: [true]}}\ncontinue-on-error: ${{ matrix.s }}", "bypassed"),
 }
 

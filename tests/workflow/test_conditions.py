@@ -34,3 +34,8 @@ def test_a_leg_decides_only_the_plain_forms(condition, truth):
 
 def test_a_leg_that_an_expression_makes_decides_nothing():
     assert truth_on({"python": "${{ inputs.python }}"}, "matrix.python == '3.9'") is None
+
+
+def test_an_expression_hides_only_its_own_value():
+    leg = {"config": "${{ fromJSON(inputs.config) }}", "soft": "true"}
+    assert [truth_on(leg, condition) for condition in ("matrix.soft", "matrix.config.soft")] == [True, None]

@@ -18,7 +18,7 @@ _FLAGS = {"true": True, "false": False}
 def truth_on(leg: Leg, condition: str, system: str = "") -> bool | None:
     """The result is None if the leg does not decide it. `system` is the value of `runner.os`, if that is known."""
     text = bare(condition).lower()
-    if re.search(_GROUP, text) or any("${{" in value for value in leg.values()):
+    if re.search(_GROUP, text):
         return None
     values = {f"matrix.{name}": value.lower() for name, value in leg.items()} | {"runner.os": system.lower()}
     choices = [[_truth_of(term.strip(), values) for term in choice.split("&&")] for choice in text.split("||")]
@@ -32,6 +32,8 @@ def _truth_of(term: str, values: Mapping[str, str]) -> bool | None:
     if not found:
         return _FLAGS.get(term)
     name, value = found["name"], values.get(found["name"], "")
+    if any("${{" in text and f"{name}.".startswith(f"{other}.") for other, text in values.items()):
+        return None  # An expression makes this value, or the table that holds it.
     # A list or a table has no one text.
     if any(other.startswith(f"{name}.") for other in values) or (name == "runner.os" and not value):
         return None
