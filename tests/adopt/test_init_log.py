@@ -34,3 +34,9 @@ def test_it_says_why_an_old_control_is_red(shop):
     ran = init(shop, CHECK.replace("Lint", "Style"))
     assert ran.code == 3
     assert "RED     check/ruff: CI would stay green. The step `Lint` is gone" in ran.out
+
+
+def test_a_gate_step_for_another_folders_manifest_does_not_replace_its_own(shop):
+    steps = CHECK + "- uses: a/verdict-gate@v1\n- uses: a/verdict-gate@v1\n  with: {command: audit}\n"
+    ran = init(shop, steps, "--yes", "--run", "ruff check", cwd="src")
+    assert (ran.code, ran.out.count('working-directory: "src"')) == (0, 2)

@@ -41,15 +41,16 @@ def next_steps(manifest: Manifest, folder: str, found: Survey, repository: Repos
     by_job = defaultdict(list)
     for control in manifest.controls:
         by_job[_job_for(control)].append(control)
+    # A gate step is known only by its manifest's file name, so for one in another place the steps are always offered.
     lines = []
     for job, own in by_job.items():
         name = own[0].checker.step
         steps = [seen for seen in found.seen if not name or _is_in_job(seen, name)]
-        if without_a_gate_step(manifest._replace(controls=tuple(own)), steps, repository):
+        if without_a_gate_step(manifest._replace(controls=tuple(own)), [] if inputs else steps, repository):
             step = [f"- {_USES}", "  with:", *_indented([*inputs, *_only(own, manifest.controls)], 4)]
             indent = _column_of_dash(steps[0].located, repository) if name and steps else _USUAL_INDENT
             lines += ["", f"Put this step last in {log_line(job)}:", "", *_indented(step, indent)]
-    if not any(runs_the_audit(seen, repository) for seen in found.seen):
+    if inputs or not any(runs_the_audit(seen, repository) for seen in found.seen):
         flag = "" if Audit(tuple(found.steps), is_strict=True).is_red else " --strict"
         lines += ["", "Save this as .github/workflows/audit.yml, to notice when a whole job is removed:", ""]
         lines += [_AUDIT_WORKFLOW + flag, *_indented(inputs, 10)]
