@@ -3,13 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from support import Project
+from support import RUNNING_MARKS, Project
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--require-programs", action="store_true", help="fail, rather than skip, where a program is missing"
-    )
+    parser.addoption("--real-tools", action="store_true", help="also run the tests that call real checkers and tools")
+    parser.addoption("--require-programs", action="store_true", help="run those too, and fail if a program is missing")
     parser.addoption("--renew", action="store_true", help="write the generated files again before comparing them")
     parser.addoption("--part", type=part, default=(1, 1), metavar="K/N", help="run the Kth of N parts of the tests")
 
@@ -22,10 +21,19 @@ def part(text):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Deal the tests out in the order of their names, on which every part agrees however it collected them."""
+    """Deal whole files out, so that a module's fixture runs once. Every part agrees on the order of their names."""
     number, count = config.getoption("--part")
-    dealt = set(sorted(items, key=lambda item: item.nodeid)[number - 1 :: count])
-    items[:] = [item for item in items if item in dealt]
+    dealt = set(sorted({item.path for item in items})[number - 1 :: count])
+    items[:] = [item for item in items if item.path in dealt]
+    if not any(map(config.getoption, ("--real-tools", "--require-programs", "markexpr"))):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("real_tools")])
+        items[:] = [item for item in items if not item.get_closest_marker("real_tools")]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    RUNNING_MARKS.clear()
+    RUNNING_MARKS.update(mark.name for mark in item.iter_markers())
 
 
 @pytest.hookimpl(wrapper=True)

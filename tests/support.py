@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from in_process import gate_in_this_process
 from samples import MARK
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -23,9 +24,14 @@ ERROR = {"id": "c2", "ok": False, "error": "KeyError"}
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+real_tools = pytest.mark.real_tools
+# Every machine that runs the tests is taken to have these in some version, or else to skip what needs them.
+_EVERYDAY_PROGRAMS = {"git", "sh", "bash", "dash"}
+RUNNING_MARKS = set()  # The names of the running test's marks.
 
 
 def needs(*programs):
+    assert set(programs) <= _EVERYDAY_PROGRAMS or "real_tools" in RUNNING_MARKS, "Mark this test with `real_tools`."
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
@@ -203,6 +209,7 @@ class Project:
         self.temp.mkdir()
         self.manifest_file, self.results_file = self.outside / "manifest.json", self.outside / "results.json"
         foreign = ("GITHUB_", "GIT_", "RUNNER_", "VERDICT_", "PYTEST_", "PYTHONPATH", "PYTHONDONTWRITE", "NO_COLOR")
+        foreign += ("VIRTUAL_ENV",)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.env["TMPDIR"] = str(self.temp)
 
@@ -236,11 +243,17 @@ class Project:
 
     def finish(self, process):
         out, err = process.communicate(timeout=600)
-        results = json.loads(self.results_file.read_bytes().decode()) if self.results_file.is_file() else None
-        return Ran(process.returncode, (out or b"").decode(), (err or b"").decode(), results)
+        return self._ran(process.returncode, out or b"", err or b"")
 
-    def gate(self, *words, **options):
-        return self.finish(self.start(*words, **options))
+    def gate(self, *words, cwd=".", **options):
+        """Run the command line. It gets a process of its own only if there are options for that, as it is slower."""
+        if options:
+            return self.finish(self.start(*words, cwd=cwd, **options))
+        return self._ran(*gate_in_this_process(list(map(str, words)), self.root / cwd, self.env))
+
+    def _ran(self, code, out, err):
+        results = json.loads(self.results_file.read_bytes().decode()) if self.results_file.is_file() else None
+        return Ran(code, out.decode(), err.decode(), results)
 
     def run_words(self, *controls, **tables):
         self.manifest_file.write_text(json.dumps({"control": controls} | tables, indent=1))

@@ -20,6 +20,7 @@ from support import (
     needs,
     posix,
     python,
+    real_tools,
     reporting,
     wait_for,
 )
@@ -48,6 +49,7 @@ def manifest(*controls):
     return json.dumps({"control": controls})
 
 
+@real_tools
 @linux
 def test_the_action_is_green_on_good_controls_and_red_on_each_kind_of_failure(project):
     bad = {"crashed": python("1/0"), "inconsistent": reporting(3, CLEAN), "missed": reporting(0, CLEAN)}
@@ -72,6 +74,7 @@ def test_the_action_is_green_on_good_controls_and_red_on_each_kind_of_failure(pr
     assert "::error file=missed.json" in done.stdout
 
 
+@real_tools
 @linux
 def test_one_uses_step_fails_the_workflow(project):
     project.write({".github/verdict-gate.toml": "[[control]]\nid = 'c'\nrun = 'exit 1'\nexpect = 'detected'\n"})
@@ -80,6 +83,7 @@ def test_one_uses_step_fails_the_workflow(project):
     assert "1 of 1 control failed" in done.stdout
 
 
+@real_tools
 @linux
 def test_a_later_step_runs_the_shell_template_through_the_cli_output(project):
     project.write({"m.json": manifest(control_that_holds()), "check.py": reporting(3, FINDING)[-1]})
@@ -90,6 +94,7 @@ def test_a_later_step_runs_the_shell_template_through_the_cli_output(project):
     assert "| detected, as it should be" in done.stdout
 
 
+@real_tools
 @linux
 def test_a_control_gets_the_variables_of_a_plain_step(project):
     def saves_its_variables(name):
@@ -121,6 +126,7 @@ def path_with_only(project, **programs):
     return str(folder)
 
 
+@real_tools
 @linux
 def test_an_old_python_on_path_and_a_new_one_in_the_tool_cache(project):
     needs("python3.9")
@@ -141,6 +147,7 @@ def test_an_old_python_on_path_and_a_new_one_in_the_tool_cache(project):
     assert "1 control held" in done.stdout
 
 
+@real_tools
 @linux
 def test_three_shards_and_a_merge_give_the_rows_of_one_run(project):
     project.write(
@@ -164,6 +171,7 @@ def test_three_shards_and_a_merge_give_the_rows_of_one_run(project):
     assert rows[0] == rows[1]
 
 
+@real_tools
 @linux
 @pytest.mark.parametrize(("sabotage", "green"), [("true", True), ("test ${{ matrix.shard }} != 2", False)])
 def test_the_sharded_example_is_green_only_when_every_shard_arrives(project, sabotage, green):
@@ -186,6 +194,7 @@ def test_the_sharded_example_is_green_only_when_every_shard_arrives(project, sab
     assert ("All 4 controls held" if green else "missing: shard 2/3") in done.stdout
 
 
+@real_tools
 @linux
 def test_this_repositorys_own_action_job(project):
     for name in ("scripts", "verdict_gate", "docs/examples"):

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, report_writer
+from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, real_tools, report_writer
 from workflows import USES, WORKFLOW, act
 
 from verdict_gate.core.audit import State
@@ -86,6 +86,7 @@ def shop(project):
     return project
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_a_manifest_holds(shop, request, text):
@@ -107,6 +108,7 @@ def test_a_manifest_holds(shop, request, text):
     assert (ran.code, set(ran.outcomes)) == (0, {"ok"}), ran.out + ran.err
 
 
+@real_tools
 @linux
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_a_workflow_is_green(project, text):
@@ -126,6 +128,7 @@ def test_the_sample_report_is_a_detection(project, text):
     assert project.run(control("c", "detected", python(report_writer(text) + "sys.exit(3)"))).code == 0
 
 
+@real_tools
 @posix
 def test_the_classify_examples_pass(shop):
     needs("ruff", "make")

@@ -4,11 +4,12 @@ import shutil
 import subprocess
 
 import pytest
-from support import PYTHON, REPOSITORY, needs, posix
+from support import PYTHON, REPOSITORY, needs, posix, real_tools
 
 from verdict_gate.manifest.built_in import built_in_names
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_outside_the_checkout(project, wheels, source):
@@ -33,6 +34,7 @@ def test_installed_outside_the_checkout(project, wheels, source):
     assert f"dry run of {len(built_in_names()) + 1} controls" in listed
 
 
+@real_tools
 @pytest.mark.parametrize(
     "words", [["--selftest"], ["run", "--help"], ["run", "docs/examples/green.toml"]], ids=" ".join
 )

@@ -5,9 +5,16 @@ import subprocess
 import pytest
 from support import PYTHON, REPOSITORY
 
+FILES = [
+    "tests/core/test_matcher.py",
+    "tests/core/test_text.py",
+    "tests/core/test_result.py",
+    "tests/workspace/test_git.py",
+]
+
 
 def collect(*words):
-    command = [PYTHON, "-m", "pytest", "--collect-only", "--quiet", "tests/core/test_matcher.py", *words]
+    command = [PYTHON, "-m", "pytest", "--collect-only", "--quiet", *FILES, *words]
     return subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
 
 
@@ -19,6 +26,14 @@ def test_the_parts_together_hold_each_test_once():
     parts = [names("--part", f"{number}/3") for number in (1, 2, 3)]
     assert all(parts)
     assert sorted(name for part in parts for name in part) == sorted(names())
+    files = [{name.partition("::")[0] for name in part} for part in parts]
+    assert sum(map(len, files)) == len(FILES)
+
+
+def test_the_tests_of_real_tools_run_only_on_request():
+    marked = names("-m", "real_tools")
+    assert marked
+    assert sorted(names() + marked) == sorted(names("--real-tools")) == sorted(names("--require-programs"))
 
 
 @pytest.mark.parametrize("text", ["0/2", "3/2", "2"])

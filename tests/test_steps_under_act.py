@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import FINDING, REPOSITORY, linux, needs, reporting
+from support import FINDING, REPOSITORY, linux, needs, real_tools, reporting
 from workflows import USES, WORKFLOW, act, step_control, workflow, write_project
 
 pytestmark = linux
@@ -88,6 +88,7 @@ def text_of_jobs(**more_keys):
     return json.dumps(TOP | {"jobs": jobs}, indent=1)
 
 
+@real_tools
 def test_a_step_is_red_under_act_exactly_when_its_control_holds(project):
     needs("pwsh", "perl", "python")
     expected = {f"{job}-{n}": is_red for job, (_, steps) in JOBS.items() for n, (is_red, _) in enumerate(steps)}
@@ -105,6 +106,7 @@ def test_a_step_is_red_under_act_exactly_when_its_control_holds(project):
     assert {name: result == "Failure" for result, name in results} == expected, done.stdout
 
 
+@real_tools
 def test_the_action_passes_the_running_leg_and_a_leg_with_nothing_to_prove_is_green(project):
     steps = "- uses: actions/checkout@v4\n- id: lint\n  run: ./${{ matrix.tool }}.sh ${{ matrix.n }}\n"
     steps += f"- uses: {USES}\n  with: {{manifest: m.json}}"
@@ -117,6 +119,7 @@ def test_the_action_passes_the_running_leg_and_a_leg_with_nothing_to_prove_is_gr
     assert "Nothing to prove on this matrix leg: 1 control skipped" in done.stdout
 
 
+@real_tools
 def test_audit_needs_no_manifest_and_setup_serves_the_shell_template(project):
     project.write({"check.py": reporting(3, FINDING)[-1]})
     steps = [

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from support import CLEAN, FINDING, GATE, REPOSITORY, needs, posix, python, reporting
+from support import CLEAN, FINDING, GATE, REPOSITORY, needs, posix, python, real_tools, reporting
 
 from verdict_gate.output.wording import SHELL_TEMPLATE
 
@@ -49,6 +49,7 @@ def test_the_negative_template_with_the_real_gate(project, run, status):
     assert run_with(project, f'exec {shlex.join(GATE)} "$@"', *SHELLS[0], template)[0] == status
 
 
+@real_tools
 @pytest.mark.parametrize(("code", "word"), NEGATIVE.items())
 def test_the_powershell_template_as_a_github_step(project, code, word):
     step = (REPOSITORY / "scripts/negative-control.ps1").read_text() + "\nexit $LASTEXITCODE\n"

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from support import REPOSITORY, control, control_that_holds, fingerprint, posix, render
+from support import REPOSITORY, control, control_that_holds, fingerprint, posix, real_tools, render
 from workflows import WORKFLOW, audit, step_control, workflow, write_project
 
 GATE_STEP = "\n- uses: acme/verdict-gate@v1"
@@ -81,6 +81,7 @@ def test_strict_needs_a_covered_step(project):
     assert [audit(project, flags=flags).code for flags in ([], ["--strict"])] == [0, 3]
 
 
+@real_tools
 def test_a_bypassed_step_and_a_gone_one_are_red_everywhere(project):
     write_project(project, workflow("- id: a|<b>\n  run: pytest\n  if: false" + GATE_STEP))
     project.in_actions()

@@ -6,10 +6,10 @@ import shutil
 import tomllib
 
 import pytest
-from support import GATE, REPOSITORY, Project, fingerprint, linux, needs, posix
+from support import GATE, REPOSITORY, Project, fingerprint, linux, needs, posix, real_tools
 from workflows import USES, WORKFLOW, act
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 MANIFEST = ".github/verdict-gate.toml"
 CI = """\

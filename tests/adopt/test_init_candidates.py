@@ -1,10 +1,10 @@
 """Where `init` looks for checks, and how it names them."""
 
 from init_runs import CHECK, COUNTED, assert_nothing_happened, controls, init, runs, written
-from support import fingerprint, posix
+from support import fingerprint, posix, real_tools
 from workflows import workflow
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 
 def test_an_action_is_listed_and_gets_no_control(shop):

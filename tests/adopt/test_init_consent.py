@@ -5,10 +5,10 @@ import signal
 
 import pytest
 from init_runs import COUNTED, MANIFEST, assert_nothing_happened, controls, init, runs
-from support import fingerprint, posix
+from support import fingerprint, posix, real_tools
 from workflows import WORKFLOW, workflow
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 
 @pytest.mark.parametrize(("flags", "code"), [([MANIFEST], 2), (["--dry-run"], 0), (["--dry-run", "--yes"], 0)])

@@ -2,10 +2,10 @@
 
 import pytest
 from init_runs import CHECK, MANIFEST, init
-from support import posix
+from support import posix, real_tools
 from workflows import WORKFLOW
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 
 def test_a_second_run_is_still_loud_about_a_bypassed_step(shop):

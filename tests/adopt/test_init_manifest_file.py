@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 from init_runs import CHECK, COUNTED, MANIFEST, controls, init, runs
-from support import fingerprint, linux, needs, posix, wait_for
+from support import fingerprint, linux, needs, posix, real_tools, wait_for
 from workflows import WORKFLOW, workflow
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 
 OLD = '[[control]]\nid = "check/ruff"  # Mine.\nrun = \'echo >> "$RUNS"\'\nexpect = "pass"'

@@ -2,10 +2,10 @@
 
 import pytest
 from init_runs import CHECK, COUNTED, MANIFEST, controls, init, runs, written
-from support import needs, posix
+from support import needs, posix, real_tools
 from workflows import WORKFLOW
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 
 def test_a_blind_file_is_accepted_by_name_and_a_blind_folder_as_a_glob(shop):

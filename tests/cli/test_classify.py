@@ -6,7 +6,20 @@ import shlex
 import subprocess
 
 import pytest
-from support import CLEAN, ERROR, FINDING, PYTHON, native, needs, posix, python, report_writer, reporting, wait_for
+from support import (
+    CLEAN,
+    ERROR,
+    FINDING,
+    PYTHON,
+    native,
+    needs,
+    posix,
+    python,
+    real_tools,
+    report_writer,
+    reporting,
+    wait_for,
+)
 
 EXIT_CODES = {"pass": 0, "detected": 3, "crashed": 1, "inconsistent": 1, "usage": 2}
 
@@ -176,6 +189,7 @@ def test_output_is_escaped_in_actions(project):
     assert (ran.code, project.summary, project.outputs) == (3, "", {})
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("words", "verdict"),
     [
@@ -218,6 +232,7 @@ def linted(project):
     return project
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize(
     ("words", "verdict"),
@@ -251,6 +266,7 @@ def test_a_console_with_nothing_to_look_for_is_a_usage_error(project, words, nam
     assert (ran.code, named in ran.err) == (2, True)
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize(
     "words",

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 from samples import CART, MARK, REPLACE
-from support import PYTHON, control, detecting_if, needs, posix, python
+from support import PYTHON, control, detecting_if, needs, posix, python, real_tools
 
 COUNTS_ITS_RUNS = "os.mkdir(os.path.join(os.environ['RUNS'], os.urandom(8).hex()))"
 IS_FAULTY = "'net + tax' not in open('cart.py').read()"
@@ -102,6 +102,7 @@ def test_the_reason_gives_the_line_for_an_ignored_file_that_the_output_names(pro
     assert advised(reason_after(project, python(f"sys.exit({output!r}.replace('ROOT', os.getcwd()))"))) == paths
 
 
+@real_tools
 def test_the_advised_line_keeps_the_old_entries_and_mends_the_baseline(project):
     needs("pytest")
     test = "import shop._version\nfrom cart import total\ndef test_total(): assert total(1, 2) == 3\n"
@@ -123,6 +124,7 @@ def test_a_program_in_an_environment_is_not_to_be_copied(project):
     assert advised(reason) == []
 
 
+@real_tools
 @posix
 def test_a_bundler_that_writes_real_paths_is_told_to_copy_the_packages(project):
     needs("node")

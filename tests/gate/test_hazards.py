@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import control, control_that_holds, needs, posix
+from support import control, control_that_holds, needs, posix, real_tools
 
 FAULT = {"file": "api/a.py", "append": "import os\n"}
 # The files, the arguments, the folder to run in, and what the warning names if there should be one.
@@ -28,6 +28,7 @@ RUFF = {
 }
 
 
+@real_tools
 @pytest.mark.parametrize(("files", "args", "cwd", "named"), RUFF.values(), ids=RUFF)
 def test_ruff_warns_exactly_when_its_plain_command_would_pass_the_fault(project, files, args, cwd, named):
     needs("ruff")
@@ -40,6 +41,7 @@ def test_ruff_warns_exactly_when_its_plain_command_would_pass_the_fault(project,
     assert named in case.get("warning", "")
 
 
+@real_tools
 def test_a_command_of_the_users_own_does_not_warn(project):
     needs("ruff")
     project.write({"ruff.toml": "fix = true", "api/a.py": ""})
@@ -48,6 +50,7 @@ def test_a_command_of_the_users_own_does_not_warn(project):
     assert (case["outcome"], case.get("warning", "")) == ("ok", "")
 
 
+@real_tools
 def test_classify_warns_too(project):
     needs("ruff")
     project.write({"ruff.toml": "fix = true", "a.py": "import os\n"})
@@ -56,6 +59,7 @@ def test_classify_warns_too(project):
     assert "warning: `ruff.toml` sets `fix = true`" in ran.err
 
 
+@real_tools
 @posix
 def test_zizmor_warns_of_an_argument_that_keeps_it_from_failing(project):
     needs("zizmor")

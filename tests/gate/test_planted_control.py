@@ -2,9 +2,10 @@
 
 import pytest
 from samples import CART, MARK, PATCH, REPLACE
-from support import CLEAN, control, detecting_if, needs, posix, python, reporting
+from support import CLEAN, control, detecting_if, needs, posix, python, real_tools, reporting
 
 
+@real_tools
 def test_a_misspelt_test_path_fails_the_baseline(project):
     needs("pytest")
     project.write({"cart.py": CART})

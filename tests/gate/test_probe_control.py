@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import PYTHON, REFUSES, control_that_holds, needs, posix, python, write_tool
+from support import PYTHON, REFUSES, control_that_holds, needs, posix, python, real_tools, write_tool
 
 
 def test_a_false_success_shows_the_exact_command(project):
@@ -44,6 +44,7 @@ def test_a_probe_table_with_flags_and_a_waiver(project):
     assert "AXC-C002" not in ran.cases["t/missing-value/--slow"]["reason"]
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize(
     ("program", "has_subcommands"),
@@ -57,6 +58,7 @@ def test_well_known_programs_get_no_false_alarm(project, program, has_subcommand
     assert ran.outcomes == ["ok" if has_subcommands else "skipped", "ok", "ok"], ran.out
 
 
+@real_tools
 @posix
 def test_unzip_exits_0_on_an_unknown_flag(project):
     needs("unzip")

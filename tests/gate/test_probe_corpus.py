@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support import DATA, PYTHON, needs, posix
+from support import DATA, PYTHON, needs, posix, real_tools
 
 PROGRAMS = json.loads((DATA / "probes/index.json").read_text())
 OUTCOMES = {
@@ -41,6 +41,7 @@ def command_for(project, program):
     return [interpreter, source]
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("program", [p for p in PROGRAMS if p["source"]], ids=lambda program: program["name"])
 def test_verdicts(project, program):

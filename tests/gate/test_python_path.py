@@ -4,9 +4,10 @@ import os
 
 import pytest
 from samples import CART, REPLACE
-from support import CLEAN, control, needs, posix, reporting
+from support import CLEAN, control, needs, posix, real_tools, reporting
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("package", ["src/shop", "shop"])
 def test_an_editable_install_does_not_hide_the_plant(project, wheels, package):
@@ -29,6 +30,7 @@ def test_an_editable_install_does_not_hide_the_plant(project, wheels, package):
     assert "Python runs with `-I`" in ran.cases["isolated"]["reason"]
 
 
+@real_tools
 def test_a_src_folder_never_shadows_the_standard_library(project):
     needs("pytest")
     project.write(
@@ -77,6 +79,7 @@ UNSEEN_WITHOUT_AN_INSTALL = {
 }
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("name", UNSEEN_WITHOUT_AN_INSTALL)
 def test_a_built_in_does_not_make_up_for_a_package_that_ci_cannot_import(project, name):

@@ -5,7 +5,7 @@ import os
 import shlex
 
 import pytest
-from support import GATE, PYTHON, control, control_that_holds, fingerprint, needs, posix, render
+from support import GATE, PYTHON, control, control_that_holds, fingerprint, needs, posix, real_tools, render
 from workflows import FAULT, WORKFLOW, step_control, workflow, write_project
 
 pytestmark = posix
@@ -68,6 +68,7 @@ def run_step(project, steps, job="", **keys):
     return project.run(step_control(**keys))
 
 
+@real_tools
 @pytest.mark.parametrize("edit", NEUTERING)
 def test_an_edit_that_neuters_the_step_is_bypassed_at_its_line(project, edit):
     needs("make")
@@ -81,6 +82,7 @@ def test_an_edit_that_neuters_the_step_is_bypassed_at_its_line(project, edit):
     assert (dry.code, f"{WORKFLOW}:{line}: " in dry.err) == ((0, False) if edit in ("or true", "tee") else (2, True))
 
 
+@real_tools
 @pytest.mark.parametrize("edit", HARMLESS)
 def test_a_harmless_edit_leaves_the_control_green(project, edit):
     needs("make")
@@ -106,6 +108,7 @@ def test_a_first_line_names_a_step_even_below_a_comment(project):
     assert run_step(project, "- run: |\n\n    # Ours.\n    ./lint.sh\n    true", name="./lint.sh").outcomes == ["ok"]
 
 
+@real_tools
 def test_bypassed_is_in_every_output_and_survives_a_merge(project):
     write_project(project, workflow("- id: lint\n  run: ./lint.sh\n  if: contains('a|b', '<c>')"))
     project.in_actions()
@@ -199,6 +202,7 @@ def test_a_step_that_installs_runs_only_in_ci(project):
     assert (project.run(step_control()).outcomes, installed.exists()) == (["ok"], True)
 
 
+@real_tools
 def test_a_make_check_that_calls_the_gate_ends(project):
     needs("make")
     files = {"Makefile": f"check:\n\t{shlex.join(GATE)} run m.json\n\t./lint.sh\n"}
@@ -214,6 +218,7 @@ def test_a_step_may_write_a_structured_report(project):
     assert project.run(step_control(checker="pytest", format="junit", report="out.xml", **fault)).outcomes == ["ok"]
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("script", "fault", "outcome"),
     [
@@ -239,6 +244,7 @@ def test_an_allowed_continue_on_error_must_be_false_on_the_leg(project):
     assert project.run(*controls).outcomes == ["ok", "bypassed"]
 
 
+@real_tools
 def test_a_control_that_holds_warns_of_what_may_differ_in_ci(project):
     needs("ruff")
     steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402 $FLAGS"
@@ -253,6 +259,7 @@ def in_job(project, job="check", file="ci.yml", matrix="null"):
     project.env["VERDICT_GATE_MATRIX"] = matrix
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("running", "outcome"),
     [
@@ -286,6 +293,7 @@ def test_in_its_own_job_a_step_gets_what_earlier_steps_wrote_to_the_environment(
     assert run_step(project, "- {id: lint, run: $LINTER}", "env: {LINTER: ./lint.sh}").outcomes == [outcome]
 
 
+@real_tools
 def test_a_windows_job_is_not_proved_under_bash(project):
     needs("pwsh")
     text = workflow("- id: lint\n  run: |\n    ./lint.sh\n    /bin/sh -c 'exit 0'")
@@ -321,6 +329,7 @@ def test_a_step_gains_no_parent_commit_that_a_script_behind_it_asks_for(project)
     assert (case["outcome"], "`fetch-depth`" in case["reason"]) == ("missed", True)
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("shell", "script", "outcome"),
     [

@@ -1,10 +1,10 @@
 """Sweeps in the shapes that real projects have: a chain of tools in one step, fail-fast runs, and odd test files."""
 
 import pytest
-from support import control, needs, posix
+from support import control, needs, posix, real_tools
 from workflows import WORKFLOW, workflow
 
-pytestmark = posix
+pytestmark = [posix, real_tools]
 
 STEP = {"workflow": "ci.yml", "job": "check", "name": "lint"}
 TEST = "def test_sum():\n    pass\n"

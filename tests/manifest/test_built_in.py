@@ -4,7 +4,7 @@ import shutil
 import sysconfig
 
 import pytest
-from support import control, needs, posix
+from support import control, needs, posix, real_tools
 from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, fault_and_breakages, require, set_up
 
 from verdict_gate.manifest.built_in import built_in_names
@@ -16,6 +16,7 @@ def test_there_is_a_sample_for_every_built_in():
     assert set(SAMPLES) == set(built_in_names())
 
 
+@real_tools
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_real_tool(project, name):
     sample = set_up(project, name, SAMPLES[name].beside_own_command)
@@ -25,6 +26,7 @@ def test_the_real_tool(project, name):
     assert ("warning" in ran.cases["faulty"]) == (name == "ruff")  # Its sample sets `fix = true`, which is a hazard.
 
 
+@real_tools
 @pytest.mark.parametrize(("body", "args", "code"), [("pass", ["-k", "none"], 5), ("pytest.skip()", [], 0)])
 def test_pytest_that_runs_nothing_is_broken(project, body, args, code):
     needs("pytest")
@@ -34,6 +36,7 @@ def test_pytest_that_runs_nothing_is_broken(project, body, args, code):
     assert "nothing ran" in case["reason"]
 
 
+@real_tools
 def test_an_exception_counts_once_assertions_lists_it(project):
     needs("pytest")
     project.write({"test_x.py": "def test_a(): {}['x']\n"})
@@ -45,6 +48,7 @@ def test_an_exception_counts_once_assertions_lists_it(project):
     assert "`assertions`" in ran.cases["plain"]["reason"]
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -61,6 +65,7 @@ def test_an_assertion_in_an_unusual_place_is_a_detection(project, name, text):
     assert project.run(detected).outcomes == ["ok"]
 
 
+@real_tools
 def test_mypy_reports_a_plant_in_a_module_that_it_follows(project):
     needs("mypy")
     project.write({"app.py": "import helper\n", "helper.py": ""})
@@ -71,6 +76,7 @@ def test_mypy_reports_a_plant_in_a_module_that_it_follows(project):
     )
 
 
+@real_tools
 @pytest.mark.parametrize("setting", ["fix", "fix-only"])
 def test_ruff_never_edits_the_users_files(project, setting):
     needs("ruff")
@@ -79,6 +85,7 @@ def test_ruff_never_edits_the_users_files(project, setting):
     assert (project.root / "x.py").read_text() == "import os\n"
 
 
+@real_tools
 def test_a_scanner_that_examines_no_files_misses_its_fault(project):
     needs("ruff")
     project.write({"src/x.py": "import os\n", "ruff.toml": "exclude = ['src']\n"})
@@ -94,6 +101,7 @@ class T(unittest.IsolatedAsyncioTestCase):
 SET_UP = UNITTEST % "pass\n    def setUp(self): self.fail()"
 
 
+@real_tools
 @pytest.mark.parametrize("text", [SET_UP, ASYNC_SET_UP], ids=["setUp", "asyncSetUp"])
 def test_a_failed_set_up_is_no_detection_however_pytest_prints_it(project, text):
     needs("pytest")
@@ -103,6 +111,7 @@ def test_a_failed_set_up_is_no_detection_however_pytest_prints_it(project, text)
     assert project.run(*controls).outcomes == ["broken"] * 3
 
 
+@real_tools
 def test_a_failed_set_up_is_no_detection_in_a_coloured_traceback(project):
     needs("python3.14")
     require("unittest")
@@ -113,6 +122,7 @@ def test_a_failed_set_up_is_no_detection_in_a_coloured_traceback(project):
     assert (case["outcome"], "`test_sum` could not be checked" in case["reason"]) == ("broken", True)
 
 
+@real_tools
 @pytest.mark.parametrize("signal", ["ILL", "FPE", "TERM"])
 def test_a_death_by_signal_under_bats_is_no_detection(project, signal):
     needs("bats")
@@ -120,6 +130,7 @@ def test_a_death_by_signal_under_bats_is_no_detection(project, signal):
     assert project.run(control("c", "detected", checker="bats", args=["x.bats"], finding="sum")).outcomes == ["broken"]
 
 
+@real_tools
 @pytest.mark.parametrize("text", ["// no tests\n", NODE % "process.exit(0)"], ids=["empty", "exits midway"])
 def test_a_node_file_that_ran_no_test_is_no_pass(project, text):
     needs("node")
@@ -127,12 +138,14 @@ def test_a_node_file_that_ran_no_test_is_no_pass(project, text):
     assert "nothing ran" in project.run(control("c", "pass", checker="node-test")).case["reason"]
 
 
+@real_tools
 def test_colour_in_nodes_report_changes_nothing(project):
     needs("node")
     project.write({"x.test.js": NODE % "assert.deepStrictEqual({ a: 2 }, { a: 3 })"})
     assert project.run(control("c", "detected", checker="node-test", env={"FORCE_COLOR": "1"}, finding="sum")).code == 0
 
 
+@real_tools
 def test_several_failures_under_mocha_are_a_detection(project):
     needs("mocha")
     project.write({"test/x.js": 2 * (SUITE % ("it", "'sum', ", "require('assert').ok(false)"))})
@@ -140,6 +153,7 @@ def test_several_failures_under_mocha_are_a_detection(project):
     assert (case["outcome"], case["exit"]) == ("ok", 2)
 
 
+@real_tools
 def test_a_wrapped_message_of_mypy_keeps_its_code(project):
     needs("mypy")
     project.write({"x.py": "a_long_variable_name: int = 'text'\n"})
@@ -149,6 +163,7 @@ def test_a_wrapped_message_of_mypy_keeps_its_code(project):
     )
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("body", "finding", "cause"),
     [

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from records import read_console
-from support import DATA, control, needs, posix
+from support import DATA, control, needs, posix, real_tools
 from tool_samples import (
     GO,
     GO_FILE,
@@ -37,6 +37,7 @@ def console(name, run, **keys):
     return {"checker": name, "format": "console", "run": run} | keys
 
 
+@real_tools
 @pytest.mark.parametrize("name", SAMPLES)
 def test_the_real_tool_behind_make(project, name):
     """The baseline is the run on clean input."""
@@ -91,6 +92,7 @@ FORMS = {
 }
 
 
+@real_tools
 @pytest.mark.parametrize(("name", "run"), [(name, run) for name, runs in FORMS.items() for run in runs])
 def test_a_common_form_in_colour(project, name, run):
     require(name)
@@ -102,6 +104,7 @@ def test_a_common_form_in_colour(project, name, run):
     assert ran.outcomes == ["ok"], ran.out
 
 
+@real_tools
 def test_ruffs_finding_about_a_whole_file_is_read(project):
     """With no lines of source to show, ruff does not indent the file's name."""
     require("ruff")
@@ -111,6 +114,7 @@ def test_ruffs_finding_about_a_whole_file_is_read(project):
     assert ran.outcomes == ["ok"], ran.out
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("name", "run", "text"),
     [
@@ -142,6 +146,7 @@ def test_what_only_looks_like_a_finding_is_broken(project, name, run, text):
     assert ran.outcomes == ["broken"], ran.out
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("text", "finding"),
     [
@@ -161,6 +166,7 @@ def test_an_assertion_in_pytests_console(project, text, finding):
     assert ran.outcomes == ["ok"], ran.out
 
 
+@real_tools
 @pytest.mark.parametrize("name", ["pytest", "jest", "vitest"])
 def test_a_test_file_with_a_space_in_its_name(project, name):
     require(name)
@@ -170,6 +176,7 @@ def test_a_test_file_with_a_space_in_its_name(project, name):
     assert project.run(control("c", "detected", finding={"file": file}, **console(name, plain_command(name)))).code == 0
 
 
+@real_tools
 def test_vitest_lists_many_tests_above_one_failure(project):
     require("vitest")
     project.write({"x.test.js": "it.each([...Array(30).keys()])('case %i', () => expect(2).toBe(3));"})
@@ -177,6 +184,7 @@ def test_vitest_lists_many_tests_above_one_failure(project):
     assert project.run(control("c", "detected", finding="case 0", strict=True, **keys)).code == 0
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("body", "test", "outcome"),
     [
@@ -197,6 +205,7 @@ def test_gos_console_with_and_without_v(project, body, test, outcome):
     ]
 
 
+@real_tools
 def test_pytests_closing_line_gives_the_count(project):
     needs("pytest")
     project.write(
@@ -236,6 +245,7 @@ WRAPPERS = {
 }
 
 
+@real_tools
 @pytest.mark.parametrize("run", WRAPPERS)
 def test_behind_a_wrapper(project, run):
     needs("ruff", run.split()[0])
@@ -247,6 +257,7 @@ def test_behind_a_wrapper(project, run):
     assert ran.outcomes == ["ok", "broken"], ran.out
 
 
+@real_tools
 def test_a_chain_of_real_tools_gives_each_its_own_findings(project):
     needs("make", "mypy", "ruff")
     sample = SAMPLES["ruff"]

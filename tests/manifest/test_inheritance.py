@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import CLEAN, PYTHON, control, needs, python, reporting
+from support import CLEAN, PYTHON, control, needs, python, real_tools, reporting
 
 from verdict_gate.core.problem import UsageError
 from verdict_gate.manifest.load import loads
@@ -99,6 +99,7 @@ def test_an_unrelated_variable_does_not_let_a_file_replace_the_stream():
     assert not checker_of(checker="tool", env={"A": "1"}, tables=tables).may_redirect_report
 
 
+@real_tools
 def test_mypy_can_be_read_through_its_junit_report(project):
     needs("mypy")
     project.write({"a.py": "x: int = 'text'\n"})

@@ -6,7 +6,7 @@ import subprocess
 import tomllib
 
 import pytest
-from support import REPOSITORY, control_that_holds, needs
+from support import REPOSITORY, control_that_holds, needs, real_tools
 
 from verdict_gate.manifest import json_schema
 
@@ -23,11 +23,13 @@ def test_the_schema_is_current(assert_current):
     assert_current(SCHEMA, json_schema.render())
 
 
+@real_tools
 def test_the_schema_is_itself_valid():
     needs("check-jsonschema")
     assert subprocess.run(["check-jsonschema", "--check-metaschema", SCHEMA]).returncode == 0
 
 
+@real_tools
 def test_every_manifest_in_the_manual_and_the_repository_is_valid(tmp_path):
     pages = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]
     examples = [text for page in pages for text in re.findall(r"(?ms)^```toml\n(.*?)^```", page.read_text("utf-8"))]
@@ -39,6 +41,7 @@ def test_every_manifest_in_the_manual_and_the_repository_is_valid(tmp_path):
     assert done.returncode == 0, done.stdout
 
 
+@real_tools
 def test_every_built_in_is_a_valid_checker_table(tmp_path):
     files = (REPOSITORY / "verdict_gate/manifest/checkers").iterdir()
     tables = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
@@ -49,6 +52,7 @@ def test_every_built_in_is_a_valid_checker_table(tmp_path):
     assert validate(tmp_path / "m.json").returncode == 0
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("keys", "is_valid"),
     [
@@ -72,6 +76,7 @@ def test_the_validator_and_the_gate_agree(project, keys, is_valid):
     assert validate(project.manifest_file).returncode == (0 if is_valid else 1)
 
 
+@real_tools
 def test_a_json_manifest_may_name_the_schema(project):
     assert project.run(control_that_holds(), **{"$schema": str(SCHEMA)}).code == 0
     assert validate(project.manifest_file).returncode == 0

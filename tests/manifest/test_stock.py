@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import pytest
-from support import control, posix
+from support import control, posix, real_tools
 from tool_samples import CARGO, GO_MOD, SAMPLES, WORKFLOW, require
 
 from verdict_gate.manifest.built_in import built_in_names
@@ -82,7 +82,7 @@ PROJECTS = {
     "jest": in_folders("%s.test.js", SUM, "jest --testPathIgnorePatterns /old/", ("-i",), {"package.json": "{}"}),
     "vitest": in_folders("%s.test.ts", SUM, "vitest run --exclude 'old/**'", (), SAMPLES["vitest"].beside),
     "mocha": in_folders("%s.test.js", SUM, "mocha app", ("app", "old")),
-    "node-test": in_folders("%s.test.js", "require('node:test')('sum', () => {});\n", "node --test 'app/*.js'"),
+    "node-test": in_folders("%s.test.js", "require('node:test')('sum', () => {});\n", "node --test app/*.js"),
     "bats": in_folders("%s.bats", '@test "NAME" {\n  true\n}\n', "bats app", ("app", "old")),
     "shellcheck": (sh := in_folders("%s.sh", '#!/bin/sh\necho "$1"\n', "shellcheck -S error app/*"))._replace(
         seen=sh.seen | {"app/run": "#!/usr/bin/env bash\nexit 0\n"}, args=(*sh.seen, *sh.left_out, "app/run")
@@ -109,6 +109,7 @@ def test_every_built_in_but_maven_has_a_stock_fault_and_a_project():
     assert {name for name in built_in_names() if stock_of(name)} == set(PROJECTS) == set(built_in_names()) - {"maven"}
 
 
+@real_tools
 @pytest.mark.parametrize("name", PROJECTS)
 def test_the_real_tool_sees_every_file_but_those_that_it_leaves_out(project, name):
     """The tool's own report shows that each stock fault is seen, and its console shows which files are not."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 from records import read_console
-from support import PYTHON, needs, posix
+from support import PYTHON, needs, posix, real_tools
 from tool_samples import CARGO, GO_MOD, WORKFLOW, require
 
 from verdict_gate.core.matcher import FIRST_NUMBER, matches_any
@@ -188,6 +188,7 @@ def plant_every_fault(project, language):
     return planted
 
 
+@real_tools
 @pytest.mark.parametrize(
     ("language", "name"),
     [pytest.param(one, name, id=f"{key}-{name}") for key, one in LANGUAGES.items() for name in one.commands],
@@ -222,6 +223,7 @@ def test_a_fault_in_python_does_nothing_when_it_is_run(project):
     assert project.call(PYTHON, "-W", "error", "-c", source, *files) == "{1}\n"
 
 
+@real_tools
 def test_a_fault_in_javascript_does_nothing_when_it_is_run(project):
     needs("node")
     planted = plant_every_fault(project, LANGUAGES["javascript"]._replace(runners=()))

@@ -4,7 +4,7 @@ import html
 import re
 import tomllib
 
-from support import posix, render
+from support import posix, real_tools, render
 from sweeps import check, sweep_control, write_project
 
 pytestmark = posix
@@ -16,6 +16,7 @@ def offered_except(project):
     return tomllib.loads(html.unescape(line))["except"]
 
 
+@real_tools
 def test_the_summary_groups_the_files_and_offers_a_line_that_accepts_them(project):
     write_project(project)
     project.in_actions()
@@ -31,6 +32,7 @@ def test_the_summary_groups_the_files_and_offers_a_line_that_accepts_them(projec
     assert "`except` leaves out 4 files: `a.txt` (1), `docs/**` (2), `src/e.txt` (1)." in project.summary
 
 
+@real_tools
 def test_a_files_name_stays_text_and_can_be_accepted(project):
     names = [
         'q"uote',

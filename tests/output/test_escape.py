@@ -9,7 +9,7 @@ import pytest
 from random_inputs import random_texts
 from records import make_failure
 from samples import HOSTILE
-from support import FINDING, control, render, reporting
+from support import FINDING, control, real_tools, render, reporting
 
 from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.text import one_line
@@ -30,6 +30,7 @@ def test_a_hostile_id_stays_inside_its_one_annotation(hostile_run):
     assert "%0A::error::forged" in annotation
 
 
+@real_tools
 def test_a_hostile_id_is_shown_literally_in_the_table(project, hostile_run):
     name, _expected, _verdict, _exit, reason, _time = re.findall(r"<td[^>]*>(.*)</td>", render(project.summary))
     literal = "<code>" + html.escape(HOSTILE.replace("\n", " ")) + "</code>"
@@ -37,6 +38,7 @@ def test_a_hostile_id_is_shown_literally_in_the_table(project, hostile_run):
     assert literal in reason
 
 
+@real_tools
 def test_hostile_text_adds_no_markup_to_the_summary(project, hostile_run):
     page = render(project.summary)
     assert "<a " not in page
@@ -44,6 +46,7 @@ def test_hostile_text_adds_no_markup_to_the_summary(project, hostile_run):
     assert page.count("</details>") == 2
 
 
+@real_tools
 def test_any_text_survives_the_summary_as_text():
     samples = random_texts(2)
     page = render(summary.render(GateRun(tuple(map(make_failure, samples)))))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from records import read_console
-from support import DATA, FLOOD, PYTHON, control, linux, needs, posix, python, run_with_limits
+from support import DATA, FLOOD, PYTHON, control, linux, needs, posix, python, real_tools, run_with_limits
 
 from verdict_gate.core import limits
 from verdict_gate.core.spec import Matcher
@@ -54,6 +54,7 @@ def test_bypassed_is_a_violation_in_every_output(project):
     assert project.gate("merge", project.results_file).code == 3
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize(
     "run", ["ruff check || true", "ruff check | tee log", "ruff check --exit-zero", "make -i lint"]

@@ -4,7 +4,18 @@ import sys
 
 import pytest
 from samples import MARK
-from support import CLEAN, FILES_IN_COPY, PYTHON, control, fingerprint, needs, posix, reporting, seen_in_copy
+from support import (
+    CLEAN,
+    FILES_IN_COPY,
+    PYTHON,
+    control,
+    fingerprint,
+    needs,
+    posix,
+    real_tools,
+    reporting,
+    seen_in_copy,
+)
 
 
 def write_tree(project, *, in_git):
@@ -62,6 +73,7 @@ def test_node_modules_is_linked_unless_link_says_otherwise(project, workspace, l
     assert fingerprint(project.root) == before
 
 
+@real_tools
 @posix
 def test_uv_run_leaves_the_users_environments_alone(project):
     needs("uv")

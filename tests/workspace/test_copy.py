@@ -2,7 +2,19 @@
 
 import pytest
 from samples import MARK
-from support import CLEAN, FILES_IN_COPY, control, detecting_if, fingerprint, needs, posix, python, reporting, wait_for
+from support import (
+    CLEAN,
+    FILES_IN_COPY,
+    control,
+    detecting_if,
+    fingerprint,
+    needs,
+    posix,
+    python,
+    real_tools,
+    reporting,
+    wait_for,
+)
 
 VANDALS = {
     "adds": "os.makedirs('new/deep'); open('new/deep/x', 'w'); open('sub/x', 'w')",
@@ -50,6 +62,7 @@ def test_bytecode_from_the_same_second_never_hides_or_keeps_a_plant(project, cac
     assert project.run(*(one for pair in pairs for one in pair)).outcomes == ["ok"] * 8
 
 
+@real_tools
 def test_a_fixer_repairs_no_later_run(project):
     needs("ruff")
     project.write({"x.py": "x = 1\n", "ruff.toml": "fix = true\nlint.select = ['F401']\n"})

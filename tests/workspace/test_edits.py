@@ -2,7 +2,7 @@
 
 import pytest
 from samples import CART, PATCH, REPLACE
-from support import CLEAN, control, detecting_if, fingerprint, needs, posix, python, reporting
+from support import CLEAN, control, detecting_if, fingerprint, needs, posix, python, real_tools, reporting
 
 
 def content_is(file, expected):
@@ -207,6 +207,7 @@ def test_a_relative_patch_of_a_new_file_is_planted_where_its_folder_is(project):
     assert case["outcome"] == "ok"
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize(
     ("makes_patch", "condition"),

@@ -1,6 +1,6 @@
 """The copy is a git repository of its own."""
 
-from support import control, fingerprint, needs, posix, seen_in_copy
+from support import control, fingerprint, needs, posix, real_tools, seen_in_copy
 
 
 def test_only_the_plant_is_staged(project):
@@ -20,6 +20,7 @@ def test_git_in_the_copy_never_reaches_the_users_repository_even_from_a_hook(pro
     assert fingerprint(project.root) == before
 
 
+@real_tools
 def test_a_file_that_git_privately_excludes_is_skipped_in_the_copy_too(project):
     needs("ruff")
     project.write({"a.py": "", "legacy/b.py": ""})
@@ -29,6 +30,7 @@ def test_a_file_that_git_privately_excludes_is_skipped_in_the_copy_too(project):
     assert project.run(control("c", "detected", checker="ruff", plant=plant, finding="F401")).outcomes == ["missed"]
 
 
+@real_tools
 def test_actionlint_sees_a_new_workflow_in_a_folder_that_is_no_repository(project):
     needs("actionlint", "git")
     workflow = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: 'true'\n"

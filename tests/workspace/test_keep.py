@@ -2,7 +2,7 @@
 
 import pytest
 from samples import MARK
-from support import CLEAN, control, fingerprint, needs, posix, reporting
+from support import CLEAN, control, fingerprint, needs, posix, real_tools, reporting
 
 pytestmark = posix
 
@@ -21,6 +21,7 @@ fn main() {
 }
 
 
+@real_tools
 @pytest.mark.parametrize("target", [None, "project/target", "elsewhere"])
 @pytest.mark.parametrize(("keep", "builds"), [(["target"], 1), ([], 3)])
 def test_cargo_builds_a_dependency_once_and_leaves_the_users_target_alone(project, target, keep, builds):
@@ -95,6 +96,7 @@ def test_each_job_builds_in_its_own_copy(project):
     assert len(log_of(project)) == len(set(log_of(project))) == 2
 
 
+@real_tools
 def test_make_sees_a_plant_as_newer_than_what_was_kept(project):
     needs("make")
     project.write({"a": "fine\n", "Makefile": "build/a: a\n\tmkdir -p build; cp a $@\n"})

@@ -1,7 +1,7 @@
 """Modes, links and packages reach the copy as they are."""
 
 import pytest
-from support import control, fingerprint, needs, posix, seen_in_copy
+from support import control, fingerprint, needs, posix, real_tools, seen_in_copy
 
 
 @posix
@@ -28,6 +28,7 @@ def test_a_link_out_of_the_tree_still_works(project):
     assert seen_in_copy(project, "open('link').read()") == "outside"
 
 
+@real_tools
 @posix
 def test_npm_workspaces_reach_the_planted_package(project):
     needs("node", "git")
@@ -44,6 +45,7 @@ def test_npm_workspaces_reach_the_planted_package(project):
     assert (ran.outcomes, fingerprint(project.root)) == (["ok"], before)
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("workspace", [{}, {"link": ["node_modules"]}])
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from samples import MARK
-from support import CLEAN, PYTHON, control, detecting_if, fingerprint, needs, posix, reporting, seen_in_copy
+from support import CLEAN, PYTHON, control, detecting_if, fingerprint, needs, posix, real_tools, reporting, seen_in_copy
 
 from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
 
@@ -134,6 +134,7 @@ def test_a_cache_that_is_switched_off_stays_so(tree):
     assert seen_in_copy(tree, "os.environ['MYPY_CACHE_DIR']") == os.devnull
 
 
+@real_tools
 @posix
 @pytest.mark.parametrize("cache", ["MYPY_CACHE_DIR=$SHARED", "--cache-dir=$SHARED"])
 def test_two_jobs_never_replay_each_others_findings_from_a_cache(project, cache):

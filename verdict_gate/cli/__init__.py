@@ -17,13 +17,18 @@ from verdict_gate.output.console import error_lines, write
 
 
 def main() -> NoReturn:
+    code = run_command_line(sys.argv[1:], _stop_on_signals())
+    gc.freeze()  # Python would otherwise collect garbage as it exits, which is a tenth of a short run's time.
+    sys.exit(code)
+
+
+def run_command_line(words: list[str], stop: Event) -> int:
     """Run one command. Whatever goes wrong, the exit code looks neither like a pass nor like a detection."""
     problems: tuple[Problem, ...] = ()
     try:
-        stop = _stop_on_signals()
-        module, arguments = parse(sys.argv[1:])
+        module, arguments = parse(words)
         # Only this command's module is loaded, because imports are most of a short run's time.
-        code = import_module(module).execute(arguments, stop)
+        code: int = import_module(module).execute(arguments, stop)
     except AlreadyAnswered:
         code = GateExit.PASS
     except UsageError as error:
@@ -32,8 +37,7 @@ def main() -> NoReturn:
         code, problems = GateExit.ERROR, (own_failure(error, os.environ),)
     with suppress(OSError):
         write(sys.stderr, error_lines(problems))
-    gc.freeze()  # Python would otherwise collect garbage as it exits, which is a tenth of a short run's time.
-    sys.exit(code)
+    return int(code)
 
 
 def _stop_on_signals() -> Event:
