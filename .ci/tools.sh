@@ -25,8 +25,11 @@ done
 python_packages() {
   { [ -d .venv ] || "${PYTHON:-python3}" -m venv .venv; } &&
     .venv/bin/python -m pip install --quiet --requirement .ci/requirements.txt &&
-    # semgrep pins libraries that other programs here need in other versions.
-    UV_TOOL_DIR=$tools/semgrep UV_TOOL_BIN_DIR=$tools/bin .venv/bin/uv tool install --quiet --python .venv/bin/python semgrep==1.190.0
+    # These pin libraries that other programs here need in other versions.
+    for tool in semgrep==1.190.0 poetry==2.5.3 pipenv==2026.14.2; do
+      UV_TOOL_DIR=$tools/apart UV_TOOL_BIN_DIR=$tools/bin .venv/bin/uv tool install --quiet --python .venv/bin/python "$tool" ||
+        return
+    done
 }
 
 # An installer keeps at most one core busy, so this one runs beside the others.

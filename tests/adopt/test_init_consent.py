@@ -52,6 +52,9 @@ NEVER_RUN = {
     "a tool's own variable": (SETS.format("RUFF_CACHE_DIR") + COUNTED, "", "needs `RUFF_CACHE_DIR`"),
     "an action's variable": ("- uses: a/b@v1\n" + COUNTED.replace("check", "check $WHAT"), "", "only an earlier step"),
     "a step's output": (COUNTED.replace("check", "check ${{ steps.a.outputs.b }}"), "", "only looks up"),
+    "a field of the run": (COUNTED.replace("check", "check a/${{ github.run_id }}"), "", "needs `GITHUB_RUN_ID`"),
+    "an unread task runner": (COUNTED.replace("ruff check", "just setup; ruff check"), "", "what `just setup` runs"),
+    "a recipe that is not found": (COUNTED.replace("ruff check", "make deps; ruff check"), "", "--only check/ruff"),
     "an unknown key": (COUNTED + "  background: true\n", "", "`background`"),
     "no stock fault": (COUNTED.replace("ruff check", "vulture"), "", "no stock fault for vulture"),
     "no stock fault in a built-in": (COUNTED.replace("ruff check", "mvn test"), "", "no stock fault for maven"),
@@ -76,3 +79,19 @@ def test_what_a_step_does_not_need_does_not_hold_it_back(shop):
     steps = "- uses: a/b@v1\n" + SETS.format("OTHER") + '- run: for DIR in src; do ruff check "$DIR" $FLAGS; done\n'
     ran = init(shop, steps, job="env: {KEY: '${{ secrets.KEY }}', FLAGS: -q}")
     assert (ran.code, "skip" in controls(shop)["check/ruff"]) == (0, False)
+
+
+def test_only_tries_just_the_controls_that_it_names_even_behind_an_unread_runner(shop):
+    steps = "- run: false && just setup; ruff check\n- run: ruff format --check\n- run: echo >> $RUNS; flake8\n"
+    ran = init(shop, steps, "--yes", "--only", "check/ruff", "--only", "*-format")
+    assert {name: "skip" in control for name, control in controls(shop).items()} == dict.fromkeys(
+        ["check/ruff", "check/ruff-format"], False
+    )
+    assert (ran.code, runs(shop)) == (0, 0)
+    assert "nothing to add" in shop.gate("init", "--yes", "--only", "check/ruff").out
+
+
+def test_a_glob_that_names_no_control_is_an_error(shop):
+    ran = init(shop, COUNTED, "--yes", "--only", "check/ruf")
+    assert (ran.code, "Did you mean `check/ruff`?" in ran.err) == (2, True)
+    assert_nothing_happened(shop)

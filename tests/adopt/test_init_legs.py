@@ -1,6 +1,7 @@
 """The matrix leg that `init` pins."""
 
 import sys
+from threading import Event
 
 import pytest
 from support import linux
@@ -9,6 +10,7 @@ from workflows import WORKFLOW
 from verdict_gate.adopt.audit import survey
 from verdict_gate.adopt.init.candidates import Drafter
 from verdict_gate.adopt.init.manifest_file import OldManifest
+from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
 
 pytestmark = linux
@@ -21,7 +23,10 @@ def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os
     text = f"on: push\njobs:\n  a: {{strategy: {{matrix: {{{matrix}}}}}, {job}, steps: [{{{step}}}]}}\n"
     project.write({WORKFLOW: text})
     repository = Repository(str(project.root))
-    return list(Drafter(OldManifest("m.toml"), repository, ".", project.env).for_steps(survey((), repository).seen))
+    context = Context(str(project.root), project.env, str(project.temp), Event())
+    return list(
+        Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False).for_steps(survey((), repository).seen)
+    )
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ SKIPPED_AFTER_A_TRIAL = {
     "- run: ./absent/ruff check\n": "not installed here",
     "- run: ruff check --select D100\n": "The baseline fails here",
     "- run: ruff check > log\n": "No stock fault proves it",
-    "- run: cat $PWD/absent; ruff check\n": "./absent",
+    "- run: cat $PWD/absent; ruff check\n": "it exits 1",
 }
 
 
@@ -144,3 +144,28 @@ def test_it_writes_no_glob_that_matches_nothing(shop):
     ran = init(shop, "- run: pytest\n  working-directory: web\n")
     assert controls(shop)["check/pytest"]["sweep"] == {"files": ["web/**/test_*.py"]}
     assert "warning" not in ran.out + shop.gate("run").out
+
+
+SAYS = "$(echo what-the-tool)-said"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"ruff check; echo {SAYS}; exit 1",
+        f"ruff check; {SAYS}",
+        f"ruff check; cat one.gen {SAYS}",
+        f"ruff check > log || {{ echo {SAYS}; exit 1; }}",
+        f"ruff check; echo {SAYS}; kill -9 $$",
+    ],
+)
+def test_a_tools_output_is_in_the_log_and_never_in_the_manifest(shop, script):
+    shop.write({".gitignore": "*.gen\n", "one.gen": "", MANIFEST: "[workspace]\n"})
+    ran = init(shop, f"- name: Lint\n  run: {script}\n")
+    assert ("skip" in controls(shop)["check/ruff"], "what-the-tool-said" in ran.out) == (True, True)
+    assert "what-the-tool" not in (shop.root / MANIFEST).read_text()
+
+
+def test_it_says_at_once_if_a_trial_changes_the_users_tree(shop):
+    ran = init(shop, f"- run: echo 'B = 2' > {shop.root}/src/b.py; ruff check src/a.py\n")
+    assert "warning check/ruff: Your own `src/b.py` changed" in ran.out

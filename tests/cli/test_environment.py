@@ -20,5 +20,5 @@ def test_a_checker_gets_the_jobs_variables(project, locale, how):
         ran = project.run(control("c", "pass", run, **{"plant": MARK} if how == "planted" else {}))
     assert ran.code == 0
     variables = dict(item.split("=", 1) for item in seen.read_text(errors="surrogateescape").split("\0")[:-1])
-    documented = ("PWD", "VERDICT_REPORT", "GITHUB_WORKSPACE")
+    documented = ("PWD", "VERDICT_REPORT", "GITHUB_WORKSPACE", *["PYTHONPATH"] * (how == "planted"))
     assert {name: value for name, value in variables.items() if name not in documented} == project.env

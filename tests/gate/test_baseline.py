@@ -115,25 +115,19 @@ def test_the_advised_line_keeps_the_old_entries_and_mends_the_baseline(project):
 
 
 @posix
-def test_a_program_in_an_environment_is_not_to_be_copied(project):
-    project.write(IGNORED)
-    project.call(PYTHON, "-m", "venv", "--without-pip", ".venv")
+@pytest.mark.parametrize("environment", [".venv", ".tox/py"])
+def test_an_environment_is_never_said_to_be_lacking(project, environment):
+    project.write(IGNORED | {".git/info/exclude": ".tox\n"})
+    project.call(PYTHON, "-m", "venv", "--without-pip", environment)
     project.commit()
-    reason = reason_after(project, [".venv/bin/python", "-V"])
-    assert "Put its `bin` on `PATH`" in reason
-    assert advised(reason) == []
+    reason = reason_after(project, [f"{environment}/bin/python", "-c", f"exit('{environment}/bin/python has failed')"])
+    assert ("has failed" in reason, advised(reason)) == (True, [])
 
 
-@real_tools
-@posix
-def test_a_bundler_that_writes_real_paths_is_told_to_copy_the_packages(project):
-    needs("node")
-    bundler = "require('fs').writeFileSync('dist.txt', require('path').relative('.', require.resolve('dep')))"
-    project.write(IGNORED | {"node_modules/dep/index.js": "", "build.js": bundler})
-    project.call("node", "build.js")
-    project.commit()
-    run = "node build.js && git diff --exit-code"
-    paths = advised(reason_after(project, run))
-    assert paths == ["node_modules"]
-    keys = {"plant": {"file": "dist.txt", "append": "x"}, "finding": {"message": "dist.txt"}}
-    assert project.run(control("c", "refused", run, **keys), workspace={"copy": paths}).outcomes == ["ok"]
+def test_the_built_ins_of_one_command_share_its_baseline(project, runs):
+    run = python(f"{COUNTS_ITS_RUNS}\nsys.exit(0)")
+    controls = [
+        control(name, "detected", run, checker=name, format="console", plant=MARK, finding="*")
+        for name in ("ruff", "mypy", "pytest", "pylint")
+    ]
+    assert (project.run(*controls).outcomes, runs()) == (["missed"] * 4, 4 + 1)

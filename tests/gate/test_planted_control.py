@@ -41,15 +41,6 @@ def test_a_command_that_installs_the_planted_project_warns(project, before, warn
     assert (case["outcome"], "stays installed" in case.get("warning", "")) == ("ok", warns)
 
 
-@posix
-@pytest.mark.parametrize(("workspace", "warns"), [({}, True), ({"copy": ["node_modules"]}, False)])
-def test_a_command_that_writes_inside_linked_packages_warns(project, workspace, warns):
-    project.write({"node_modules/dep/index.js": ""})
-    run = "if false; then npm rebuild; fi; ! ls mark"
-    case = project.run(control("c", "refused", run, plant=MARK, finding={"message": "mark"}), workspace=workspace).case
-    assert (case["outcome"], "so it changes yours" in case.get("warning", "")) == ("ok", warns)
-
-
 def test_a_tool_that_only_prints_is_told_how_to_be_read(project):
     case = project.run(control("c", "detected", python("print('38 files already formatted')"), plant=MARK)).case
     assert case["outcome"] == "baseline-failed"

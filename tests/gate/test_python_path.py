@@ -1,16 +1,16 @@
-"""Python imports the planted code, or the reason says why it may not have."""
+"""Python imports the planted code, however the project is installed."""
 
 import os
 
 import pytest
-from samples import CART, REPLACE
-from support import CLEAN, control, needs, posix, real_tools, reporting
+from samples import CART, MARK, REPLACE
+from support import PYTHON, control, detecting_if, fingerprint, needs, posix, real_tools, seen_in_copy
 
 
 @real_tools
 @posix
-@pytest.mark.parametrize("package", ["src/shop", "shop"])
-def test_an_editable_install_does_not_hide_the_plant(project, wheels, package):
+@pytest.mark.parametrize(("package", "install"), [("src/shop", "-e."), ("shop", "-e."), ("src/shop", ".")])
+def test_an_install_of_the_project_does_not_hide_the_plant(project, wheels, package, install):
     project.env |= wheels
     project.write(
         {
@@ -20,14 +20,90 @@ def test_an_editable_install_does_not_hide_the_plant(project, wheels, package):
         }
     )
     venv = project.outside / "venv"
-    project.install(venv, "-e", ".", "pytest")
+    project.install(venv, install, "pytest")
+    before = fingerprint(project.root), fingerprint(venv)
     project.env["PATH"] = f"{venv / 'bin'}{os.pathsep}{project.env['PATH']}"
     keys = {"checker": "pytest", "plant": REPLACE | {"file": f"{package}/__init__.py"}, "finding": "test_total"}
     ran = project.run(
         control("plain", "detected", **keys), control("isolated", "detected", prefix=["python", "-I", "-m"], **keys)
     )
-    assert ran.outcomes == ["ok", "missed"]
-    assert "Python runs with `-I`" in ran.cases["isolated"]["reason"]
+    assert ran.outcomes == ["ok", "ok"], ran.out
+    assert (fingerprint(project.root), fingerprint(venv)) == before
+
+
+FINDER = """\
+import sys
+from importlib.util import spec_from_file_location
+class Finder:
+    def find_spec(name, path, target=None):
+        return spec_from_file_location(name, "ROOT/src/shop/__init__.py") if name == "shop" else None
+sys.meta_path.append(Finder)
+"""
+INSTALLS = {
+    "a path": {"shop.pth": "ROOT/src"},
+    "a finder": {"shop.pth": "import _shop_editable", "_shop_editable.py": FINDER},
+    "a build": {
+        "shop/__init__.py": "",
+        "shop/cart.py": CART,
+        "shop-1.dist-info/RECORD": "shop/__init__.py,,\nshop/cart.py,,\n",
+        "shop-1.dist-info/direct_url.json": '{"archive_info": {}, "url": "file://ROOT/dist/shop-1.tar.gz"}',
+    },
+}
+
+
+def python_with(project, files):
+    """A Python that has no stand-in, like the system's, with these files among its packages."""
+    project.write({"src/shop/__init__.py": "", "src/shop/cart.py": CART, "pyproject.toml": "[project]\n"})
+    project.call(PYTHON, "-m", "venv", "--without-pip", project.outside / "system")
+    (site,) = project.outside.glob("system/lib/*/site-packages")
+    project.write({site / name: text.replace("ROOT", str(project.root)) for name, text in files.items()})
+    return str(project.outside / "system/bin/python")
+
+
+def outcome_with(project, interpreter, imports="shop.cart"):
+    run = [interpreter, "-c", f"import {imports}; shop.cart.total(1, 2) == 3 or exit('wrong sum')"]
+    plant = REPLACE | {"file": "src/shop/cart.py"}
+    return project.run(control("c", "refused", run, plant=plant, finding={"message": "wrong sum"})).case["outcome"]
+
+
+@posix
+@pytest.mark.parametrize("install", INSTALLS)
+def test_any_python_imports_the_project_from_the_copy(project, install):
+    interpreter = python_with(project, INSTALLS[install])
+    before = fingerprint(project.root)
+    assert (outcome_with(project, interpreter), fingerprint(project.root)) == ("ok", before)
+
+
+@posix
+def test_an_installed_build_keeps_what_only_the_build_has(project):
+    interpreter = python_with(project, INSTALLS["a build"] | {"shop/built.py": ""})
+    assert outcome_with(project, interpreter, "shop.built, shop.cart") == "ok"
+
+
+@posix
+@pytest.mark.parametrize("origin", ["", '{"url": "file://ROOT-other"}'])
+def test_a_release_from_elsewhere_is_not_taken_for_the_project(project, origin):
+    """CI would test that release too, and so miss the fault."""
+    interpreter = python_with(project, INSTALLS["a build"] | {"shop-1.dist-info/direct_url.json": origin})
+    assert outcome_with(project, interpreter) == "false-success"
+
+
+def test_the_hook_leaves_pythons_path_and_another_sitecustomize_as_they_are(project):
+    project.write({"../own/sitecustomize.py": "RAN = True"})
+    project.env["PYTHONPATH"] = str(project.outside / "own")
+    asks = [PYTHON, "-c", "import sys, sitecustomize; print(sys.path, sitecustomize.RAN)"]
+    assert seen_in_copy(project, f"subprocess.check_output({asks}, text=True)") == project.call(*asks)
+
+
+@real_tools
+@posix
+@pytest.mark.parametrize("interpreter", ["python3.9", "python3.14"])
+def test_the_hook_works_in_an_old_python_and_a_new_one(project, interpreter):
+    needs(interpreter)
+    project.write({"src/shop/__init__.py": "", "src/shop/cart.py": CART})
+    project.env["PYTHONUSERBASE"] = str(project.outside / "user")
+    project.write({f"../user/lib/{interpreter}/site-packages/shop.pth": str(project.root / "src")})
+    assert outcome_with(project, interpreter) == "ok"
 
 
 @real_tools
@@ -48,20 +124,12 @@ def test_a_src_folder_never_shadows_the_standard_library(project):
     )
 
 
-def missed_reason(project, run):
-    project.write({"src/cart.py": CART})
-    case = project.run(control("c", "detected", run, python_path=["src"], plant=REPLACE | {"file": "src/cart.py"})).case
-    assert case["outcome"] == "missed"
-    return case["reason"]
-
-
-def test_a_miss_names_the_module_that_kept_its_folder_off_the_path(project):
-    project.write({"src/secrets.py": ""})
-    assert "secrets.py` was left out of `python-path`" in missed_reason(project, reporting(0, CLEAN))
-
-
-def test_a_miss_names_no_cause_without_evidence(project):
-    assert "editable" not in missed_reason(project, reporting(0, CLEAN))
+def test_a_folder_that_would_hide_a_standard_module_is_kept_off_the_path(project):
+    project.write({"src/secrets.py": "", "lib/cart.py": ""})
+    run = detecting_if(
+        "os.path.exists('mark')", before="assert {'src', 'lib'} & set(map(os.path.basename, sys.path[:3])) == {'lib'}"
+    )
+    assert project.run(control("c", "detected", run, python_path=["src", "lib"], plant=MARK)).outcomes == ["ok"]
 
 
 NOT_INSTALLED = {
@@ -92,4 +160,3 @@ def test_a_built_in_does_not_make_up_for_a_package_that_ci_cannot_import(project
         control("importable", "detected", env={"PYTHONPATH": "{root}/src"}, **keys),
     )
     assert ran.outcomes == ["missed", "ok", "ok"]
-    assert "Nothing in `src` is installed" in ran.cases["as in CI"]["reason"]

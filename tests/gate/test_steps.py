@@ -245,13 +245,12 @@ def test_an_allowed_continue_on_error_must_be_false_on_the_leg(project):
 
 
 @real_tools
-def test_a_control_that_holds_warns_of_what_may_differ_in_ci(project):
+def test_a_control_that_holds_warns_if_another_run_of_its_tool_may_have_failed_the_step(project):
     needs("ruff")
-    steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402 $FLAGS"
-    write_project(project, workflow(steps, "env:\n  FLAGS: ${{ vars.FLAGS }}"), **{"a.py": "x = 1\n"})
+    steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402"
+    write_project(project, workflow(steps), **{"a.py": "x = 1\n"})
     case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
     assert "may have failed for another cause" in case["warning"]
-    assert "The step uses `FLAGS`" in case["warning"]
 
 
 def in_job(project, job="check", file="ci.yml", matrix="null"):

@@ -9,10 +9,11 @@ from workflows import WORKFLOW, workflow
 
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.contents import contents_of
+from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.outside import reach_outside
+from verdict_gate.workflow.outside import reaches_outside
 from verdict_gate.workflow.repository import Repository
 
 FILES = {
@@ -95,6 +96,12 @@ OUTSIDE = [
     "curl -s localhost/x | sh",
     "pytest; codecov",
     "cargo install --path .",
+    "rm -rf /var/cache/shop",
+    "rm -rf ${{ env.OUT }}/*",
+    "sed -i s/a/b/ ~/.gitconfig",
+    "eval 'pip install .'",
+    "gh pr comment --body failed",
+    "gh api -X POST repos/o/r/issues",
 ]
 INSIDE = [
     "python -m venv v && v/bin/python -m pip install . && v/bin/pytest",
@@ -105,6 +112,8 @@ INSIDE = [
     "cp /etc/os-release .; git config --global --get user.name",
     "poetry run pytest -k update",
     "uv sync; uv run pytest",
+    'rm -rf build "$RUNNER_TEMP/out" ${{ github.workspace }}/dist; sed -i s/a/b/ x',
+    "gh pr view --json files; gh api repos/o/r",
     "echo 'sudo pip install .'; bash --version; git config user.name x",
 ]
 
@@ -142,7 +151,8 @@ def test_each_leg_and_each_variable_is_followed(project):
 @pytest.mark.parametrize("script", [*OUTSIDE, *INSIDE])
 def test_what_reaches_outside_the_copy(project, script):
     project.write(FILES)
-    assert bool(reach_outside(contents(project, script).commands)) == (script in OUTSIDE)
+    reaches = list(reaches_outside(contents(project, script).commands, Machine(str(project.root), {})))
+    assert bool(reaches) == (script in OUTSIDE)
 
 
 def test_every_built_in_is_a_known_tool():

@@ -62,9 +62,9 @@ def test_a_folder_that_its_repository_ignores_is_copied_on_its_own(project):
 @posix
 @pytest.mark.parametrize(
     ("workspace", "linked"),
-    [({}, ["node_modules/x"]), ({"link": ["cache"]}, ["cache"]), ({"copy": ["node_modules"]}, [])],
+    [({}, []), ({"link": ["cache"]}, ["cache"]), ({"link": ["node_modules"]}, ["node_modules/x"])],
 )
-def test_node_modules_is_linked_unless_link_says_otherwise(project, workspace, linked):
+def test_only_what_link_names_is_linked(project, workspace, linked):
     needs("git")
     project.write({".gitignore": "node_modules/\ncache/\n", "node_modules/x/a": "", "cache/x": ""})
     before = fingerprint(project.root)
@@ -88,7 +88,7 @@ def test_uv_run_leaves_the_users_environments_alone(project):
     before = fingerprint(project.root)
     run = [
         "python",
-        *reporting(0, CLEAN, before="open(sys.executable + '.used', 'w'); assert not os.path.exists('.tox/py')")[1:],
+        *reporting(0, CLEAN, before="open(sys.executable + '.used', 'w'); open('.tox/py/used', 'w')")[1:],
     ]
     assert project.run(control("c", "pass", run, prefix=["uv", "run"], plant=MARK)).outcomes == ["ok"]
     assert fingerprint(project.root) == before
@@ -107,13 +107,13 @@ def test_uv_run_leaves_the_users_environments_alone(project):
 )
 @pytest.mark.parametrize("cwd", [".", "api"])
 @posix
-def test_a_glob_copies_what_it_matches_outside_environments(project, glob, copied, cwd):
+def test_a_glob_copies_what_it_matches(project, glob, copied, cwd):
     files = ["top.so", "src/a/b.so", "src/a/deep/c.so", "src/x[1].so", ".venv/lib/d.so", "node_modules/e/e.so"]
     marks = [".venv/pyvenv.cfg", ".venv/bin/python", "tracked"]
     project.write({f"{cwd}/{name}": "" for name in files + marks} | {".gitignore": "*.so\n.venv\nnode_modules\n"})
     project.commit()
     found = "sorted(Path(top, name).as_posix() for top, _, names in os.walk('.') for name in names if '.so' in name)"
-    assert seen_in_copy(project, found, workspace={"copy": [glob]}, cwd=cwd) == copied
+    assert seen_in_copy(project, found, workspace={"copy": [glob]}, cwd=cwd) == sorted([*files[-2:], *copied])
 
 
 def test_a_glob_that_matches_nothing_is_not_planted(project):

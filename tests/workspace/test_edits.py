@@ -83,7 +83,8 @@ def run_stale(project, plant, *flags):
     }
     project.write({"cart.py": CART, "node_modules/x.js": "", "wide.txt": "x".encode("utf-16")} | patches)
     started = project.outside / "started"
-    ran = project.run(control("c", "detected", python(f"open({str(started)!r}, 'w')"), plant=plant), flags=flags)
+    stale = control("c", "detected", python(f"open({str(started)!r}, 'w')"), plant=plant)
+    ran = project.run(stale, flags=flags, workspace={"link": ["node_modules"]})
     assert not started.exists()
     assert not (project.outside / "owned").exists()
     return ran
@@ -103,13 +104,14 @@ def test_a_dry_run_finds_a_stale_plant(project, plant, cause):
     assert cause in ran.err
 
 
-def test_a_plant_in_node_modules_works_once_it_is_copied_as_the_reason_advises(project):
+@pytest.mark.parametrize("workspace", [{}, {"copy": ["node_modules"], "link": []}])
+def test_a_plant_in_node_modules_works_unless_that_is_linked(project, workspace):
     needs("git")
     project.write({".gitignore": "node_modules\n", "node_modules/x.js": ""})
     planted = control(
         "c", "detected", content_is("node_modules/x.js", b"x"), plant={"file": "node_modules/x.js", "append": "x"}
     )
-    assert project.run(planted, workspace={"copy": ["node_modules"], "link": []}).outcomes == ["ok"]
+    assert project.run(planted, workspace=workspace).outcomes == ["ok"]
 
 
 @posix

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from samples import MARK
-from support import CLEAN, control, fingerprint, needs, posix, reporting
+from support import CLEAN, control, fingerprint, needs, posix, real_tools, reporting, seen_in_copy
 
 pytestmark = posix
 
@@ -241,3 +241,14 @@ def test_a_control_warns_if_git_refuses_only_the_checkout(project):
     (project.outside / "bin/git").chmod(0o755)
     project.env["PATH"] = f"{project.outside / 'bin'}:{project.env['PATH']}"
     assert "`safe.directory`" in run()["warning"]
+
+
+@real_tools
+@pytest.mark.parametrize("has_uncommitted_work", [False, True])
+def test_another_library_for_git_reads_the_copys_history(project, has_uncommitted_work):
+    needs("dulwich")
+    project.write({"a": ""})
+    project.commit()
+    project.write({"b": ""} if has_uncommitted_work else {})
+    first = project.call("git", "rev-parse", "HEAD").strip()
+    assert first in seen_in_copy(project, "subprocess.getoutput('dulwich log')")

@@ -71,3 +71,50 @@ def test_an_installer_or_a_cache_leaves_the_users_packages_alone(project, script
     before = fingerprint(project.root)
     assert seen_in_copy(project, f"os.system('node_modules/.bin/dep && {script}')", workspace=workspace) == 0
     assert fingerprint(project.root) == before
+
+
+@posix
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo planted > node_modules/dep/index.js",
+        "rm -rf node_modules/dep/",
+        "echo planted > node_modules/own/built",
+    ],
+)
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_what_a_run_writes_into_a_package_is_gone_afterwards(project, script, is_ignored):
+    project.write({".gitignore": "built\n" + "node_modules\n" * is_ignored})
+    project.commit()
+    project.write({"node_modules/dep/index.js": "real", "local/built": "real"})
+    (project.root / "node_modules/own").symlink_to(project.root / "local")
+    before = fingerprint(project.root)
+    finds_the_real_ones = 'test "$(cat node_modules/dep/index.js node_modules/own/built)" = realreal'
+    assert seen_in_copy(project, f"os.system({f'{finds_the_real_ones} && {script}'!r})") == 0
+    assert fingerprint(project.root) == before
+
+
+def test_git_sees_a_change_to_committed_packages(project):
+    project.write({"node_modules/dep/index.js": "old"})
+    project.commit()
+    status = "subprocess.getoutput('git diff --name-only')"
+    seen = seen_in_copy(project, f"[{status}, Path('node_modules/dep/index.js').write_text('newer'), {status}]")
+    assert seen == ["", 5, "node_modules/dep/index.js"]
+
+
+@real_tools
+@posix
+def test_pnpm_finds_the_copys_packages_installed_and_leaves_the_users_alone(project):
+    needs("pnpm", "npm")
+    project.env |= {"pnpm_config_store_dir": str(project.outside / "store"), "pnpm_config_offline": "true"}
+    package = '{"name": "dep", "version": "1.0.0", "bin": {"dep": "index.js"}}'
+    program = "#!/usr/bin/env node\nconsole.log(__filename, process.env.NODE_PATH)"
+    project.write({"../dep/package.json": package, "../dep/index.js": program, ".gitignore": "node_modules\n"})
+    project.write({"package.json": '{"scripts": {"lint": "dep"}, "dependencies": {"dep": "file:dep-1.0.0.tgz"}}'})
+    project.call("npm", "pack", "../dep")
+    project.call("pnpm", "install")
+    project.commit()
+    before = fingerprint(project.root)
+    cwd, output = seen_in_copy(project, "[os.getcwd(), subprocess.getoutput('pnpm lint')]")
+    assert (f"{cwd}/node_modules/.pnpm" in output, f"{project.root}/" in output) == (True, False), output
+    assert fingerprint(project.root) == before

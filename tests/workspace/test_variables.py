@@ -76,13 +76,24 @@ def test_an_installed_program_comes_along_with_its_other_files(tree, name):
 
 
 @posix
-def test_a_linked_folder_and_a_virtual_environment_stay_where_they_are(tree):
-    tree.call(PYTHON, "-m", "venv", "--without-pip", ".venv")
-    paths = {"VIRTUAL_ENV": ".venv", "PYTHON": ".venv/bin/python", "MODEL": "models/m"}
+def test_a_linked_folder_and_an_environment_of_conda_stay_where_they_are(tree):
+    tree.write({".tools/conda/conda-meta/history": "", ".tools/conda/bin/python": ""})
+    paths = {"CONDA_PREFIX": ".tools/conda", "PYTHON": ".tools/conda/bin/python", "MODEL": "models/m"}
     variables = {name: str(tree.root / path) for name, path in paths.items()}
     tree.env |= variables
-    seen = f"[{{name: os.environ[name] for name in {list(paths)}}}, os.path.exists('.venv')]"
+    seen = f"[{{name: os.environ[name] for name in {list(paths)}}}, os.path.exists('.tools')]"
     assert seen_in_copy(tree, seen, workspace={"link": ["models"]}) == [variables, False]
+
+
+@posix
+@pytest.mark.parametrize("environment", [".venv", ".tools/deep/env"])
+def test_a_path_in_a_virtual_environment_leads_to_its_stand_in(tree, environment):
+    tree.call(PYTHON, "-m", "venv", "--without-pip", environment)
+    tree.env["PYTHON"] = str(tree.root / environment / "bin/python")
+    cwd, prefix = seen_in_copy(
+        tree, "[os.getcwd(), subprocess.getoutput('$PYTHON -c \"import sys; print(sys.prefix)\"')]"
+    )
+    assert prefix == f"{cwd}/{environment}"
 
 
 @posix
@@ -97,10 +108,12 @@ def test_a_path_through_a_linked_folder_and_back_into_the_tree_leads_to_the_plan
 
 
 @posix
-def test_an_environment_inside_a_named_folder_of_tools_can_be_reached(tree):
-    tree.call(PYTHON, "-m", "venv", "--without-pip", ".tools/env")
+def test_the_environments_inside_a_named_folder_of_tools_can_be_reached(tree):
+    tree.call(PYTHON, "-m", "venv", "--without-pip", ".tools/deep/env")
+    tree.write({".tools/conda/conda-meta/history": ""})
     tree.env["TOOLS"] = str(tree.root / ".tools")
-    assert seen_in_copy(tree, "os.path.realpath(os.environ['TOOLS'] + '/env')") == str(tree.root / ".tools/env")
+    seen = "[os.path.exists(os.environ['TOOLS'] + '/deep/env/bin/python'), os.path.realpath('.tools/conda')]"
+    assert seen_in_copy(tree, seen) == [True, str(tree.root / ".tools/conda")]
 
 
 def test_a_temporary_folder_inside_the_tree_is_not_copied_into_itself(tree):

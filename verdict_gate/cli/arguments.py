@@ -65,6 +65,7 @@ def _init_flags(parser: _Parser) -> None:
     parser.add_argument(
         "--run", action="append", default=[], metavar="CMD", help="prove this command, in place of the workflows' steps"
     )
+    parser.add_argument("--only", action="append", default=[], metavar="GLOB", help="try the controls whose id matches")
     parser.add_argument("--yes", action="store_true", help="run the checks without asking first")
     parser.add_argument("--dry-run", action="store_true", help="list the commands, and run and write nothing")
 

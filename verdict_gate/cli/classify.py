@@ -43,7 +43,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
     checker, echo = _checker(arguments), Echo(sys.stderr)
     reader = Reader(checker, expected=_expected(arguments, checker))
     warnings: list[str] = []
-    with scratch_folder() as scratch:
+    with scratch_folder(os.environ) as scratch:
         context = Context(os.getcwd(), job_environment(), scratch, stop)
         if arguments.report and arguments.report not in STREAM_REPORTS:
             source = kept_file(arguments.report, checker, context, warnings.append)

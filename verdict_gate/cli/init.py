@@ -15,13 +15,14 @@ from verdict_gate.adopt.init.manifest_text import load_drafts, manifest_text
 from verdict_gate.adopt.init.next_steps import next_steps
 from verdict_gate.adopt.init.trials import Interrupted, select_drafts, try_drafts
 from verdict_gate.cli.consent import require_consent
-from verdict_gate.cli.environment import job_environment
+from verdict_gate.cli.environment import job_environment, running_job
 from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
 from verdict_gate.core.text import plural, quote
 from verdict_gate.gate.failure import CANCELLED
 from verdict_gate.gate.places import repository_root
+from verdict_gate.gate.selection import matching_ids
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.console import Console, error_lines, write
 from verdict_gate.output.escape import log_block, log_line
@@ -37,8 +38,8 @@ _GIVE_COMMANDS = "Give each command that checks the project, as in `verdict-gate
 def execute(arguments: Namespace, stop: Event) -> GateExit:
     if not all(command.strip() for command in arguments.run):
         raise UsageError(Problem(f"`--run` is empty. {_GIVE_COMMANDS}"))
-    with scratch_folder() as scratch:
-        context = Context(os.getcwd(), job_environment(), scratch, stop)
+    with scratch_folder(os.environ) as scratch:
+        context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
         # A workflow's steps are about the whole repository, wherever in it the user stands.
         if not (arguments.run or arguments.manifest or os.path.exists(DEFAULT_PATH)):
             os.chdir(root := repository_root(context))
@@ -47,7 +48,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         try:
             code, problems = _Init(arguments, context._replace(workdir=os.getcwd())).run()
         except Interrupted as interrupted:
-            code, problems = GateExit.ERROR, [interrupted.problem, Problem("Nothing was written.")]
+            code, problems = GateExit.ERROR, [*interrupted.problems, Problem("Nothing was written.")]
     write(sys.stderr, error_lines(problems))
     return code
 
@@ -80,12 +81,18 @@ class _Init:
         return survey_or_refuse(manifest, self._repository)
 
     def _drafts(self) -> list[Draft]:
-        drafter = Drafter(self._old, self._repository, self._folder, self._context.env)
+        only = self._arguments.only
+        drafter = Drafter(self._old, self._repository, self._context, may_run_unread=bool(only))
         if self._arguments.run:
-            return list(drafter.for_commands(self._arguments.run))
-        if not self._repository.workflow_files:
+            drafts = list(drafter.for_commands(self._arguments.run))
+        elif self._repository.workflow_files:
+            drafts = list(drafter.for_steps(self._survey(self._old.manifest).seen))
+        else:
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {_GIVE_COMMANDS}"))
-        return list(drafter.for_steps(self._survey(self._old.manifest).seen))
+        if not only:
+            return drafts
+        chosen = matching_ids([*(control.id for control in self._old.controls), *(draft.id for draft in drafts)], only)
+        return [draft for draft in drafts if draft.id in chosen]
 
     def _show_plan(self, drafts: Sequence[Draft]) -> None:
         require_room_to_append(self._old)

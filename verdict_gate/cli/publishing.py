@@ -39,7 +39,7 @@ def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop:
     with ExitStack() as cleanup:
         try:
             publisher.remove_old_files()
-            scratch = cleanup.enter_context(scratch_folder())
+            scratch = cleanup.enter_context(scratch_folder(os.environ))
             context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
             run = _run_or_usage_error(work, context, console)
         except Exception as error:

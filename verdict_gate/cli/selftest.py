@@ -43,7 +43,7 @@ _PROGRAMS = (
 
 def execute(_arguments: Namespace, stop: Event) -> GateExit:
     all_right = True
-    with scratch_folder() as scratch:
+    with scratch_folder(os.environ) as scratch:
         context = Context(scratch, dict(os.environ), scratch, stop)
         for name, source, expected in _PROGRAMS:
             checker = to_checker(merge([Layer({"run": (sys.executable, "-I", "-c", source), "timeout": 60})]))

@@ -8,13 +8,14 @@ from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote
 
 # These put the project where the rest of the job finds it, unless the command has an environment of its own.
-_INSTALLS_THE_PROJECT = (
-    r"\bpip[\d.]* install\b[^;&|\n]* ['\"]?(?:\.|\{root\}|dist/)"
-    r"|\bsetup\.py (?:install|develop)\b|\bflit install\b|\b(?:cargo|go) install\b[^;&|\n]* \."
-    r"|\bnpm (?:link\b|(?:install|i)\b[^;&|\n]* (?:-g|--global)\b)|\bmake install\b"
+_INSTALLS_INTO_PYTHON = (
+    r"\b(?:(?<!uv )pip[\d.]*|uv pip(?=.* --system)) install\b[^;&|\n]* ['\"]?(?:\.|\{root\}|dist/)"
+    r"|\bsetup\.py (?:install|develop)\b|\bflit install\b"
 )
-_INSTALLS_IN_THE_COPY = r"\b(?:venv|virtualenv) |--(?:target|prefix|root)\b|\b(?:DESTDIR|PREFIX|GOBIN)="
-_WRITES_IN_A_PACKAGE = r"\b(?:npm|pnpm|yarn) rebuild\b|\bpatch-package\b|\bprisma generate\b"
+_INSTALLS_ELSEWHERE = (
+    r"\b(?:cargo|go) install\b[^;&|\n]* \.|\bnpm (?:link\b|(?:install|i)\b[^;&|\n]* (?:-g|--global)\b)|\bmake install\b"
+)
+_INSTALLS_IN_THE_COPY = r"\b(?:venv|virtualenv)[ /]|--(?:target|prefix|root)\b|\b(?:DESTDIR|PREFIX|GOBIN)="
 # These see a plant that is only staged as a change, whatever the check before them did.
 _COMPARES_WITH_HEAD = r"\bgit (?:status\b|diff(?:-index)?\b[^;&|\n]*? HEAD(?![\w~^.@]))"
 # These do not see such a plant at all.
@@ -24,15 +25,11 @@ _READS_ONLY_COMMITS = (
 _EARLIER_COMMIT = r"\bHEAD[~^](?![{0])\d*"
 
 
-def plant_warnings(control: Control, *, links_packages: bool) -> Iterator[str]:
+def plant_warnings(control: Control, *, has_active_environment: bool) -> Iterator[str]:
     text = _text_of(control)
     yield from control.step_facts.doubts if control.step_facts else ()
-    if links_packages and (writer := re.search(_WRITES_IN_A_PACKAGE, text)):
-        yield (
-            f"{quote(writer[0])} writes inside installed packages, which the copy only links, so it changes yours. "
-            "Add `node_modules` to `workspace.copy`."
-        )
-    if (install := re.search(_INSTALLS_THE_PROJECT, text)) and not re.search(_INSTALLS_IN_THE_COPY, text):
+    installs = _INSTALLS_ELSEWHERE if has_active_environment else f"{_INSTALLS_INTO_PYTHON}|{_INSTALLS_ELSEWHERE}"
+    if (install := re.search(installs, text)) and not re.search(_INSTALLS_IN_THE_COPY, text):
         yield (
             f"The command installs the project ({quote(install[0].strip())}), so the planted fault stays installed "
             "after the gate. Install it into an environment that the command makes in the copy."

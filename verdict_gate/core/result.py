@@ -47,6 +47,7 @@ class Result(NamedTuple):
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
     lack: Lack = Lack()
     has_no_copy: bool = False  # It was not planted because the tree could not be copied.
+    has_changed_the_tree: bool = False  # A file of the user's changed while it ran, as its warning says.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.
     # The remaining fields are the evidence, which only a failure has.
     findings: tuple[str, ...] = ()

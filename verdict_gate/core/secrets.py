@@ -14,16 +14,23 @@ _SECRET_NAME = re.compile(
 _URL_SECRET = re.compile(r"://(?:[^/:\s]*:([^/\s]+)|([^/:\s]{16,}))@")
 # Switches such as TOKENIZERS_PARALLELISM=false, and very short values, would mask ordinary words.
 _NOT_SECRET = ("true", "false", "none", "null")
+_PLAIN_SETTING = r"[a-z]{0,7}|[A-Z]{0,7}|[\d.]{0,5}"
 _SHORTEST_SECRET = 4
 _MASK = "***"
 
 
 class Redactor:
-    """Masks the values of variables whose names look secret, and the passwords in URLs."""
+    """Masks the values of variables whose names look secret, the passwords in URLs, and whatever it is told to."""
 
     def __init__(self, variables: Iterable[tuple[str, str]]) -> None:
-        spellings = {spelling for secret in _secrets_in(variables) for spelling in _spellings(secret)}
-        self._secrets = [
+        self._secrets: list[str] = []
+        self.add(_secrets_in(variables))
+
+    def add(self, secrets: Iterable[str]) -> None:
+        """Mask these too from now on. Each line is a secret, as a key's lines may be printed apart."""
+        lines = (line.strip() for secret in secrets for line in split_lines(secret))
+        spellings = {spelling for line in lines for spelling in _spellings(line)}.difference(self._secrets)
+        self._secrets += [
             text for text in spellings if len(text) >= _SHORTEST_SECRET and text.lower() not in _NOT_SECRET
         ]
 
@@ -55,11 +62,18 @@ class Redactor:
         )
 
 
+def secrets_of_dotenv(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Any value there may be one, but a short word or number such as `dev` or `8080` only under a secret's name."""
+    for name, value in variables:
+        yield from _secrets_in([(name, value)])
+        if not re.fullmatch(_PLAIN_SETTING, value):
+            yield value
+
+
 def _secrets_in(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in variables:
         if _SECRET_NAME.search(name.upper()):
-            # Each line is a secret, because a key's lines may be printed apart or with other line ends.
-            yield from (line.strip() for line in split_lines(value))
+            yield value
         yield from (password or token for password, token in _URL_SECRET.findall(value))
 
 

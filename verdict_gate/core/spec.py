@@ -138,7 +138,7 @@ class Checker(NamedTuple):
     repeat: int
     keep: tuple[str, ...]
     may_redirect_report: bool  # Whether `report` is an inherited stream, and the command names the report file.
-    has_built_in_python_path: bool  # Whether both the program and `python-path` are a built-in's.
+    usual_python_path: tuple[str, ...]  # A built-in's `python-path`, which is used only if the baseline fails without.
     hazards: tuple[Hazard, ...]  # Those of the built-in, unless `run` is the user's own.
     junit: JunitHabits
     step: StepName | None  # With one, the command is empty until gate/steps.py has read the workflow.
@@ -233,7 +233,7 @@ class WorkspaceSettings(NamedTuple):
     """The ignored paths that the copy needs all the same."""
 
     copy: tuple[str, ...] = ()
-    link: tuple[str, ...] | None = None  # With None, the usual node_modules folders are linked.
+    link: tuple[str, ...] = ()
 
 
 class Manifest(NamedTuple):

@@ -10,9 +10,8 @@ from verdict_gate.core.command import Command, filled
 from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import Attempt, Verdict
-from verdict_gate.gate.attempt import Reader, attempt_together, neighbour_readers
-from verdict_gate.gate.copy_site import in_copy, kept_folders
-from verdict_gate.gate.installed import installed_folders
+from verdict_gate.gate.attempt import Reader, neighbour_readers
+from verdict_gate.gate.copy_site import attempt_unplanted, in_copy, kept_folders
 from verdict_gate.gate.shared_work import SharedWork
 from verdict_gate.process.context import Context
 from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of
@@ -25,7 +24,8 @@ _Group = tuple[Control, ...]
 
 class Baseline(NamedTuple):
     failures: dict[str, Attempt]  # By the id of each control for which the run was no pass.
-    python_path: tuple[str, ...]  # What is left of `python-path`. The planted runs must have the same.
+    python_path: tuple[str, ...]  # The planted runs must have the same,
+    left_over: frozenset[str]  # and must not find these in their temporary folder either.
     kept: Kept | None
     output: str  # The end of what it printed.
     crashes: CrashCounts  # The signatures in all that it printed, if a console control read that.
@@ -48,30 +48,28 @@ class Baselines:
         return self._done.get(key, lambda: self._run(group, copy))
 
     def _run(self, group: _Group, copy: Copy) -> Baseline:
-        """Run the baseline. A built-in's `python-path` only stands in for an install, so it is tried without one."""
-        checker = group[0].checker
-        command = checker.command._replace(timeout=max(control.checker.command.timeout for control in group))
-        if checker.has_built_in_python_path:
-            installed = installed_folders(command, self._context)
-            if installed != command.python_path:
-                baseline = self._run_command(command._replace(python_path=installed), group, copy)
-                if not baseline.failures:
-                    return baseline
-        return self._run_command(command, group, copy)
+        """Run the baseline. If it fails, the project may not be installed here, and `python-path` can stand in."""
+        command = group[0].checker.command._replace(timeout=max(control.checker.command.timeout for control in group))
+        baseline = self._run_command(command, group, copy)
+        usual = tuple(dict.fromkeys(folder for control in group for folder in control.checker.usual_python_path))
+        has_ended = all(attempt.observation.ending.code is not None for attempt in baseline.failures.values())
+        if not baseline.failures or not usual or not has_ended:
+            return baseline
+        again = self._run_command(command._replace(python_path=usual), group, copy)
+        return again if again.failures.keys() <= baseline.failures.keys() else baseline
 
     def _run_command(self, command: Command, group: _Group, copy: Copy) -> Baseline:
-        command, site = in_copy(command, copy, self._context)
-        folders = kept_folders(group[0].checker, {**site.env, **dict(command.env)}, copy)
-        self._pool.prepare_baseline(copy, folders)
         neighbours = {control.id: neighbour_readers(control) for control in group}
         readers = list(dict.fromkeys(chain(map(_reader, group), *neighbours.values())))
-        attempts = dict(zip(readers, attempt_together(command, readers, site, self._context), strict=True))
+        in_order, left_over = attempt_unplanted(command, readers, copy, self._pool, self._context)
+        attempts = dict(zip(readers, in_order, strict=True))
+        folders = kept_folders(group[0].checker, *in_copy(command, copy, self._context), copy)
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
         crashes = max((attempt.observation.crashes for attempt in by_control.values()), key=len)
         beside = {name: [attempts[reader] for reader in own] for name, own in neighbours.items()}
-        return Baseline(failures, command.python_path, kept, attempts[readers[0]].observation.output, crashes, beside)
+        return Baseline(failures, command.python_path, left_over, kept, in_order[0].observation.output, crashes, beside)
 
 
 def _reader(control: Control) -> Reader:
@@ -95,14 +93,13 @@ def _groups(controls: Sequence[Control]) -> list[_Group]:
 
 def _what_is_started(control: Control) -> Hashable:
     checker, command = control.checker, control.checker.command
-    python_path = command.python_path, checker.has_built_in_python_path
     return (
         filled(command, {}),
         frozenset(command.env),
         command.shell,
         command.step_env,
         os.path.normpath(command.cwd),
-        python_path,
+        command.python_path,
         frozenset(checker.keep),
     )
 

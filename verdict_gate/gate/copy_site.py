@@ -2,30 +2,54 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Command
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
+from verdict_gate.core.verdict import Attempt
+from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.site import STEP_FILES, Site
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.git import without_repository_variables
 from verdict_gate.workspace.paths import github_workspace, lies_in
-from verdict_gate.workspace.pool import inherited_variables
+from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.variables import build_folders
 
 
 def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Site]:
     """Return the command and its site. In both, each variable that led to the user's tree leads to the copy."""
-    env = copy.redirect(inherited_variables(context.env).items(), command.cwd)
-    env["GITHUB_WORKSPACE"] = copy.github_workspace
+    env = copy.redirect(without_repository_variables(context.env).items(), command.cwd)
+    env |= {"GITHUB_WORKSPACE": copy.github_workspace, **copy.around.variables}
+    if "RUNNER_TEMP" in env or command.step_env is not None:
+        env["RUNNER_TEMP"] = copy.around.temp
     command = command._replace(env=tuple(copy.redirect(command.env, command.cwd).items()))
     if command.step_env is not None:
         command, env = _step_in_copy(command, env, copy, context)
-    return command, Site(copy.workdir, env, copy.to_user_paths, applies_python_path=True)
+    site = Site(copy.workdir, env, copy.to_user_paths, applies_python_path=True, python_hook=copy.around.hook_folder)
+    return command, site
+
+
+def attempt_unplanted(
+    command: Command, readers: Sequence[Reader], copy: Copy, pool: CopyPool, context: Context
+) -> tuple[list[Attempt], frozenset[str]]:
+    """Run a command in a clean copy. Return each reader's attempt, and what the temporary folder must not hold.
+
+    That folder has what the real step left there too. If the command fails as that exists, it is run again without it.
+    """
+    command, site = in_copy(command, copy, context)
+    folders, left_over = kept_folders(readers[0].checker, command, site, copy), frozenset[str]()
+    while True:
+        pool.prepare_baseline(copy, folders, left_over)
+        attempts = attempt_together(command, readers, site, context)
+        observation = attempts[0].observation
+        if not observation.ending.code or left_over >= (named := pool.left_over_in(observation.output, copy)):
+            return attempts, left_over
+        left_over |= named
 
 
 def with_user_paths(step_env: Iterable[tuple[str, str]], context: Context) -> list[tuple[str, str]]:
@@ -41,17 +65,16 @@ def _step_in_copy(
 ) -> tuple[Command, dict[str, str]]:
     """Add what the runner gives every step, for a machine that is no runner, and then the step's own variables."""
     env = {"CI": "true", "GITHUB_ACTIONS": "true", **dict.fromkeys(STEP_FILES, ""), **inherited}
-    if "RUNNER_TEMP" not in env:
-        env["RUNNER_TEMP"] = context.new_path("temp")
-        os.mkdir(env["RUNNER_TEMP"])
 
     def with_folders(text: str) -> str:
         return text.replace(WORKSPACE, copy.github_workspace).replace(RUNNER_TEMP, env["RUNNER_TEMP"])
 
-    own = inherited_variables(dict(command.step_env or ()))
+    own = without_repository_variables(dict(command.step_env or ()))
     # A variable that is a path follows the rules for every such variable. In a longer value the text is replaced.
     paths = [(name, value) for name, value in own.items() if WORKSPACE not in value or _is_path_list(value)]
-    own |= copy.redirect(with_user_paths(paths, context), command.cwd)
+    own = {name: own[name] for name in own.keys() - dict(paths)} | copy.redirect(
+        with_user_paths(paths, context), command.cwd
+    )
     return command._replace(run=with_folders(str(command.run))), env | {name: with_folders(own[name]) for name in own}
 
 
@@ -59,10 +82,10 @@ def _is_path_list(value: str) -> bool:
     return all(WORKSPACE not in entry.removeprefix(WORKSPACE) for entry in value.split(os.pathsep))
 
 
-def kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[str]:
-    """List the folders to keep. If there are any, those that the build variables in `env` name are kept too."""
+def kept_folders(checker: Checker, command: Command, site: Site, copy: Copy) -> list[str]:
+    """List the folders to keep. If there are any, those that the build variables name are kept too."""
     named = [os.path.normpath(os.path.join(copy.workdir, path)) for path in _kept_paths(checker)]
-    return named + [folder for _, folder in build_folders(env.items())] if named else []
+    return named + [folder for _, folder in build_folders({**site.env, **dict(command.env)}.items())] if named else []
 
 
 def refuse_to_keep_a_link(checker: Checker, snapshot: Snapshot) -> None:

@@ -1,6 +1,5 @@
 """A control with a plant or a sweep: first a baseline in a clean copy, then its runs in a copy with the fault."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -11,6 +10,7 @@ from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.plant_warnings import earlier_commit_named, plant_warnings, why_history_hid_the_plant
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Part, Result
+from verdict_gate.core.secrets import secrets_of_dotenv
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.sweep_files import SweptFiles
 from verdict_gate.core.text import first_few, quote, sentences
@@ -18,20 +18,22 @@ from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.attempt import attempt_together, neighbour_readers
 from verdict_gate.gate.baseline import Baseline, Baselines
 from verdict_gate.gate.baseline_reason import baseline_reason, what_the_copy_lacks
-from verdict_gate.gate.copy_site import in_copy, refuse_to_keep_a_link, with_user_paths
+from verdict_gate.gate.copy_site import attempt_unplanted, in_copy, refuse_to_keep_a_link, with_user_paths
 from verdict_gate.gate.places import from_repo_root
-from verdict_gate.gate.plain_control import attempt_control, reader_for, repeated
-from verdict_gate.gate.python_path import why_python_path_failed, why_python_path_was_cut
+from verdict_gate.gate.plain_control import reader_for, repeated
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.sweep_control import SweepRunner
 from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
+from verdict_gate.workspace.dotenv import dotenv_variables
 from verdict_gate.workspace.edits import resolve_edits
 from verdict_gate.workspace.errors import NotCopied, NotPlanted, copy_errors_as_not_planted
-from verdict_gate.workspace.pool import CopyPool, inherited_variables
+from verdict_gate.workspace.git import without_repository_variables
+from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.sweep import resolve_sweep
+from verdict_gate.workspace.watch import Watch
 
 _ONLY_THE_COPY_IS_ACCEPTED = (
     "git refuses your checkout, as it does one with another owner, but it accepts the copy. So a check that asks git "
@@ -47,7 +49,7 @@ def all_variables(manifest: Manifest, selected: Sequence[Control], context: Cont
     commands = [control.checker.command for control in (*manifest.controls, *selected) if control.runs_in_a_copy]
     of_steps = dict.fromkeys(variable for command in commands for variable in command.step_env or ())
     own = dict.fromkeys(variable for command in commands for variable in command.env)
-    return [*inherited_variables(context.env).items(), *with_user_paths(of_steps, context), *own]
+    return [*without_repository_variables(context.env).items(), *with_user_paths(of_steps, context), *own]
 
 
 def resolve_plant(control: Control, snapshot: Snapshot) -> Changes | SweptFiles:
@@ -76,31 +78,45 @@ class PlantedControls:
         self._context = context
         self._recorder = recorder
         self._why_no_copy = ""
+        # By id, what changed in the user's tree while a control ran. It stays here only if that control never finished.
+        self.changes_to_report: dict[str, str] = {}
         try:
             self._pool = CopyPool(self._settings, all_variables(manifest, controls, context), context)
         except NotPlanted as error:
             self._why_no_copy = str(error)
         else:
             self._baselines = Baselines(controls, self._pool, context)
+            self._watch = Watch(self._pool.snapshot)
+            context.keep_secret(secrets_of_dotenv(dotenv_variables(self._pool.snapshot.contents)))
 
     def run(self, control: Control) -> Result:
+        if self._why_no_copy:
+            return self._not_planted(control, NotCopied(self._why_no_copy))
+        with self._watch.watching(partial(self.changes_to_report.__setitem__, control.id)):
+            result = self._run_watched(control)
+        if changes := self.changes_to_report.pop(control.id, ""):
+            return self._recorder.warned(result, [changes])._replace(has_changed_the_tree=True)
+        return result
+
+    def _run_watched(self, control: Control) -> Result:
         try:
-            if self._why_no_copy:
-                raise NotCopied(self._why_no_copy)
             fault = resolve_plant(control, self._pool.snapshot)
             with self._pool.lend() as copy:
                 return self._run_in(copy, control, fault) if control.is_planted else self._run_unplanted(copy, control)
         except NotPlanted as error:
-            result = self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
-            return result._replace(has_no_copy=isinstance(error, NotCopied))
+            return self._not_planted(control, error)
+
+    def _not_planted(self, control: Control, error: NotPlanted) -> Result:
+        result = self._recorder.result(control, Part("plant", Outcome.NOT_PLANTED, str(error)))
+        return result._replace(has_no_copy=isinstance(error, NotCopied))
 
     def _run_unplanted(self, copy: Copy, control: Control) -> Result:
         """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""
 
         def run_once(label: str) -> Result:
-            self._pool.prepare_baseline(copy, [])
-            command, site = in_copy(control.checker.command, copy, self._context)
-            attempt = attempt_control(control.with_command(command), site, self._context)
+            (attempt,), _ = attempt_unplanted(
+                control.checker.command, [reader_for(control)], copy, self._pool, self._context
+            )
             return self._recorder.result(control, judge(control, attempt, label), attempt)
 
         return repeated(control.checker.repeat, run_once)
@@ -120,7 +136,12 @@ class PlantedControls:
 
         def attempt_with(changes: Changes, timeout: float) -> list[Attempt]:
             self._pool.prepare_plant(
-                copy, baseline.kept, changes, commits=bool(control.commit), cuts_history=bool(absent_commit)
+                copy,
+                baseline.kept,
+                baseline.left_over,
+                changes,
+                commits=bool(control.commit),
+                cuts_history=bool(absent_commit),
             )
             return attempt_together(command._replace(timeout=timeout), readers, site, self._context)
 
@@ -128,7 +149,7 @@ class PlantedControls:
             attempt, *beside = attempt_with(changes, command.timeout)
             part = judge_among_neighbours(judge(control, attempt, label), control, attempt, beside, in_baseline)
             if part.outcome is Outcome.MISSED:
-                part = self._explain_miss(part, control, changes, baseline)
+                part = self._at_the_planted_line(part, changes)
             if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):
                 part = part._replace(reason=sentences(part.reason, hidden))
             result = self._recorder.result(control, part, attempt)
@@ -143,20 +164,16 @@ class PlantedControls:
         result = repeated(control.checker.repeat, run_once)
         return self._recorder.with_warnings(result, self._warnings(control, baseline))
 
-    def _explain_miss(self, part: Part, control: Control, changes: Changes, baseline: Baseline) -> Part:
-        """Point a missed run at the planted line, and add the cause if it is known."""
-        user, command = self._pool.snapshot.contents.user, control.checker.command
-        files = [os.path.normpath(user.full(path)) for path in changes.after]
-        cause = why_python_path_failed(command._replace(python_path=baseline.python_path), user.workdir, files)
-        cause = cause or why_python_path_was_cut(command, baseline.python_path, user.workdir)
-        part = part._replace(reason=sentences(part.reason, cause))
+    def _at_the_planted_line(self, part: Part, changes: Changes) -> Part:
         if first := changes.first_line():
             path, line = first
-            return part._replace(place=from_repo_root(Place(user.full(path), line), self._context))
+            return part._replace(
+                place=from_repo_root(Place(self._pool.snapshot.contents.user.full(path), line), self._context)
+            )
         return part
 
     def _warnings(self, control: Control, baseline: Baseline) -> Iterator[str]:
-        yield from plant_warnings(control, links_packages=bool(self._pool.snapshot.contents.user.linked_packages()))
+        yield from plant_warnings(control, has_active_environment="VIRTUAL_ENV" in self._context.env)
         if self._pool.git_accepts_only_the_copy:
             yield _ONLY_THE_COPY_IS_ACCEPTED
         if baseline.kept and baseline.kept.is_empty:

@@ -1,11 +1,12 @@
 """The gate as a function: from a selection of controls to a finished run. It prints nothing and never exits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic
 
 from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Part, Result
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import quote
@@ -25,14 +26,18 @@ def run_gate(selection: Selection, context: Context, jobs: int = 1, progress: Pr
     """Run the selected controls. If the gate is cancelled or fails itself, the run is red but keeps its results."""
     finished: dict[str, Result] = {}
     error: Exception | None = None
+    changes: Mapping[str, str] = {}
+    context = context._replace(keep_secret=selection.redactor.add)
     with suppress(Cancelled):  # The gate may be cancelled while it takes the snapshot.
         runner = _Runner(selection, context)
+        changes = runner.changes_to_report
         finished, error = run_all(selection.controls, runner.run, jobs, progress, context.stop)
     results = (
         finished.get(control.id) or Result(control.id, control.expect, Outcome.NOT_RUN, _STOPPED)
         for control in selection.controls
     )
-    run = selection.run._replace(results=tuple(results))
+    problems = (Problem(selection.redactor.mask_message(message)) for message in list(changes.values()))
+    run = selection.run._replace(results=tuple(results), problems=(*selection.run.problems, *problems))
     if error:
         return run.aborted(own_failure(error, context.env))
     return run.aborted(CANCELLED) if context.stop.is_set() else run
@@ -47,11 +52,13 @@ class _Runner:
         self._recorder = Recorder(selection.manifest, selection.redactor, context)
         self._probes = ProbeControls(context, self._recorder)
         self._run_planted: Callable[[Control], Result] | None = None
+        self.changes_to_report: Mapping[str, str] = {}
         # Copying the tree takes time, and so does loading the code for it. Only a run that has a plant does either.
         if selection.manifest and selection.planted:
             from verdict_gate.gate.planted_control import PlantedControls
 
-            self._run_planted = PlantedControls(selection.manifest, selection.planted, context, self._recorder).run
+            planted = PlantedControls(selection.manifest, selection.planted, context, self._recorder)
+            self._run_planted, self.changes_to_report = planted.run, planted.changes_to_report
 
     def run(self, control: Control) -> Result:
         began = monotonic()

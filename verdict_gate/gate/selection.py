@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.gate_run import UNSHARDED, GateRun, Provenance, Shard
@@ -59,7 +59,12 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
 
         controls, settled, more_variables = read_steps(controls, manifest, context)
         variables += more_variables
-    return Selection(controls[shard.share], run, Redactor(variables), manifest, settled)
+    redactor = Redactor(variables)
+    if context.running.job or any(control.checker.step for control in controls):
+        from verdict_gate.gate.job_secrets import job_secrets
+
+        redactor.add(job_secrets(controls, context))
+    return Selection(controls[shard.share], run, redactor, manifest, settled)
 
 
 def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:
@@ -81,19 +86,25 @@ def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, wa
     return Selection(controls, run, Redactor(context.env.items()), manifest=None)
 
 
-def _matching(controls: Sequence[Control], globs: Sequence[str]) -> list[Control]:
-    """Keep the controls that match a glob. A glob that matches none is an error, as it would drop controls unseen."""
+def matching_ids(ids: Sequence[str], globs: Sequence[str], probes: Container[str] = ()) -> set[str]:
+    """Keep the ids that match a glob. A glob that matches none is an error, as it would drop controls unseen."""
 
-    def is_match(glob: str, control: Control) -> bool:
-        return glob_matches(glob, control.id) or bool(control.probe and glob_matches(f"{glob}/*", control.id))
+    def is_match(glob: str, name: str) -> bool:
+        return glob_matches(glob, name) or (name in probes and glob_matches(f"{glob}/*", name))
 
     def no_match(glob: str) -> Problem:
-        advice = suggestion(glob, (control.id for control in controls)) or "Correct or remove it."
+        advice = suggestion(glob, ids) or "Correct or remove it."
         return Problem(sentences(f"`--only` {quote(glob)} matches no control.", advice))
 
-    if unmatched := [glob for glob in globs if not any(is_match(glob, control) for control in controls)]:
+    if unmatched := [glob for glob in globs if not any(is_match(glob, name) for name in ids)]:
         raise UsageError(*map(no_match, unmatched))
-    return [control for control in controls if any(is_match(glob, control) for glob in globs)]
+    return {name for name in ids if any(is_match(glob, name) for glob in globs)}
+
+
+def _matching(controls: Sequence[Control], globs: Sequence[str]) -> list[Control]:
+    probes = {control.id for control in controls if control.probe}
+    ids = matching_ids([control.id for control in controls], globs, probes)
+    return [control for control in controls if control.id in ids]
 
 
 def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from verdict_gate.core.command import Command, Shell, fill, filled
 from verdict_gate.core.observation import Observation
 from verdict_gate.gate.python_path import python_path
-from verdict_gate.process.capture import Tail
+from verdict_gate.process.capture import MaskCommands, Tail
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Invocation, Sink, Stream
 from verdict_gate.process.run import run_process
@@ -37,6 +37,7 @@ class Site(NamedTuple):
     env: Mapping[str, str]
     to_user_paths: Callable[[str], str] = unchanged  # For a copy, this turns its paths into the user's.
     applies_python_path: bool = False
+    python_hook: str = ""  # For a copy, the folder that makes Python import the project from there.
     remembers_programs: bool = False  # A copy must not, since a plant may add or remove a program on PATH.
 
 
@@ -46,13 +47,14 @@ def user_tree(context: Context) -> Site:
 
 def run_command(command: Command, site: Site, context: Context, report_path: str, sinks: Sequence[Sink]) -> Observation:
     """Run the command, and return how it ended and the end of its output. Each sink gets all of the output."""
-    tail = Tail()
+    tail, masks = Tail(), MaskCommands(context.keep_secret)
 
     def share(stream: Stream, data: bytes) -> None:
-        for sink in (tail.add, *sinks):
+        for sink in (tail.add, masks.add, *sinks):
             sink(stream, data)
 
     ending = run_process(_invocation(command, site, context, report_path), share, context)
+    masks.finish()
     ending = ending._replace(failure=site.to_user_paths(ending.failure))
     return Observation(ending, output=site.to_user_paths(tail.text()), output_was_cut=tail.was_cut)
 
@@ -64,7 +66,7 @@ def _invocation(command: Command, site: Site, context: Context, report_path: str
     env |= {name: _empty_step_file(name, context) for name in STEP_FILES if name in env}
     env |= {name: fill(value, placeholders) for name, value in command.env}
     if site.applies_python_path:
-        env |= python_path(command, cwd, env)
+        env |= python_path(command, cwd, env, site.python_hook)
     words = filled(command, placeholders)
     if command.shell and isinstance(words, str):
         words = _script_command(words, command.shell, env, context)

@@ -1,20 +1,17 @@
 """What a step's text adds to the judging of its control: its other tools, and what may hide a failure."""
 
-import re
 from collections.abc import Iterator
 
 from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Checker, Control, StepFacts
-from verdict_gate.core.text import quote
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
 from verdict_gate.workflow.contents import Contents
-from verdict_gate.workflow.expressions import holds_a_secret
 from verdict_gate.workflow.model import Located
 
 
-def step_facts(control: Control, located: Located, contents: Contents, command: Command, is_own_job: bool) -> StepFacts:
+def step_facts(control: Control, located: Located, contents: Contents, command: Command) -> StepFacts:
     built_in = control.checker.built_in
     own = [use for use in contents.uses if use.tool.name == built_in]
     others_can_fail = any(not use.is_powerless for use in contents.uses if use.tool.name != built_in)
@@ -29,20 +26,9 @@ def step_facts(control: Control, located: Located, contents: Contents, command: 
         "\n".join(found.text for found in contents.commands),
         next(filter(None, (*causes, *contents.lost_failures)), ""),
         len(doubts) == len(own) > 0 and others_can_fail,
-        (*doubts[:1], *(() if is_own_job else _variables_not_looked_up(located, command))),
+        tuple(doubts[:1]),
         tuple(_neighbours(control, contents, command.cwd)),
     )
-
-
-def _variables_not_looked_up(located: Located, command: Command) -> Iterator[str]:
-    known = dict((*(command.step_env or ()), *command.env))
-    for name, text in located.job_env.items():
-        is_used = name and re.search(rf"(?:\$\{{?|env[.:]){re.escape(name)}\b", located.step.run)
-        if is_used and name not in known and not holds_a_secret(text):
-            yield (
-                f"The step uses {quote(name)}, and the gate can't look up {quote(text)}, so it may differ in CI. "
-                "Run the gate in the step's own job, or set that variable in the control's `env`."
-            )
 
 
 def _neighbours(control: Control, contents: Contents, cwd: str) -> Iterator[Checker]:

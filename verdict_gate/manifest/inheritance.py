@@ -59,12 +59,11 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
         if key not in settings["format"].keys or key in settings["format"].not_inherited:
             settings[key] = DEFAULTS[key]
     run_layer, path_layer = (_nearest_with(key, layers) for key in ("run", "python-path"))
-    is_built_in_program = (
-        path_layer and path_layer.built_in and settings["run"][:1] == path_layer.settings.get("run", ())[:1]
-    )
+    is_built_in_path = path_layer and path_layer.built_in
     return settings | {
         "may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers),
-        "has_built_in_python_path": bool(is_built_in_program) and not settings["prefix"],
+        "python-path": () if is_built_in_path else settings["python-path"],
+        "usual_python_path": settings["python-path"] if is_built_in_path else (),
         "hazards": run_layer.settings.get("hazards", ()) if run_layer else (),
         "junit": settings.get("junit", JunitHabits()),
         "step": settings.get("step"),

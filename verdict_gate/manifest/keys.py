@@ -151,7 +151,11 @@ STEP_KEYS = by_name(
     Key("job", TEXT, "The job's id.", required=True),
     Key("name", TEXT, "The step's id, else its name as written, else its script's first line.", required=True),
     Key("matrix", LEG, "The values of the matrix leg to prove."),
-    Key("allow", one_or_more(TEXT, may_be_empty=True), "The if and continue-on-error expressions that you accept."),
+    Key(
+        "allow",
+        one_or_more(TEXT, may_be_empty=True),
+        "The conditions that you accept, and as runs: COMMAND, what may reach outside the copy.",
+    ),
 )
 _STEP = table(STEP_KEYS).then(lambda given: StepName(**given), title="step")
 
@@ -239,7 +243,7 @@ PROBE_KEYS = by_name(
 
 WORKSPACE_KEYS = by_name(
     Key("copy", array(PATH_INSIDE), "Ignored paths to add to the copy, or globs of them."),
-    Key("link", array(PATH_INSIDE), "Ignored paths that the copy links to. By default these are node_modules."),
+    Key("link", array(PATH_INSIDE), "Ignored paths that the copy shares with your tree, through a link."),
 )
 
 

@@ -1,7 +1,7 @@
 """The surroundings of one gate run. They are passed in, so that the gate can run anywhere with any variables."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from threading import Event
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ class Context(NamedTuple):
     running: RunningJob = RunningJob()
     # By their real paths, files that a copy holds as if the user's tree did. `init` tries its manifest in this way.
     unwritten: Mapping[str, bytes] = {}
+    keep_secret: Callable[[Iterable[str]], None] = lambda secrets: None  # It has these masked in all later output.
 
     def new_path(self, name: str, suffix: str = "") -> str:
         """Return a path in the scratch folder that has not been used yet."""

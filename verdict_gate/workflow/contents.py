@@ -65,6 +65,15 @@ class Contents(NamedTuple):
     uses: tuple[Use, ...]
 
     @property
+    def scripts(self) -> list[str]:
+        return list(dict.fromkeys(found.task.script for found in self.commands))
+
+    @property
+    def unfollowed(self) -> list[Found]:
+        """The task runners of which it is not known what they start."""
+        return [found for found in self.commands if found.names and not found.is_followed]
+
+    @property
     def lost_failures(self) -> list[str]:
         """For a step with no known tool, say of each of its tasks and scripts why its failure would be lost."""
         own = [found for found in self.commands if found.names and not found.depth and not self.uses]
@@ -76,7 +85,7 @@ class Contents(NamedTuple):
         return (
             any(use.why_it_cannot_fail for use in self.uses)
             or any(found.call.hidden_by for found in self.commands)
-            or any(map(leaves_failures_to_its_flow, {found.task.script for found in self.commands}))
+            or any(map(leaves_failures_to_its_flow, self.scripts))
         )
 
     @property
@@ -87,12 +96,14 @@ class Contents(NamedTuple):
         return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
 
 
-def contents_of(located: Located, legs: Sequence[Leg], repository: Repository) -> Contents:
-    """Follow the step for each of these legs in which it differs."""
+def contents_of(
+    located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] = {}
+) -> Contents:
+    """Follow the step for each of these legs in which it differs. `given` are the variables that it inherits."""
     workflow, job, step = located
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
     for values in legs[:_MOST_LEGS] or [{}]:
-        contexts = Contexts(values, bool(values), {}, {})
+        contexts = Contexts(values, bool(values), {}, given)
         for scope in (workflow.env, job.env, step.env):
             variables = {name: _filled(text, contexts) for name, text in scope.items()}
             contexts = contexts._replace(env={**contexts.env, **variables})

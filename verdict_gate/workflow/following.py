@@ -143,6 +143,8 @@ class _Follower:
     ) -> tuple[tuple[str, ...], list[Task] | None]:
         """Return the names of what a runner or a script is to run, and its tasks if they can be read."""
         program, arguments = words[0], tuple(words[1:])
+        if program == "eval":
+            return (), [Task(" ".join(arguments), task.folder, task.strictness)]
         if "/" not in path and program not in (*_RUNNERS, *_INTERPRETERS, *knowledge().unread_runners):
             return (), None
         plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
@@ -166,6 +168,8 @@ class _Follower:
 
     def _script(self, path: str, interpreter: str, flags: Sequence[str], task: Task) -> list[Task]:
         """Read a script of the repository. A variable before its path may mean the root, or the caller's folder."""
+        if path.endswith("bin/activate"):  # It belongs to an environment, and starts nothing.
+            return []
         tail = re.sub(r"^\$[^/]*/", "", path)
         folders = [task.folder] if tail == path else [posixpath.dirname(task.file), task.folder, "."]
         file = next(

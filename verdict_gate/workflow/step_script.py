@@ -4,9 +4,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Shell
+from verdict_gate.core.command import RUNNER_TEMP, Shell
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, NotLookedUp, holds_a_secret, substitute
+from verdict_gate.workflow.expressions import (
+    THIS_SYSTEM,
+    Contexts,
+    NotLookedUp,
+    holds_a_secret,
+    substitute,
+    with_folders_as_expressions,
+)
 from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
 from verdict_gate.workflow.shells import SHELL_NAMES, default_shell, named_shell
 
@@ -48,9 +55,9 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
         with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
             env[name] = substitute(text, contexts._replace(env={}))
     env |= {
-        name: kept_from_job[name]
+        name: with_folders_as_expressions(kept_from_job[name], contexts.inherited)
         for name in env
-        if name in kept_from_job and not _is_same(env[name], kept_from_job[name], contexts)
+        if name in kept_from_job
     }
     before_step = contexts._replace(env={**env, **own})
     env |= {name: _variable(name, text, before_step) for name, text in step.env.items() if name not in own}
@@ -78,10 +85,6 @@ def system_of(job: Job, contexts: Contexts) -> str:
     with suppress(NotLookedUp):
         labels = substitute(job.runs_on, contexts).lower()
     return next((system for label, system in _SYSTEMS.items() if label in labels), THIS_SYSTEM)
-
-
-def _is_same(defined: str, inherited: str, contexts: Contexts) -> bool:
-    return defined.replace(WORKSPACE, contexts.inherited.get("GITHUB_WORKSPACE", "")) == inherited
 
 
 def _shell(text: str, job: Job, contexts: Contexts) -> Shell:

@@ -1,7 +1,7 @@
 """One throw-away copy of the tree, with the folders around it that belong to it alone."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,11 +13,11 @@ from verdict_gate.workspace.paths import is_within, lies_in, relative_path
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.removal import remove
 from verdict_gate.workspace.snapshot import Snapshot
-from verdict_gate.workspace.tree import Entry, Tree, folder_entry
+from verdict_gate.workspace.surroundings import PRIVATE, Surroundings
+from verdict_gate.workspace.tree import Entry, Tree, folder_entry, store_content
 from verdict_gate.workspace.variables import build_folders, build_path_in_tree, is_build_variable, redirected
 
-# This folder, beside the copy, takes the place of the build folders that lie outside the user's tree.
-_PRIVATE = ".private"
+_UV_ENVIRONMENT = "UV_PROJECT_ENVIRONMENT"
 
 
 class Kept(NamedTuple):
@@ -30,46 +30,55 @@ class Kept(NamedTuple):
 
 class Copy:
     def __init__(self, snapshot: Snapshot, github_workspace: str, context: Context) -> None:
+        """Until `surround` is called, it has nothing but the snapshot."""
         self._snapshot = snapshot
         self._user = user = snapshot.contents.user
         self._mirror = Mirror(context.new_path("copy"), context)
+        self._archive = context.new_path("moved")
         # The folders keep their names, since some tools take the project's name from them.
         self._name = relative_path(user.root, os.path.dirname(github_workspace))
         self.root = os.path.normpath(os.path.join(self._mirror.root, self._name))
         self.workdir = os.path.normpath(os.path.join(self.root, user.to_repo_path(".")))
         self.github_workspace = os.path.join(self._mirror.root, os.path.basename(github_workspace))
         self._ever_kept = Tree({}, {})  # Each folder as the last baseline that kept it left it.
+        self._kept_paths: set[str] = set()
 
-    def clean_state(self, variables: Iterable[tuple[str, str]] = ()) -> Tree:
-        """Return what `restore` needs in order to make the copy equal to the snapshot, with nothing around it.
+    def write_snapshot(self) -> None:
+        """Write the tree alone, so that its repositories can be made."""
+        self._mirror.restore(self._snapshot.tree.moved_into(self._name, folder_entry(self._user.root)))
+
+    def surround(self, surroundings: Surroundings, variables: Iterable[tuple[str, str]]) -> None:
+        """Work out the clean state: the whole snapshot, with this copy's own environments and temporary folder.
 
         A build folder that one of the variables names is there, but empty, if the user's is there.
         """
-        root = folder_entry(self._user.root)
-        state = self._snapshot.tree.moved_into(self._name, root)
-        state.folders[_PRIVATE] = root
+        folder = folder_entry(self._user.root)
+        self._clean = state = self._snapshot.tree.moved_into(self._name, folder)
+        self.around = surroundings.add_to(state, self._mirror.root, self.root, self._archive)
         for name, value in build_folders(variables):
             if os.path.isabs(value) and os.path.isdir(value):
-                path = relative_path(self._redirected(name, value, "."), self._mirror.root)
-                if path not in state.entries and not state.obstacle(path):
-                    state.folders.update({new: root for new in (path, *ancestors(path)) if new not in state.folders})
-        return state
+                state.insert(self._inner(self._redirected(name, value, ".")), Tree({}, {}), folder)
+        state.entries.update({path: self._moved(path) for path, entry in state.entries.items() if entry.names_paths})
 
-    def restore(self, state: Tree) -> None:
-        self._mirror.restore(state)
+    def restore(self, kept: Kept | None = None, left_over: Collection[str] = ()) -> None:
+        """Undo all that was done in the copy. `left_over` is what a run must not find in its temporary folder."""
+        self._restore(kept.tree if kept else self._clean, left_over)
 
-    def with_earlier_builds(self, clean: Tree, folders: list[str]) -> Tree:
-        """Add to the clean state what earlier baselines built in these folders, so that it is built only once."""
-        paths = self._inner_paths(folders)
-        return clean.overlaid(self._ever_kept.only(paths))
+    def restore_with_earlier_builds(self, folders: list[str], left_over: Collection[str]) -> None:
+        """Keep what earlier baselines built in these folders, so that it is built only once."""
+        paths = self._inner_paths(folders) & self._kept_paths
+        self._restore(
+            self._clean.without(paths).overlaid(self._ever_kept.only(paths)) if paths else self._clean, left_over
+        )
 
-    def keep(self, clean: Tree, folders: list[str]) -> Kept:
+    def keep(self, folders: list[str]) -> Kept:
         """Store the folders as they are now, and return the state that has them."""
         paths, stored = self._inner_paths(folders), Tree({}, {})
         self._mirror.store(paths, stored)
         self._ever_kept = self._ever_kept.without(paths).overlaid(stored)
+        self._kept_paths |= paths
         newest = max((entry.modified_ns for entry in stored.entries.values()), default=0)
-        return Kept(clean.without(paths).overlaid(stored), newest, is_empty=not stored.entries)
+        return Kept(self._clean.without(paths).overlaid(stored), newest, is_empty=not stored.entries)
 
     def apply(self, changes: Changes, dates: PlantDates, after_ns: int) -> None:
         """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
@@ -92,7 +101,11 @@ class Copy:
 
     def redirect(self, variables: Iterable[tuple[str, str]], cwd: str) -> dict[str, str]:
         """Change the variables of a command, so that they lead to the copy. `cwd` is the manifest's key."""
-        return {name: self._redirected(name, value, cwd) for name, value in variables}
+        redirected = {name: self._redirected(name, value, cwd) for name, value in variables}
+        # If this one names something with no stand-in, such as the system's Python, uv would install the copy there.
+        if not is_within(os.path.join(self.root, redirected.get(_UV_ENVIRONMENT, "")), self._mirror.root):
+            del redirected[_UV_ENVIRONMENT]
+        return redirected | {name: value for name, value in self.around.variables.items() if name in redirected}
 
     def to_user_paths(self, text: str) -> str:
         """Replace the copy's path in `text` by the user's, so that findings name files that the user has."""
@@ -100,20 +113,40 @@ class Copy:
         # On Windows, tools also write paths with forward slashes.
         return text.replace(ours, theirs).replace(ours.replace(os.sep, "/"), theirs.replace(os.sep, "/"))
 
+    def _restore(self, state: Tree, left_over: Collection[str]) -> None:
+        paths = {self._inner(os.path.join(self.around.temp, path)) for path in left_over}
+        self._mirror.restore(state.without(paths) if paths else state)
+
+    def _inner(self, full: str) -> str:
+        return relative_path(full, self._mirror.root)
+
+    def _moved(self, path: str) -> Entry:
+        """Make an installed script or link lead to this copy. A link to what the copy lacks is left as it is."""
+        entry, moves = self._clean.entries[path], self.around.moves
+        if not entry.link_target:
+            content = self._clean.read(path) or b""
+            moved = moves.of_content(content)
+            return entry if moved == content else store_content(moved, entry, self._archive)
+        target = moves.of_path(entry.link_target)
+        inner = self._inner(target) if is_within(target, self._mirror.root) else ""
+        if inner not in self._clean.entries and inner not in self._clean.folders and not self._clean.obstacle(inner):
+            return entry
+        return entry._replace(link_target=os.path.relpath(target, os.path.dirname(f"{self._mirror.root}/{path}")))
+
     def _redirected(self, name: str, value: str, cwd: str) -> str:
         if not is_build_variable(name, value):
-            return redirected(name, value, self._user, self.root, self._snapshot.tree.folders)
+            return redirected(name, value, self._user, self.root, self._snapshot.tree.folders, self.around.moves)
         if value.startswith("{report}"):  # That path is fresh for each run.
             return value
         user = self._user
         path = build_path_in_tree(value.replace("{root}", user.workdir), os.path.join(user.workdir, cwd), user)
-        place = os.path.join(self.root, path) if path else os.path.join(self._mirror.root, _PRIVATE, name)
+        place = os.path.join(self.root, path) if path else os.path.join(self._mirror.root, PRIVATE, name)
         return os.path.normpath(place)
 
     def _inner_paths(self, folders: list[str]) -> set[str]:
         """Spell the folders from the mirror's root. One that lies behind a link is not the copy's own."""
         own = (folder for folder in folders if os.path.realpath(os.path.dirname(folder)) == os.path.dirname(folder))
-        paths = {relative_path(folder, self._mirror.root) for folder in own}
+        paths = set(map(self._inner, own))
         return {path for path in paths if not lies_in(path.rpartition("/")[0], paths)}
 
     def _remove_empty_folders(self, path: str) -> None:

@@ -100,7 +100,8 @@ def _copy_fetched_commits(source: str, folder: str) -> None:
 
 
 def _borrow(folder: str, store: str) -> None:
-    _write(folder, "objects/info/alternates", f"{_quoted(store)}\n")
+    # Other libraries for git do not read quotes here, so only a path that needs them gets them.
+    _write(folder, "objects/info/alternates", (_quoted(store) if "\n" in store else store) + "\n")
     os.makedirs(os.path.join(folder, ".git/objects/pack"), exist_ok=True)
 
 

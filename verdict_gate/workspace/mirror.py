@@ -3,18 +3,16 @@
 import os
 import stat
 from collections.abc import Iterable
-from contextlib import ExitStack
-from functools import cache
-from typing import BinaryIO
 
 from verdict_gate.core.limits import MIB
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.paths import is_link, is_real_folder, joined, status_of
-from verdict_gate.workspace.removal import remove
+from verdict_gate.workspace.removal import remove, remove_what_can_be
 from verdict_gate.workspace.tree import Entry, Tree, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 
 _Fingerprint = tuple[int, int, int, int]
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Mirror:
@@ -28,21 +26,19 @@ class Mirror:
     def restore(self, tree: Tree) -> None:
         """Make the folder equal to `tree`, whatever has been rewritten, added or removed in it."""
         intact: set[str] = set()
-        self._remove_changes("", tree, intact)
+        try:
+            self._remove_changes("", tree, intact)
+        except PermissionError:
+            # A container has left a folder that root owns. The whole is given up, and made again at the same path.
+            os.rename(self.root, given_up := self._context.new_path("given-up"))
+            remove_what_can_be(given_up)
+            intact.clear()
+            os.mkdir(self.root)
         for folder in sorted(tree.folders.keys() - intact):
             os.mkdir(f"{self.root}/{folder}")
-        with ExitStack() as open_files:
-            open_archive = cache(lambda path: open_files.enter_context(open(path, "rb")))
-            for path, entry in tree.entries.items():
-                if path in intact:
-                    continue
-                self._context.raise_if_cancelled()
-                full = f"{self.root}/{path}"
-                if entry.link_target:
-                    os.symlink(entry.link_target, full, entry.links_to_folder)
-                else:
-                    _write_file(full, entry, open_archive(entry.archive))
-                self._known[path] = entry, _fingerprint(os.lstat(full))
+        for path, entry in tree.entries.items():
+            if path not in intact:
+                self._write(path, entry)
         for folder, entry in tree.folders.items():
             status = os.lstat(full := f"{self.root}/{folder}")
             if (stat.S_IMODE(status.st_mode), status.st_mtime_ns) != (entry.mode, entry.modified_ns):
@@ -60,8 +56,8 @@ class Mirror:
                     continue
                 if is_link(status):
                     entry = link_entry(full, os.readlink(full))
-                elif not stat.S_ISREG(status.st_mode):  # A socket is of no use once its server has ended.
-                    continue
+                elif not stat.S_ISREG(status.st_mode) or not os.access(full, os.R_OK):
+                    continue  # A socket is of no use once its server has ended, and nor is a file that only root reads.
                 elif not _is_unchanged(full, status, entry, fingerprint):
                     entry = store_file(full, status, archive)
                 tree.add(self.root, path, entry)
@@ -70,6 +66,14 @@ class Mirror:
     def forget(self, path: str) -> None:
         """Have this file written again next time, even if a change to it leaves no trace in its fingerprint."""
         self._known.pop(path, None)
+
+    def _write(self, path: str, entry: Entry) -> None:
+        self._context.raise_if_cancelled()
+        full = f"{self.root}/{path}"
+        if entry.link_target:
+            os.symlink(entry.link_target, full, entry.links_to_folder)
+        if status := os.lstat(full) if entry.link_target else _write_file(full, entry):
+            self._known[path] = entry, _fingerprint(status)
 
     def _remove_changes(self, folder: str, tree: Tree, intact: set[str]) -> None:
         """Remove all below `folder` that differs from `tree`, and add the rest to `intact`."""
@@ -103,7 +107,7 @@ def _is_unchanged(full: str, status: os.stat_result, entry: Entry, known: _Finge
     if os.name != "nt" or entry.link_target:
         return True
     # On Windows, Python gives the time of creation in place of the change time. Only the content can tell.
-    with open(full, "rb") as file, open(entry.archive, "rb") as archive:
+    with open(full, "rb") as file, open(entry.original or entry.archive, "rb") as archive:
         archive.seek(entry.offset)
         return all(chunk == archive.read(len(chunk)) for chunk in iter(lambda: file.read(MIB), b""))
 
@@ -113,14 +117,38 @@ def _fingerprint(status: os.stat_result) -> _Fingerprint:
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _write_file(path: str, entry: Entry, archive: BinaryIO) -> None:
-    archive.seek(entry.offset)
-    with open(path, "xb") as file:
-        for done in range(0, entry.size, MIB):
-            file.write(archive.read(min(MIB, entry.size - done)))
-    set_mode_and_date(path, entry.mode, entry.modified_ns)
+def _write_file(path: str, entry: Entry) -> os.stat_result | None:
+    """Return None if its original is gone, as a running program's temporary file may be.
+
+    This is most of the time that a copy takes, so it makes as few system calls as it can.
+    """
+    try:
+        source = os.open(entry.original or entry.archive, os.O_RDONLY | _BINARY)
+    except FileNotFoundError:
+        if entry.original:
+            return None
+        raise
+    try:
+        file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, entry.mode)
+        try:
+            if entry.offset:
+                os.lseek(source, entry.offset, os.SEEK_SET)
+            left = os.fstat(source).st_size if entry.original else entry.size
+            while left and (data := os.read(source, min(MIB, left))):
+                left -= len(data)
+                while data:
+                    data = data[os.write(file, data) :]
+            if os.name != "nt":
+                set_mode_and_date(file, entry.mode, entry.modified_ns)
+                return os.fstat(file)
+        finally:
+            os.close(file)
+    finally:
+        os.close(source)
+    set_mode_and_date(path, entry.mode, entry.modified_ns)  # Windows can't set those through an open file.
+    return os.lstat(path)
 
 
-def set_mode_and_date(path: str, mode: int, modified_ns: int) -> None:
+def set_mode_and_date(path: str | int, mode: int, modified_ns: int) -> None:
     os.utime(path, ns=(modified_ns, modified_ns))
     os.chmod(path, mode)

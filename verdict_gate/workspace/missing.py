@@ -3,7 +3,9 @@
 import glob
 import os
 import re
+from itertools import chain
 
+from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
 from verdict_gate.workspace.paths import is_within, joined, lies_in, relative_path
@@ -22,7 +24,9 @@ def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str
         for path in git.list_ignored(user.full(folder))
     }
     text = output.replace("\\", "/")
-    absent = {path for path in ignored if path not in snapshot.tree.entries and path not in snapshot.tree.folders}
+    environments = snapshot.contents.environments
+    present = {*snapshot.tree.entries, *snapshot.tree.folders, *chain(*map(ancestors, environments))}
+    absent = {path for path in ignored - present if not lies_in(path, environments) and not user.lies_in_conda(path)}
     return [
         relative_path(user.full(path), user.workdir)
         for path in sorted(absent)

@@ -1,6 +1,8 @@
 """The copies of one gate run. Each job that needs one gets its own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from verdict_gate.core.changes import Changes
@@ -9,12 +11,11 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.copy import Copy, Kept
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
-from verdict_gate.workspace.git import without_repository_variables
 from verdict_gate.workspace.paths import github_workspace
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.repositories import Repositories
 from verdict_gate.workspace.snapshot import Snapshot
-from verdict_gate.workspace.tree import Tree
+from verdict_gate.workspace.surroundings import Surroundings
 
 
 class CopyPool:
@@ -24,18 +25,20 @@ class CopyPool:
         `variables` are all those that a command in a copy will get.
         """
         self._context = context
+        self._variables = variables
         self._dates = PlantDates()
         with copy_errors_as_not_planted():
             self.snapshot = Snapshot(choose_contents(settings, variables, context), context)
             first = self._new_copy()
-            first.restore(first.clean_state())
+            first.write_snapshot()
             self._repositories = Repositories(self.snapshot, first.root, context)
             self._repositories.match_owner(first.root)
             self.git_accepts_only_the_copy = self._repositories.accept_only_the_copy(first.root)
             self.checkout_has_depth_one = self._repositories.has_depth_one
             # This comes after the commit, so that the copy does not track what the user's repository ignores.
             self.snapshot.add_ignored()
-            self._clean = first.clean_state(variables)
+            self._surroundings = Surroundings(self.snapshot.contents, variables, first.root, context)
+            first.surround(self._surroundings, variables)
         self._idle = [first]
 
     @contextmanager
@@ -44,42 +47,50 @@ class CopyPool:
         try:
             copy = self._idle.pop()
         except IndexError:
-            copy = self._new_copy()
+            with copy_errors_as_not_planted():
+                copy = self._new_copy()
+                copy.surround(self._surroundings, self._variables)
         try:
             yield copy
         finally:
             self._idle.append(copy)
 
-    def prepare_baseline(self, copy: Copy, kept_folders: list[str]) -> None:
+    def prepare_baseline(self, copy: Copy, kept_folders: list[str], left_over: Collection[str]) -> None:
         with copy_errors_as_not_planted():
-            self._restore(copy, copy.with_earlier_builds(self._clean, kept_folders))
+            copy.restore_with_earlier_builds(kept_folders, left_over)
+            self._repositories.match_owner(copy.root)
 
     def keep(self, copy: Copy, kept_folders: list[str]) -> Kept:
         """Store the folders as the baseline left them."""
         with copy_errors_as_not_planted():
-            return copy.keep(self._clean, kept_folders)
+            return copy.keep(kept_folders)
+
+    def left_over_in(self, output: str, copy: Copy) -> set[str]:
+        """List the paths of the temporary folder of which a failed run says that they exist already."""
+        lines = (line for line in output.splitlines() if "exists" in line.lower())
+        words = (word for line in lines for word in re.split(r"[\s:'\"`\u2018\u2019]+", line))
+        paths = {posixpath.normpath(word.removeprefix(f"{copy.around.temp}/")) for word in words}
+        temp = self._surroundings.temp.tree
+        return {path for path in paths if path in temp.entries or path in temp.folders}
 
     def prepare_plant(
-        self, copy: Copy, kept: Kept | None, changes: Changes, *, commits: bool, cuts_history: bool
+        self,
+        copy: Copy,
+        kept: Kept | None,
+        left_over: Collection[str],
+        changes: Changes,
+        *,
+        commits: bool,
+        cuts_history: bool,
     ) -> None:
         with copy_errors_as_not_planted():
-            self._restore(copy, kept.tree if kept else self._clean)
+            copy.restore(kept, left_over)
+            self._repositories.match_owner(copy.root)
             copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
             self._repositories.record_plant(copy.root, changes.after, commits=commits)
             if cuts_history:
                 self._repositories.cut_history(copy.root)
 
-    def _restore(self, copy: Copy, state: Tree) -> None:
-        copy.restore(state)
-        self._repositories.match_owner(copy.root)
-
     def _new_copy(self) -> Copy:
         workspace = github_workspace(self.snapshot.contents.user.root, self._context.env)
         return Copy(self.snapshot, workspace, self._context)
-
-
-def inherited_variables(env: Mapping[str, str]) -> dict[str, str]:
-    """Return the job's variables, without those that would aim a tool at the user's repository or environment."""
-    inherited = without_repository_variables(env)
-    inherited.pop("UV_PROJECT_ENVIRONMENT", None)  # With it, `uv run` would install the copy there.
-    return inherited

@@ -31,11 +31,11 @@ class Repositories:
         self._git = Git(context)
         self._user, self._listings = snapshot.contents.user, snapshot.contents.repositories
         self._unwatched: set[str] = set()
-        links = self._by_repository(self._user.linked)
+        apart = self._by_repository([*self._user.linked, *snapshot.contents.packages, *snapshot.contents.environments])
         for folder in reversed(self._listings):  # A submodule's commit is part of the one around it.
             in_copy = os.path.join(first_root, folder)
             make_repository(self._git, self._user.full(folder), in_copy)
-            exclude(in_copy, links[folder])
+            exclude(in_copy, apart[folder])
             self._overlook_differences(folder, in_copy, snapshot)
             if self._commit_uncommitted_work(folder, in_copy):
                 share_objects(in_copy, context.new_path("objects"))

@@ -2,50 +2,27 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from threading import Thread
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-from verdict_gate.workspace.paths import is_real_folder
-from verdict_gate.workspace.removal import remove
+from verdict_gate.workspace.removal import remove_what_can_be
 
-_REMOVAL_THREADS = 16
+
+def runner_temp(env: Mapping[str, str]) -> str:
+    """Return the real path of the job's temporary folder. It is empty if there is none."""
+    folder = env.get("RUNNER_TEMP", "")
+    return os.path.realpath(folder) if os.path.isdir(folder) else ""
 
 
 @contextmanager
-def scratch_folder() -> Iterator[str]:
-    """Make the folder, and remove it afterwards. Its path holds no link, so tools print it as the gate spells it."""
-    folder = os.path.realpath(tempfile.mkdtemp(prefix="verdict-gate-"))
+def scratch_folder(env: Mapping[str, str]) -> Iterator[str]:
+    """Make the folder, and remove it afterwards. Its path holds no link, so tools print it as the gate spells it.
+
+    On a runner it lies in the job's temporary folder, since /tmp may be a small disk in memory there.
+    """
+    parent = runner_temp(env) if env.get("GITHUB_ACTIONS") == "true" else ""
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="verdict-gate-", dir=parent or None))
     try:
         yield folder
     finally:
-        # If a folder can't be read or a thread can't be started, `remove` still does the whole job.
-        with suppress(OSError, RuntimeError):
-            _remove_files_in_parallel(list(_folders_below(folder)))
-        with suppress(OSError):
-            remove(folder)
-
-
-def _folders_below(folder: str) -> Iterator[str]:
-    for child in list(os.scandir(folder)):
-        if child.is_dir(follow_symlinks=False) and is_real_folder(child.stat(follow_symlinks=False)):
-            yield child.path
-            yield from _folders_below(child.path)
-
-
-def _remove_files_in_parallel(folders: list[str]) -> None:
-    """Remove the files on several threads. Each removal may wait for the disk, and a cancelled gate has seconds."""
-    shares = [folders[number::_REMOVAL_THREADS] for number in range(_REMOVAL_THREADS)]
-    threads = [Thread(target=_remove_files, args=(share,)) for share in shares if share]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-
-
-def _remove_files(folders: list[str]) -> None:
-    for folder in folders:
-        with suppress(OSError):
-            for name in os.listdir(folder):
-                with suppress(OSError):
-                    os.remove(os.path.join(folder, name))
+        remove_what_can_be(folder)

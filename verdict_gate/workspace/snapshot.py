@@ -1,20 +1,25 @@
 """The user's tree as it was when the gate began. Every copy is made from it, and reset to it."""
 
 import os
+import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import Contents
-from verdict_gate.workspace.paths import is_link, is_real_folder, is_within, status_of
-from verdict_gate.workspace.tree import Tree, link_entry, store_file
+from verdict_gate.workspace.installed import list_installed
+from verdict_gate.workspace.paths import is_link, is_real_folder, is_within, joined, lies_in, status_of
+from verdict_gate.workspace.tree import Tree, folder_entry, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 
 # A link to one of the user's own packages lies at FOLDER/NAME or FOLDER/@SCOPE/NAME.
 _PACKAGE_DEPTH = 2
 # In node_modules, these folders hold packages or links to them, as an @SCOPE does.
 _FOLDERS_OF_PACKAGES = (".bin", ".pnpm", ".store", ".bun", ".deno", "node_modules")
+# An installer writes full paths into its own records at the top of node_modules, and into the scripts in each `.bin`.
+_NAMES_PATHS = re.compile(r"^[^/]+$|\.bin/[^/]+$")
 
 
 class Snapshot:
@@ -29,15 +34,24 @@ class Snapshot:
         self._stored = {"."}  # Every path that the copy has for itself, and not as a link to the user's.
         self.tree.add_folder(self._user.root, self._user.to_repo_path("."))
         self.add(self._user.root, contents.files)
+        # A project may commit its packages. They are never swept, but git must see if a step changes them.
+        tracked = (
+            joined(folder, path) for folder, listing in contents.repositories.items() for path in listing.tracked
+        )
+        self.add(
+            self._user.root, [path for path in tracked if "node_modules/" in path and lies_in(path, contents.packages)]
+        )
         for path in filter(self._user.holds, context.unwritten):
             self.tree.add_new_file(self._user.to_repo_path(path), context.unwritten[path], self._archive)
 
     def add_ignored(self) -> None:
         """Store the ignored files that the copy needs all the same, and the links to those that stay."""
-        self.add(self._user.root, self.contents.copied)
+        for folder in self.contents.packages:
+            self._add_installed(folder)
+        self.add(self._user.root, [*self.contents.copied, *self._behind_package_links()])
         for path in sorted(self._user.linked):
             if os.path.basename(path) == "node_modules" and os.path.isdir(self._user.full(path)):
-                self._add_packages(path)
+                self._link_packages(path)
             else:
                 self._add_link_to_original(path, _PACKAGE_DEPTH)
 
@@ -52,7 +66,8 @@ class Snapshot:
                     continue
                 self._stored.update((path, *ancestors(path)))
                 if stat.S_ISREG(status.st_mode):
-                    self.tree.add(source, path, store_file(full, status, archive))
+                    with suppress(PermissionError):  # No step can read it either. A container leaves such files.
+                        self.tree.add(source, path, store_file(full, status, archive))
                 elif is_link(status):
                     self._add_link(path)
                 elif is_real_folder(status):
@@ -60,8 +75,21 @@ class Snapshot:
                 else:  # A socket or a pipe can't be copied.
                     self.tree.add(source, path, link_entry(full, full))
 
-    def _add_packages(self, folder: str) -> None:
-        """Store a node_modules folder in which each package is a link of its own.
+    def _add_installed(self, folder: str) -> None:
+        real = os.path.realpath(self._user.full(folder))
+        self.tree.add_folder(self._user.root, folder.rpartition("/")[0])
+        self.tree.insert(folder, list_installed(real, names_paths=_NAMES_PATHS.search), folder_entry(real))
+
+    def _behind_package_links(self) -> Iterator[str]:
+        """Yield what a package's link leads to in the tree and git ignores, such as a workspace's built program."""
+        links = (path for path, entry in self.tree.entries.items() if entry.link_target and path not in self._stored)
+        for real in {os.path.realpath(self._user.full(link)) for link in links}:
+            path = self._user.to_repo_path(real) if self._user.holds(real) else "."
+            if path not in self._stored and not lies_in(path, self.contents.packages):
+                yield from self._user.walk(path).paths
+
+    def _link_packages(self, folder: str) -> None:
+        """Store a node_modules folder that `workspace.link` names, in which each package is a link of its own.
 
         An installer that empties or replaces the folder then removes only those links. The rest of the folder is
         copied, since tools write their caches there.
@@ -74,7 +102,7 @@ class Snapshot:
             path = f"{folder}/{name}"
             status = os.lstat(self._user.full(path))
             if is_real_folder(status) and (name.startswith("@") or name in _FOLDERS_OF_PACKAGES):
-                self._add_packages(path)
+                self._link_packages(path)
             elif is_link(status) or (is_real_folder(status) and not name.startswith(".")):
                 self._add_link_to_original(path, 0)
             else:
@@ -118,7 +146,7 @@ class Snapshot:
         folder, target, root = os.path.dirname(link), os.readlink(link), self._user.root
         next_step = os.path.normpath(os.path.join(folder, target))
         if is_within(next_step, root):
-            if self._user.environment_around(self._user.to_repo_path(next_step)):
+            if self._user.lies_in_conda(self._user.to_repo_path(next_step)):
                 return next_step
             if not os.path.isabs(target):
                 return target

@@ -24,6 +24,10 @@ class Entry(NamedTuple):
     size: int = 0
     link_target: str = ""
     links_to_folder: bool = False
+    original: str = ""  # A file that is in no archive is read from here.
+    names_paths: bool = (
+        False  # Whether its content or its target may name the user's folders, where a copy has its own.
+    )
 
 
 class Tree(NamedTuple):
@@ -44,7 +48,7 @@ class Tree(NamedTuple):
             return None
         if entry.link_target:
             return os.fsencode(entry.link_target)
-        with open(entry.archive, "rb") as archive:
+        with open(entry.original or entry.archive, "rb") as archive:
             archive.seek(entry.offset)
             return archive.read(entry.size)
 
@@ -60,11 +64,16 @@ class Tree(NamedTuple):
 
     def add_new_file(self, path: str, content: bytes, archive_path: str) -> None:
         """Add a file that is on no disk, with the folders that it lacks."""
-        with open(archive_path, "ab") as archive:
-            self.entries[path] = Entry(0o644, time.time_ns(), archive_path, archive.tell(), len(content))
-            archive.write(content)
+        self.entries[path] = store_content(content, Entry(0o644, time.time_ns()), archive_path)
         for folder in ancestors(path):
             self.folders.setdefault(folder, Entry(0o755, time.time_ns()))
+
+    def insert(self, path: str, inner: "Tree", entry: Entry) -> None:
+        """Add a whole tree as the folder `path`. `entry` describes that, and any new folder that leads to it."""
+        if path not in self.entries and not self.obstacle(path):
+            moved = inner.moved_into(path, entry)
+            self.entries.update(moved.entries)
+            self.folders.update({folder: own for folder, own in moved.folders.items() if folder not in self.folders})
 
     def without(self, folders: Container[str]) -> "Tree":
         return Tree(*({path: own for path, own in part.items() if not lies_in(path, folders)} for part in self))
@@ -98,6 +107,14 @@ def store_file(path: str, status: os.stat_result, archive: BinaryIO) -> Entry:
     with open(path, "rb", buffering=0) as file:
         shutil.copyfileobj(file, archive)
     return Entry(stat.S_IMODE(status.st_mode), status.st_mtime_ns, archive.name, offset, archive.tell() - offset)
+
+
+def store_content(content: bytes, like: Entry, archive_path: str) -> Entry:
+    """Store a file that has this content, and the mode and the date of another."""
+    with open(archive_path, "ab") as archive:
+        offset = archive.tell()
+        archive.write(content)
+    return Entry(like.mode, like.modified_ns, archive_path, offset, len(content))
 
 
 def link_entry(path: str, target: str) -> Entry:

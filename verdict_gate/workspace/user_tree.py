@@ -1,4 +1,4 @@
-"""The user's own tree, which the gate only reads, and the parts of it that never go into a copy."""
+"""The user's own tree, which the gate only reads, and the parts of it that are not copied file by file."""
 
 import os
 from collections.abc import Container, Iterator
@@ -7,14 +7,12 @@ from typing import NamedTuple
 from verdict_gate.core.folders import ancestors
 from verdict_gate.workspace.paths import is_real_folder, is_within, joined, relative_path, status_of
 
-# An environment of venv or of conda has one of the marks, and one of the signs that it is more than a test's fixture.
-ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
-_ENVIRONMENT_SIGNS = ("bin/python", "Scripts/python.exe", "conda-meta")
+VENV_MARK, CONDA_MARK = "pyvenv.cfg", "conda-meta/history"
 
 
 class Walked(NamedTuple):
     paths: list[str]
-    staying: list[str]  # The linked folders and the environments, which were not entered.
+    apart: list[str]  # The linked folders, the environments and each node_modules, which were not entered.
 
 
 class UserTree(NamedTuple):
@@ -24,7 +22,6 @@ class UserTree(NamedTuple):
     workdir: str
     scratch: str
     linked: frozenset[str] = frozenset()  # The paths for which the copy has links to the originals.
-    links_packages: bool = False  # Whether that also goes for any other node_modules folder that turns up.
 
     def full(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -36,21 +33,25 @@ class UserTree(NamedTuple):
     def holds(self, full: str) -> bool:
         return is_within(full, self.root) and not is_within(full, self.scratch)
 
-    def environment_around(self, path: str) -> str | None:
-        """Find the virtual environment that `path` is, or lies in."""
-        return next((folder for folder in (path, *ancestors(path)) if is_environment(self.full(folder))), None)
+    def lies_in_conda(self, path: str) -> bool:
+        return any(is_conda(self.full(folder)) for folder in (path, *ancestors(path)))
 
     def linked_packages(self) -> list[str]:
         """List the linked node_modules folders. The copy has each as a folder of its own, with a link for a package."""
         return sorted(path for path in self.linked if os.path.basename(path) == "node_modules")
 
     def stays(self, path: str, folders_in_copy: Container[str] = ()) -> bool:
-        """Whether `path` is used where it is, because it lies in a linked folder or in a virtual environment.
+        """Whether `path` is used where it is, because it lies in a linked folder or in an environment of conda.
 
         A linked folder does not count if the copy has a folder of links in its place, as some may lead to the plant.
         """
-        is_linked = any(self._is_linked(own) and own not in folders_in_copy for own in (path, *ancestors(path)))
-        return is_linked or self.environment_around(path) is not None
+        is_linked = any(own in self.linked and own not in folders_in_copy for own in (path, *ancestors(path)))
+        return is_linked or self.lies_in_conda(path)
+
+    def is_installed(self, path: str) -> bool:
+        """Whether `path` is a node_modules folder or an environment."""
+        full = self.full(path)
+        return os.path.basename(path) == "node_modules" or is_venv(full) or is_conda(full)
 
     def walk(self, top: str, depth: int = -1) -> Walked:
         """List `top` and what is below it, whether or not git ignores it, except for repositories and bytecode."""
@@ -60,8 +61,8 @@ class UserTree(NamedTuple):
             full = self.full(path)
             if not (status := status_of(full)) or not self.holds(full):
                 continue
-            if self._is_linked(path) or (path and is_real_folder(status) and is_environment(full)):
-                walked.staying.append(path)
+            if path in self.linked or (path and is_real_folder(status) and self.is_installed(path)):
+                walked.apart.append(path)
                 continue
             if path:
                 walked.paths.append(path)
@@ -70,16 +71,16 @@ class UserTree(NamedTuple):
                 waiting += [(joined(path, name), depth - 1) for name in names]
         return walked
 
-    def _is_linked(self, path: str) -> bool:
-        return path in self.linked or (self.links_packages and os.path.basename(path) == "node_modules")
+
+def is_venv(folder: str) -> bool:
+    """Whether it is a virtual environment. One with no Python is only a test's fixture."""
+    pythons = (os.path.join(folder, name) for name in ("bin/python", "Scripts/python.exe"))
+    return os.path.lexists(os.path.join(folder, VENV_MARK)) and any(map(os.path.lexists, pythons))
 
 
-def is_environment(folder: str) -> bool:
-    """An environment's scripts name its folder, so a tool that used a copied one would change the original."""
-    return all(
-        any(os.path.lexists(os.path.join(folder, name)) for name in names)
-        for names in (ENVIRONMENT_MARKS, _ENVIRONMENT_SIGNS)
-    )
+def is_conda(folder: str) -> bool:
+    """Such an environment is a whole installation, whose compiled programs name its folder. It works only there."""
+    return os.path.lexists(os.path.join(folder, CONDA_MARK))
 
 
 def walk_all(root: str, path: str) -> Iterator[str]:
@@ -87,6 +88,6 @@ def walk_all(root: str, path: str) -> Iterator[str]:
     full = os.path.join(root, path)
     if status := status_of(full):
         yield path
-        if is_real_folder(status):
+        if is_real_folder(status) and os.access(full, os.R_OK | os.X_OK):
             for name in os.listdir(full):
                 yield from walk_all(root, f"{path}/{name}")

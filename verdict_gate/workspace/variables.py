@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from verdict_gate.core.folders import ancestors
 from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
+from verdict_gate.workspace.moves import Moves
 from verdict_gate.workspace.paths import is_link, is_within, lies_in
 from verdict_gate.workspace.user_tree import UserTree, Walked
 
@@ -13,15 +14,20 @@ from verdict_gate.workspace.user_tree import UserTree, Walked
 _SET_BY_THE_SHELL = ("PWD", "OLDPWD", "_")
 
 
-def redirected(name: str, value: str, user: UserTree, copy_root: str, folders_in_copy: Container[str]) -> str:
-    """Change a path, or a list of paths, so that it leads to the copy wherever it led to the user's tree."""
+def redirected(
+    name: str, value: str, user: UserTree, copy_root: str, folders_in_copy: Container[str], moves: Moves
+) -> str:
+    """Change a path, or a list of paths, so that it leads to the copy wherever it led to a folder of the user's."""
 
     def in_copy(full: str) -> str:
-        paths = _paths_in_tree(full, user, folders_in_copy)
-        if not paths or (name in ("HOME", "USERPROFILE") and paths[0] == "."):
+        if not os.path.isabs(full):
             return full
         ending = os.sep if full.endswith(("/", os.sep)) else ""
-        return os.path.normpath(os.path.join(copy_root, paths[0])) + ending
+        if paths := _paths_in_tree(full, user, folders_in_copy):
+            is_home = name in ("HOME", "USERPROFILE") and paths[0] == "."
+            return full if is_home else os.path.normpath(os.path.join(copy_root, paths[0])) + ending
+        moved = moves.of_path(full)
+        return full if moved == full or any(map(user.holds, _spellings(full))) else moved + ending
 
     return os.pathsep.join(map(in_copy, _split(value, user)))
 
@@ -57,7 +63,7 @@ def content_named_by(variables: Iterable[tuple[str, str]], user: UserTree, files
     content, done = Walked([], []), set[str]()
     unignored = {*files, *(folder for path in files for folder in ancestors(path))} if waiting else set()
     while waiting:
-        top = _whole_installation(waiting.pop(), unignored)
+        top = _whole_installation(waiting.pop(), unignored, user)
         if lies_in(top, done) or ".git" in top.split("/") or is_within(user.workdir, os.path.normpath(user.full(top))):
             continue
         done.add(top)
@@ -67,8 +73,7 @@ def content_named_by(variables: Iterable[tuple[str, str]], user: UserTree, files
         content.paths.extend(
             found if walked.paths else (path for path in ancestors(top) if os.path.isdir(user.full(path)))
         )
-        # Beside a project's sources, a linked environment would have the planted project installed into it.
-        content.staying.extend(walked.staying if top not in unignored else ())
+        content.apart.extend(walked.apart)
         waiting += _link_targets(walked.paths, user)
     return content
 
@@ -81,21 +86,22 @@ def _split(value: str, user: UserTree) -> list[str]:
 
 def _paths_in_tree(full: str, user: UserTree, folders_in_copy: Container[str] = ()) -> list[str]:
     """List where an absolute path leads in the tree: by its own last name, and then through any link of that name."""
-    if not os.path.isabs(full):
-        return []
-    folder, name = os.path.split(full)
-    spellings = (
-        os.path.normpath(full),
-        os.path.normpath(os.path.join(os.path.realpath(folder), name)),
-        os.path.realpath(full),
-    )
+    spellings = _spellings(full) if os.path.isabs(full) else ()
     if any(user.holds(spelling) and user.stays(user.to_repo_path(spelling), folders_in_copy) for spelling in spellings):
         return []
     return [user.to_repo_path(spelling) for spelling in spellings[1:] if user.holds(spelling)]
 
 
-def _whole_installation(path: str, unignored: set[str]) -> str:
-    """Widen an ignored `bin`, or a program in it, to the folder above, where programs look for their other files."""
+def _spellings(full: str) -> tuple[str, ...]:
+    folder, name = os.path.split(full)
+    with_real_folder = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    return os.path.normpath(full), with_real_folder, os.path.realpath(full)
+
+
+def _whole_installation(path: str, unignored: set[str], user: UserTree) -> str:
+    """Widen a path to the installed folder around it, or an ignored `bin` to the folder above, which has its files."""
+    if around := [folder for folder in ancestors(path) if user.is_installed(folder)]:
+        return around[-1]
     for folder in (path, path.rpartition("/")[0]):
         above, _, name = folder.rpartition("/")
         if name == "bin" and above and above not in unignored:

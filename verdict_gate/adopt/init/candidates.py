@@ -1,5 +1,6 @@
 """From the workflows' check steps, or from given commands, to a draft for each tool that has no control."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -13,13 +14,14 @@ from verdict_gate.adopt.init.draft import Choice, Draft
 from verdict_gate.adopt.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
 from verdict_gate.adopt.init.manifest_file import OldManifest
 from verdict_gate.adopt.init.manifest_text import load_drafts
-from verdict_gate.adopt.init.prerequisites import what_it_needs
 from verdict_gate.core.problem import UsageError
 from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.sweep_files import as_glob
 from verdict_gate.core.text import quote
+from verdict_gate.gate.run_fields import local_fields
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.stock import stock_of
+from verdict_gate.process.context import Context
 from verdict_gate.workflow.bypass import (
     Bypassed,
     Unreadable,
@@ -29,13 +31,17 @@ from verdict_gate.workflow.bypass import (
     is_never_true,
     locate,
 )
-from verdict_gate.workflow.contents import Contents, Use, contents_of, contents_of_script
+from verdict_gate.workflow.contents import Contents, Use, action_name, contents_of, contents_of_script
 from verdict_gate.workflow.expressions import Contexts, bare
+from verdict_gate.workflow.install_target import Machine
+from verdict_gate.workflow.knowledge import knowledge
 from verdict_gate.workflow.matrix import Leg, legs_of, may_be
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.outside import reach_outside
+from verdict_gate.workflow.needs import what_it_lacks
+from verdict_gate.workflow.outside import reaches_outside
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step_script import Refused, step_script
+from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
 _OR_GIVE_THE_COMMAND = "Or prove the command by itself, with `init --run`."
@@ -43,13 +49,16 @@ _WRITE_A_PLANT = "Add a `plant` that it must catch, correct `finding` to what it
 
 
 class Drafter:
-    """It reads files, and runs nothing. `folder` is the working directory, from the repository's root."""
+    """It reads files, and runs nothing of the project's."""
 
-    def __init__(self, old: OldManifest, repository: Repository, folder: str, env: Mapping[str, str]) -> None:
+    def __init__(self, old: OldManifest, repository: Repository, context: Context, *, may_run_unread: bool) -> None:
+        """With `may_run_unread`, a task runner that can't be followed does not hold a step back."""
         self._old = old
         self._repository = repository
-        self._folder = folder
-        self._env = env
+        self._folder = relative_path(context.workdir, repository.root)
+        self._env = {**local_fields(context), **context.env}
+        self._may_run_unread = may_run_unread
+        self._linked = tuple(os.path.normpath(os.path.join(context.workdir, path)) for path in old.linked)
         self._ids = {control.id for control in old.controls}
         self._negative = [control for control in old.controls if control.expect is Expect.DETECTED]
 
@@ -60,7 +69,7 @@ class Drafter:
             controls = [control for control in self._negative if control.checker.command.run == command]
             for tool in _lacking_a_control(tools, controls):
                 draft = self._draft(tool or _as_name(command), tool, contents.uses)._replace(run=command)
-                yield draft._replace(skip=_reaches_outside(contents) or self._why_no_sweep(draft))
+                yield draft._replace(skip=self._reaches_outside(contents, {}) or self._why_no_sweep(draft))
 
     def for_steps(self, steps: Sequence[SeenStep]) -> Iterator[Draft]:
         by_job, controls = defaultdict[tuple[str, str], list[SeenStep]](list), self._controls_by_step()
@@ -108,12 +117,18 @@ class Drafter:
             except Refused as refused:
                 yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
             else:
-                like_it = [other for other in legs if may_be(other, pinned)]
+                like_it = contents_of(
+                    located, [one for one in legs if may_be(one, pinned)], self._repository, self._env
+                )
+                contexts = Contexts(leg, True, {}, self._env)
+                lack = what_it_lacks(located, contexts, contents, self._repository, is_own_job=False)
                 obstacles = (
-                    _reaches_outside(contents_of(located, like_it, self._repository)),
-                    *what_it_needs(located, leg, contents, earlier, self._env),
+                    lack and f"The step {lack} Remove `skip` to let the gate's step in that job try it.",
+                    self._reaches_outside(like_it, {**located.job_env, **located.step.env}),
+                    _follows_a_download(earlier),
                     _is_for_another_system(located, leg),
                     self._why_no_sweep(draft),
+                    "" if self._may_run_unread else _has_an_unread_runner(like_it, draft),
                 )
                 yield draft._replace(skip=next(filter(None, obstacles), ""))
 
@@ -147,6 +162,13 @@ class Drafter:
     def _unused_id(self, wanted: str) -> str:
         names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         return next(name for name in names if name not in self._ids)
+
+    def _reaches_outside(self, contents: Contents, step_env: Mapping[str, str]) -> str:
+        """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
+        machine = Machine(self._repository.root, {**self._env, **step_env}, self._linked)
+        if not (reach := next(reaches_outside(contents.commands, machine), None)):
+            return ""
+        return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
 
     def _why_no_sweep(self, draft: Draft) -> str:
         """A check that seems unable to fail is tried even with no fault, since its control must be red."""
@@ -193,12 +215,21 @@ def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
     return tuple(dict.fromkeys([*choices, Choice(stock.other_files)]))
 
 
-def _reaches_outside(contents: Contents) -> str:
-    if not (reach := reach_outside(contents.commands)):
+def _follows_a_download(earlier: Sequence[SeenStep]) -> str:
+    for seen in earlier:
+        by_action = knowledge().artifact_actions.search(action_name(seen.located.step))
+        if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in seen.contents.commands):
+            advice = "Name its files in `workspace.copy`, and remove `skip`."
+            return f"The step comes after {quote(seen.located.step.label)}, which downloads an artifact. {advice}"
+    return ""
+
+
+def _has_an_unread_runner(contents: Contents, draft: Draft) -> str:
+    if not contents.unfollowed:
         return ""
     return (
-        f"It reaches outside the copy, since {quote(reach[0])} {reach[1]}. Move that command to a step of its own, "
-        "delete this control, and run `init` again."
+        f"The gate can't tell what {quote(contents.unfollowed[0].text)} runs, which may reach outside the copy. "
+        f"If it does not, delete this control, and run {quote(f'init --only {draft.id}')}."
     )
 
 

@@ -48,6 +48,8 @@ class InitLog:
     def finished(self, result: Result) -> None:
         outcome = f"{plural(len(result.blind), 'file')} blind" if result.blind else result.outcome
         self._console.line("tried", f"{result.id}: {outcome} ({duration(result.seconds)})")
+        if result.has_changed_the_tree:
+            self._console.line("warning", f"{result.id}: {result.warning}", Category.SKIPPED)
 
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:
         self._console.waiting(done, total, running, seconds)
@@ -91,7 +93,7 @@ class InitLog:
         if draft.sweeps_other_files:
             first = draft.given_up[0].result.reason
             self._console.line("warning", f"{draft.id}: Its usual files are not proved. {first}", Category.SKIPPED)
-        if result.warning:
+        if result.warning and not result.has_changed_the_tree:
             self._console.line("warning", f"{draft.id}: {result.warning}", Category.SKIPPED)
 
 
@@ -102,5 +104,7 @@ def red_controls(drafts: Sequence[Draft], steps: Sequence[AuditedStep]) -> dict[
 
 
 def _evidence(result: Result | None) -> list[str]:
-    has_output = result and result.output.strip() and result.outcome is not Outcome.MISSED
-    return split_lines(result.output.rstrip())[-_LAST_LINES:] if result and has_output else []
+    """Show what the `skip` leaves out: the gate's own reason, and the end of the output."""
+    if not result or result.outcome is Outcome.MISSED:
+        return []
+    return [result.reason, *(split_lines(result.output.rstrip())[-_LAST_LINES:] if result.output.strip() else ())]

@@ -18,6 +18,7 @@ class OldManifest(NamedTuple):
     manifest: Manifest | None = None  # It is None if the file has no control yet.
     has_workspace: bool = False
     checkers: tuple[str, ...] = ()  # The names of its own `[checker.NAME]` tables.
+    linked: tuple[str, ...] = ()  # Its `workspace.link`.
 
     @property
     def controls(self) -> tuple[Control, ...]:
@@ -44,7 +45,9 @@ def read_old_manifest(path: str) -> OldManifest:
     # What was begun is checked with a control after it, since a manifest with none is an error.
     manifest = loads(f'{text}\n[[control]]\nid = "a"\nrun = "a"\nexpect = "pass"\n' if is_only_begun else text, path)
     has_workspace, checkers = "workspace" in document, tuple(document.get("checker", ()))
-    return OldManifest(path, content, None if is_only_begun else manifest, has_workspace, checkers)
+    return OldManifest(
+        path, content, None if is_only_begun else manifest, has_workspace, checkers, manifest.workspace.link
+    )
 
 
 def require_room_to_append(old: OldManifest) -> None:

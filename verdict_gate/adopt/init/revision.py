@@ -1,18 +1,19 @@
-"""What the result of one trial means for a draft: it holds, it is changed and tried again, or it is settled."""
+"""What the result of one trial means for a draft: it holds, it is changed and tried again, or it is settled.
+
+A `skip` goes into the manifest, which is committed. So it never quotes what a tool printed, and only the log does.
+"""
 
 import re
 from collections.abc import Container
 
 from verdict_gate.adopt.init.draft import Choice, Draft, Trial
-from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.outcome import OUTCOMES, Outcome
 from verdict_gate.core.result import Result
-from verdict_gate.core.text import last_line, quote, sentences, shorten
+from verdict_gate.core.text import quote, sentences
 
 _TRY_AGAIN = "Then delete this control, and run `init` again."
-_NOT_INSTALLED = r"(?im)^.*(?:: not found|command not found|No module named|no such command|is not recognized).*$"
-_SHELLS_OWN_PLACE = r"^\S*sh: (?:line )?\d+: "
+_NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127
-_LONGEST_LINE = 120
 
 
 def revised(draft: Draft, result: Result, proved_tools: Container[str], *, may_copy: bool) -> Draft:
@@ -63,7 +64,9 @@ def _with_next_choice(draft: Draft, result: Result, *, is_last: bool) -> Draft:
     draft = draft._replace(choices=draft.choices and (choice,), result=result)
     if passed:
         return draft._replace(why_red=_why_red(result))
-    return skipped(draft, sentences("No stock fault proves it.", _without_other_faults(result), "Then remove `skip`."))
+    outcome = f"With the first it is {quote(result.outcome)}: {OUTCOMES[result.outcome].description}."
+    advice = "To see why, or once the control has a fault that suits it, remove `skip`."
+    return skipped(draft, f"No stock fault proves it. {outcome} {advice}")
 
 
 def _why_red(result: Result) -> str:
@@ -79,15 +82,9 @@ def _without_other_faults(result: Result) -> str:
 
 
 def _why_the_baseline_failed(result: Result) -> str:
-    """The gate's own reason speaks to a control's author, so a plain failure gets a shorter one."""
-    if result.lack.advice or not result.exit:
-        return sentences(result.reason, _TRY_AGAIN)
-    absent = re.search(_NOT_INSTALLED, result.output)
-    line = absent[0].strip() if absent else next(iter(result.findings), last_line(result.output))
-    said = shorten(re.sub(_SHELLS_OWN_PLACE, "", line), _LONGEST_LINE)
-    if said and (absent or result.exit == _NOT_FOUND):
-        return f"Something that the check needs is not installed here ({quote(said)}). Install it. {_TRY_AGAIN}"
-    failed = (
-        f"The baseline fails here, with no fault planted: it exits {result.exit}{said and f' after {quote(said)}'}."
-    )
-    return f"{failed} Make the check pass. {_TRY_AGAIN}"
+    if result.lack.advice:
+        return f"The baseline fails here, with no fault planted. {result.lack.advice} {_TRY_AGAIN}"
+    if result.exit == _NOT_FOUND or re.search(_NOT_INSTALLED, result.output):
+        return f"Something that the check needs is not installed here. Install it. {_TRY_AGAIN}"
+    ending = "does not come to its end" if result.exit is None else f"exits {result.exit}"
+    return f"The baseline fails here, with no fault planted: it {ending}. Make the check pass. {_TRY_AGAIN}"

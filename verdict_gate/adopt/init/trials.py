@@ -1,7 +1,6 @@
 """Trying the drafts in rounds. Each round loads and runs the very text that would be written."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
@@ -26,8 +25,8 @@ _UNSETTLED = "Its results differ from run to run. Find out why, delete this cont
 class Interrupted(Exception):
     """The trials were cancelled, or the machine failed, so they say nothing about the checks."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, *problems: Problem) -> None:
+        self.problems = problems
 
 
 class RoundProgress(Progress, Protocol):
@@ -70,22 +69,11 @@ def _run(
     chosen: Sequence[Draft], drafts: Sequence[Draft], old: OldManifest, context: Context, progress: Progress
 ) -> dict[str, Result]:
     content, manifest = load_drafts(drafts, old)
-    with scratch_folder() as scratch:  # Each round has its own, so that only one copy takes up room.
+    with scratch_folder(context.env) as scratch:  # Each round has its own, so that only one copy takes up room.
         unwritten = {os.path.realpath(old.path): content}
         context = context._replace(scratch=scratch, manifest_path=old.path, unwritten=unwritten)
         run = run_gate(select_drafts(chosen, manifest, context), context, progress=progress)
-    for problem in (*run.problems, *(Problem(result.reason) for result in run.results if result.has_no_copy)):
-        raise Interrupted(problem)
-    return {result.id: _without_local_paths(result, context) for result in run.results}
-
-
-def _without_local_paths(result: Result, context: Context) -> Result:
-    """A reason may go into the manifest, where this machine's folders would mean nothing."""
-
-    def shortened(text: str) -> str:
-        for folder, name in ((context.scratch, "$TMPDIR"), (context.workdir, "."), (os.path.expanduser("~"), "~")):
-            text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", name, text) if len(folder) > 1 else text
-        return text
-
-    findings = tuple(map(shortened, result.findings))
-    return result._replace(reason=shortened(result.reason), output=shortened(result.output), findings=findings)
+    no_copy = [Problem(result.reason) for result in run.results if result.has_no_copy]
+    if run.problems or no_copy:
+        raise Interrupted(*run.problems or no_copy[:1])
+    return {result.id: result for result in run.results}

@@ -1,0 +1,146 @@
+"""What a step needs from its job and its run. Without one of those values it would run with nothing in its place."""
+
+import re
+from collections.abc import Iterator
+
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.contents import Contents, action_name, contents_of
+from verdict_gate.workflow.expressions import (
+    EXPRESSION,
+    FIELD_VARIABLES,
+    Contexts,
+    NotLookedUp,
+    holds_a_secret,
+    substitute,
+    variable_behind,
+)
+from verdict_gate.workflow.matrix import legs_of
+from verdict_gate.workflow.model import Located, Step
+from verdict_gate.workflow.repository import Repository
+
+# The shell sets these, or the gate does for every step.
+_ALWAYS_THERE = (
+    r"GITHUB_(?:ACTIONS|WORKSPACE|OUTPUT|ENV|PATH|STEP_SUMMARY|STATE)|RUNNER_(?:OS|TEMP|DEBUG)|BASH\w*|CI|HOME|PATH|PWD"
+    r"|OLDPWD|USER|SHELL|TMPDIR|LANG|IFS|UID|EUID|OSTYPE|RANDOM|SECONDS|PIPESTATUS|LINENO|LASTEXITCODE|REPLY|NF|NR"
+)
+
+
+def what_it_lacks(
+    located: Located, contexts: Contexts, contents: Contents, repository: Repository, *, is_own_job: bool
+) -> str:
+    """Name the first variable that the step is seen to need and does not get here. If none, the result is empty.
+
+    `contexts.env` holds the control's own variables.
+    """
+    step = located.step
+    variables = [text for name, text in step.env.items() if name not in contexts.env]
+    own = "\n".join([step.run, step.shell, step.working_directory, *variables])
+    needs = _Needs(located, contexts, own, contents)
+    lacks = needs.fields() if is_own_job else (*needs.of_the_job(repository), *needs.fields(), *needs.unset(repository))
+    return next((f"needs {quote(name)}, which {why}." for name, why in lacks), "")
+
+
+def variables_without_a_value(located: Located, contexts: Contexts) -> list[str]:
+    """List the job's variables that are made from something which the gate does not have."""
+    return [name for name, text in located.job_env.items() if name and not _has_a_value(text, contexts)]
+
+
+def variables_exported_by(step: Step, scripts: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each variable that the step may write to GITHUB_ENV, with the rest of its line."""
+    for script in (*scripts, *step.inputs.values()):
+        if "GITHUB_ENV" in script:
+            yield from re.findall(r"(?<![\w$.-])([A-Za-z_]\w*)(?==|<<)(?=(.*))", script)
+        yield from re.findall(r"exportVariable\(['\"](\w+)(?=(.*))", script)
+
+
+def scripts_of(located: Located, repository: Repository) -> list[str]:
+    """List the step's script, and each that it is seen to start."""
+    contents = contents_of(located, legs_of(located.job.matrix) or [], repository)
+    return list(dict.fromkeys([located.step.run, *contents.scripts]))
+
+
+def reads(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?:\$[{{(]?|env[.:]|%|['\"](?={re.escape(name)}['\"])){re.escape(name)}\b", text))
+
+
+class _Needs:
+    """Each method yields variables, each with a clause that says where CI gets it from."""
+
+    def __init__(self, located: Located, contexts: Contexts, own: str, contents: Contents) -> None:
+        self._located, self._contexts, self._own = located, contexts, own
+        self._text = "\n".join([own, *contents.scripts])
+        self._programs = {found.call.words[0] for found in contents.commands} - {"test", "set", "env"}
+        self._given = {*located.step.env, *contexts.env}
+
+    def of_the_job(self, repository: Repository) -> Iterator[tuple[str, str]]:
+        for name in variables_without_a_value(self._located, self._contexts):
+            if name not in self._contexts.inherited and self._uses(name):
+                text = self._located.job_env[name]
+                if not holds_a_secret(text):
+                    yield name, f"comes from {quote(text)}"
+                elif reads(self._text, name):  # A tool that could use a token, such as `UV_TOKEN`, rarely needs it.
+                    yield name, "is a secret"
+        for earlier in self._earlier():
+            for name, _ in variables_exported_by(earlier.step, scripts_of(earlier, repository)):
+                if self._uses(name) and not re.fullmatch(_ALWAYS_THERE, name) and not _is_assigned(name, self._own):
+                    yield name, f"the step {quote(earlier.step.label)} sets"
+
+    def fields(self) -> Iterator[tuple[str, str]]:
+        pasted = (variable_behind(found) for found in EXPRESSION.finditer(self._own))
+        for name in (*pasted, *_read_without_a_default(self._text)):
+            if name in FIELD_VARIABLES and self._is_unset(name):
+                yield name, "only a run of the workflow has"
+
+    def unset(self, repository: Repository) -> Iterator[tuple[str, str]]:
+        """An action may set any variable. Even where none can have, an empty start of a path is a danger."""
+        may_be_set = any(_may_set_variables(earlier, repository) for earlier in self._earlier())
+        for name in _read_without_a_default(self._own):
+            starts_a_path = re.search(rf"\$\{{?{name}\}}?\"?/", self._own)
+            if self._is_unset(name) and (may_be_set or starts_a_path):
+                yield name, "only an earlier step or the runner can have set"
+        for name in filter(None, map(variable_behind, EXPRESSION.finditer(self._own))):
+            if self._is_unset(name):
+                yield name, "only an earlier step can have set"
+
+    def _earlier(self) -> list[Located]:
+        return [self._located._replace(step=step) for step in self._located.job.steps[: self._located.position]]
+
+    def _uses(self, name: str) -> bool:
+        """A program reads its own variables without their being named, as tox does TOXENV."""
+        is_a_programs = any(len(program) > 1 and name.startswith(program.upper()) for program in self._programs)
+        return name not in self._given and (is_a_programs or reads(self._text, name))
+
+    def _is_unset(self, name: str) -> bool:
+        is_defined = name in self._given or name in self._located.job_env or name in self._contexts.inherited
+        return not is_defined and not re.fullmatch(_ALWAYS_THERE, name)
+
+
+def _has_a_value(text: str, contexts: Contexts) -> bool:
+    try:
+        substitute(text, contexts)
+    except NotLookedUp:
+        return False
+    names = filter(None, map(variable_behind, EXPRESSION.finditer(text)))
+    return all(name in contexts.inherited or re.fullmatch(_ALWAYS_THERE, name) for name in names)
+
+
+def _may_set_variables(located: Located, repository: Repository) -> bool:
+    if located.step.uses:
+        return action_name(located.step) != "actions/checkout"
+    return any("GITHUB_ENV" in script for script in scripts_of(located, repository))
+
+
+def _read_without_a_default(script: str) -> Iterator[str]:
+    """Yield the variables that a script reads, but neither sets nor tests for being empty."""
+    for names in re.findall(
+        r"\$(?:([A-Z_][A-Z\d_]+)\b|\{([A-Z_][A-Z\d_]+)(?:\}|[#%/^,]|:\d)|env:([A-Z_][A-Z\d_]+))", script
+    ):
+        name = "".join(names)
+        if not _is_assigned(name, script) and not re.search(rf"-[nz] +\"?\$\{{?{name}\b", script):
+            yield name
+
+
+def _is_assigned(name: str, script: str) -> bool:
+    """Whether the script gives it a value of its own. `NAME=$NAME:more` builds on the one that it was given."""
+    assigned = rf"(?<![\w$-]){name}(?:\+?=| += )(?!\S*\$\{{?{name}\b(?!:?[-=]))(?!\S*\$\{{\{{ *env\.{name}\b)"
+    return bool(re.search(rf"{assigned}|\b(?:for|read(?: -\w+)*(?: \w+)*) {name}\b", script))

@@ -1,0 +1,74 @@
+"""Listing a folder of installed things, such as node_modules. It is not stored, so a copy reads the originals."""
+
+import os
+import stat
+from collections.abc import Callable
+
+from verdict_gate.core.limits import KIB, MIB
+from verdict_gate.workspace.paths import is_link, is_within, joined
+from verdict_gate.workspace.tree import Entry, Tree, link_entry
+
+# Copying takes about as long for each file as for this many bytes.
+_BYTES_FOR_A_FILE = 40 * KIB
+_MOST_BYTES = 500 * MIB
+_LONGEST_SCRIPT = MIB
+
+
+class Allowance:
+    """How much may still be copied of the things that could be borrowed instead. In all it takes about a second."""
+
+    def __init__(self) -> None:
+        self.bytes = _MOST_BYTES
+
+
+class TooLarge(Exception):
+    """The folder does not fit the allowance, which is left as it was."""
+
+
+def list_installed(
+    root: str,
+    *,
+    names_paths: Callable[[str], object] = lambda path: False,
+    is_left_out: Callable[[str], object] = lambda path: False,
+    allowance: Allowance | None = None,
+) -> Tree:
+    """List all below `root` that can be read. The two functions are asked about paths from there."""
+    tree, waiting, cost = Tree({}, {}), [""], 0
+    while waiting:
+        folder = waiting.pop()
+        for child in _children(os.path.join(root, folder)):
+            if is_left_out(path := joined(folder, child.name)):
+                continue
+            status = child.stat(follow_symlinks=False)
+            mode, size = stat.S_IMODE(status.st_mode), status.st_size
+            if is_link(status):
+                tree.entries[path] = installed_link(child.path, root)
+            elif stat.S_ISDIR(status.st_mode):
+                tree.folders[path] = Entry(mode | stat.S_IRWXU, status.st_mtime_ns)
+                waiting.append(path)
+            elif stat.S_ISREG(status.st_mode) and (mode & stat.S_IROTH or os.access(child.path, os.R_OK)):
+                is_script = size <= _LONGEST_SCRIPT and bool(names_paths(path))
+                tree.entries[path] = Entry(mode, status.st_mtime_ns, "", 0, size, "", False, child.path, is_script)
+            cost += size + _BYTES_FOR_A_FILE
+        if allowance and cost > allowance.bytes:
+            raise TooLarge
+    if allowance:
+        allowance.bytes -= cost
+    return tree
+
+
+def installed_link(link: str, root: str) -> Entry:
+    """A relative link that stays in the folder works anywhere. Any other is spelt in full, for each copy to move."""
+    target = os.readlink(link)
+    full = os.path.normpath(os.path.join(os.path.dirname(link), target))
+    if not os.path.isabs(target) and is_within(full, root):
+        return link_entry(link, target)
+    return link_entry(link, full)._replace(names_paths=True)
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    """A folder that only root may read, as a container leaves one, is as good as empty."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return []
+    with os.scandir(folder) as listing:
+        return list(listing)
