@@ -75,6 +75,21 @@ def test_any_python_imports_the_project_from_the_copy(project, install):
 
 
 @posix
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_build_in_a_stand_in_has_the_fault_and_is_still_imported_from_there(project, is_large):
+    """A coverage threshold may measure that very folder."""
+    python_with(project, INSTALLS["a build"])
+    project.env["VIRTUAL_ENV"] = str(environment := project.outside / "system")
+    project.env["PATH"] = f"{environment}/bin{os.pathsep}{project.env['PATH']}"
+    (site,) = environment.glob("lib/*/site-packages")
+    with open(site / "model", "wb") as sparse:
+        sparse.truncate(2**30 * is_large)
+    before = fingerprint(site / "shop")
+    checks = "shop.cart" if is_large else "shop.cart; assert 'site-packages' in shop.cart.__file__"
+    assert (outcome_with(project, "python", checks), fingerprint(site / "shop")) == ("ok", before)
+
+
+@posix
 def test_an_installed_build_keeps_what_only_the_build_has(project):
     interpreter = python_with(project, INSTALLS["a build"] | {"shop/built.py": ""})
     assert outcome_with(project, interpreter, "shop.built, shop.cart") == "ok"

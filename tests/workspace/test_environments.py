@@ -53,12 +53,13 @@ SPOILS = """python -c 'import dep; open(dep.__file__, "w").write("WORD = 1")'; r
 
 
 @pytest.mark.parametrize("path", [".venv", ".tox/py", ".nox/tests", "api/env"])
-@pytest.mark.parametrize("in_git", ["ignored", "unignored", "no repository"])
+@pytest.mark.parametrize("in_git", ["ignored", "unignored", "ignoring itself", "no repository"])
 def test_an_environment_in_the_tree_works_and_keeps_what_is_done_to_it(project, path, in_git):
     project.write({"api/a": "", ".gitignore": ".venv\n.tox\n.nox\nenv\n" if in_git == "ignored" else ""})
     if in_git != "no repository":
         project.commit()
     environment = make(project, path)
+    project.write({f"{path}/.gitignore": "*"} if in_git == "ignoring itself" else {})
     before = fingerprint(environment)
     script = f"pwd; {path}/bin/tool; . {path}/bin/activate; tool; git status --short | grep -v mark || true; {SPOILS}"
     cwd, *answers = said(project, script)

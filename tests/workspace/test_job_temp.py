@@ -55,11 +55,14 @@ def test_a_step_can_make_again_what_it_made_in_the_real_run(project, job_temp, s
     assert project.run(step_control(), unplanted).outcomes == ["ok", "ok"]
 
 
-def test_the_runners_own_files_stay_out_and_a_cache_is_shared(project, job_temp):
-    files = ["_runner_file_commands/set_env", "git-credentials-1.config", "cache/CACHEDIR.TAG"]
+def test_the_runners_own_files_stay_out_and_a_cache_or_a_large_thing_is_shared(project, job_temp):
+    files = ["_runner_file_commands/set_env", "git-credentials-1.config", "cache/CACHEDIR.TAG", "archive", "sdk/big"]
     project.write({job_temp / name: "" for name in files})
+    for name in files[-2:]:
+        os.truncate(job_temp / name, 2**30)
+    os.mkfifo(job_temp / "pipe")
     listed = seen_in_copy(project, "{one.name: one.is_symlink() for one in os.scandir(os.environ['RUNNER_TEMP'])}")
-    assert listed == {"tools": False, "report": False, "cache": True}
+    assert listed == {"tools": False, "report": False} | dict.fromkeys(["cache", "archive", "sdk", "pipe"], True)
 
 
 def test_an_environment_there_has_a_stand_in(project, job_temp):
@@ -72,8 +75,10 @@ def test_an_environment_there_has_a_stand_in(project, job_temp):
 @real_tools
 @linux
 @pytest.mark.skipif(getattr(os, "getuid", lambda: 1)() != 0, reason="only root can play both the job and the container")
-@pytest.mark.parametrize("mode", ["755", "700"])
-def test_what_root_owns_is_no_reason_to_stop(mode):
+@pytest.mark.parametrize(
+    "writes", ["mkdir out; touch out/cache", "mkdir -m 700 out; touch out/cache", "chown 0 .github"]
+)
+def test_what_root_owns_is_no_reason_to_stop(writes):
     """The gate runs as another user, so it and its project lie where anyone may read them."""
     needs("setpriv", "/usr/bin/python3")
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
@@ -87,8 +92,8 @@ def test_what_root_owns_is_no_reason_to_stop(mode):
         project.call("chown", "-R", "65534", folder)
         project.write({"secret": "left by an earlier step"})
         (project.root / "secret").chmod(0o600)
-        writes = f'mkdir -m {mode} "$folder/out"; touch "$folder/out/cache"'
-        container = subprocess.Popen(["sh", "-c", f"while read -r folder < {ask}; do {writes}; echo > {done}; done"])
+        serves = f'while read -r folder < {ask}; do cd "$folder"; {writes}; echo > {done}; done'
+        container = subprocess.Popen(["sh", "-c", serves])
         try:
             as_a_job = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", f"HOME={folder}"]
             said = project.call(*as_a_job, "/usr/bin/python3", project.outside / "gate/scripts/launch.py", *words)
@@ -96,4 +101,4 @@ def test_what_root_owns_is_no_reason_to_stop(mode):
             container.kill()
             container.wait()
         assert "1 control held" in said
-        assert {path.name for path in project.temp.rglob("*") if path.is_file()} == {"cache"}
+        assert {path.name for path in project.temp.rglob("*") if path.is_file()} <= {"cache"}

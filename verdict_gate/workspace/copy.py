@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from verdict_gate.core.changes import Changes
@@ -11,6 +12,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
 from verdict_gate.workspace.paths import is_within, lies_in, relative_path
 from verdict_gate.workspace.plant_dates import PlantDates
+from verdict_gate.workspace.python_hook import installed_from_the_tree
 from verdict_gate.workspace.removal import remove
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.surroundings import PRIVATE, Surroundings
@@ -82,22 +84,29 @@ class Copy:
 
     def apply(self, changes: Changes, dates: PlantDates, after_ns: int) -> None:
         """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
+        sites = filter(os.path.isdir, self.around.sites)
+        builds = list(installed_from_the_tree(sites, Path(self._user.root).as_uri(), self.root))
         for path, content in changes.after.items():
-            full = os.path.join(self.root, path)
+            full = os.path.normpath(os.path.join(self.root, path))
             # `resolve_edits` has checked this by name, but on a disk that ignores case a link has more names.
             if not is_within(os.path.realpath(os.path.dirname(full)), self.root):
                 raise OSError(0, "It lies behind a link", path)
-            self._mirror.forget(f"{self._name}/{path}")
-            remove(full)
+            entry = self._snapshot.tree.entries.get(path)
+            # An earlier step of CI would have installed the fault along with the project.
+            installed = (place + full[len(source) :] for place, source in builds if is_within(full, source))
+            files = [full, *(file for file in installed if self._is_own(file) and (not entry or os.path.exists(file)))]
+            for file in files:
+                self._mirror.forget(self._inner(file))
+                remove(file)
             if content is None:
                 self._remove_empty_folders(path)
                 continue
-            os.makedirs(os.path.dirname(full), exist_ok=True)
-            with open(full, "xb") as file:
-                file.write(content)
-            entry = self._snapshot.tree.entries.get(path, Entry())
-            mode = 0o755 if path in changes.executables else entry.mode
-            set_mode_and_date(full, mode, dates.choose(path, content, max(after_ns, entry.modified_ns)))
+            mode = 0o755 if path in changes.executables else (entry or Entry()).mode
+            date = dates.choose(path, content, max(after_ns, (entry or Entry()).modified_ns))
+            for file in files:
+                os.makedirs(os.path.dirname(file), exist_ok=True)
+                Path(file).write_bytes(content)
+                set_mode_and_date(file, mode, date)
 
     def redirect(self, variables: Iterable[tuple[str, str]], cwd: str) -> dict[str, str]:
         """Change the variables of a command, so that they lead to the copy. `cwd` is the manifest's key."""
@@ -116,6 +125,11 @@ class Copy:
     def _restore(self, state: Tree, left_over: Collection[str]) -> None:
         paths = {self._inner(os.path.join(self.around.temp, path)) for path in left_over}
         self._mirror.restore(state.without(paths) if paths else state)
+
+    def _is_own(self, file: str) -> bool:
+        """Whether the file's folder is in this copy, and not borrowed or behind a link."""
+        folder = os.path.dirname(file)
+        return os.path.isdir(folder) and is_within(os.path.realpath(folder), self._mirror.root)
 
     def _inner(self, full: str) -> str:
         return relative_path(full, self._mirror.root)

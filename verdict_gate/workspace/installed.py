@@ -10,15 +10,14 @@ from verdict_gate.workspace.tree import Entry, Tree, link_entry
 
 # Copying takes about as long for each file as for this many bytes.
 _BYTES_FOR_A_FILE = 40 * KIB
-_MOST_BYTES = 500 * MIB
 _LONGEST_SCRIPT = MIB
 
 
 class Allowance:
-    """How much may still be copied of the things that could be borrowed instead. In all it takes about a second."""
+    """How much may still be copied of things that could be shared instead."""
 
-    def __init__(self) -> None:
-        self.bytes = _MOST_BYTES
+    def __init__(self, mebibytes: int) -> None:
+        self.bytes = mebibytes * MIB
 
 
 class TooLarge(Exception):
@@ -39,14 +38,19 @@ def list_installed(
         for child in _children(os.path.join(root, folder)):
             if is_left_out(path := joined(folder, child.name)):
                 continue
-            status = child.stat(follow_symlinks=False)
+            try:
+                status = child.stat(follow_symlinks=False)
+            except FileNotFoundError:  # A running program has removed its temporary file.
+                continue
             mode, size = stat.S_IMODE(status.st_mode), status.st_size
             if is_link(status):
-                tree.entries[path] = installed_link(child.path, root)
+                tree.entries[path] = _link(child.path, root)
             elif stat.S_ISDIR(status.st_mode):
                 tree.folders[path] = Entry(mode | stat.S_IRWXU, status.st_mtime_ns)
                 waiting.append(path)
-            elif stat.S_ISREG(status.st_mode) and (mode & stat.S_IROTH or os.access(child.path, os.R_OK)):
+            elif not stat.S_ISREG(status.st_mode):  # A socket or a pipe can't be copied.
+                tree.entries[path] = link_entry(child.path, child.path)
+            elif mode & stat.S_IROTH or os.access(child.path, os.R_OK):
                 is_script = size <= _LONGEST_SCRIPT and bool(names_paths(path))
                 tree.entries[path] = Entry(mode, status.st_mtime_ns, "", 0, size, "", False, child.path, is_script)
             cost += size + _BYTES_FOR_A_FILE
@@ -57,7 +61,7 @@ def list_installed(
     return tree
 
 
-def installed_link(link: str, root: str) -> Entry:
+def _link(link: str, root: str) -> Entry:
     """A relative link that stays in the folder works anywhere. Any other is spelt in full, for each copy to move."""
     target = os.readlink(link)
     full = os.path.normpath(os.path.join(os.path.dirname(link), target))

@@ -25,15 +25,17 @@ class Mirror:
 
     def restore(self, tree: Tree) -> None:
         """Make the folder equal to `tree`, whatever has been rewritten, added or removed in it."""
-        intact: set[str] = set()
         try:
-            self._remove_changes("", tree, intact)
+            self._restore(tree)
         except PermissionError:
             # A container has left a folder that root owns. The whole is given up, and made again at the same path.
             os.rename(self.root, given_up := self._context.new_path("given-up"))
             remove_what_can_be(given_up)
-            intact.clear()
-            os.mkdir(self.root)
+            self._restore(tree)
+
+    def _restore(self, tree: Tree) -> None:
+        intact: set[str] = set()
+        self._remove_changes("", tree, intact)
         for folder in sorted(tree.folders.keys() - intact):
             os.mkdir(f"{self.root}/{folder}")
         for path, entry in tree.entries.items():

@@ -7,7 +7,7 @@ from functools import cache
 
 from verdict_gate.workspace.paths import is_within
 
-_ABSOLUTE_PATH = r"(?<![\w.~$})-])/[^\s\"':;,)]+"
+_ABSOLUTE_PATH = r"(?<![\w.~$})/-])/(?!/)[^\s\"':;,)]+"
 # On Windows, pip's programs are a launcher, then a line that names the Python, and then an archive.
 _LAUNCHERS_LINE = rb"#![^\n\0]+(?=[\r\n]+PK\x03\x04)"
 

@@ -1,7 +1,7 @@
 """The copy's `sitecustomize`, which makes Python import the project from the copy, however it was installed.
 
-The gate never imports this file. It appends a call of `start`, and each Python that a check starts runs it. So it must
-work in Python 3.8, and load next to nothing.
+The gate appends a call of `start` to this file, and each Python that a check starts runs it. So it must work in
+Python 3.8, and load next to nothing.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
@@ -21,11 +21,13 @@ _SOURCE_FOLDERS = ("src", "", "lib", "python")
 _CHANGES_A_FILE = ("open", "os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "shutil.rmtree")
 
 
-def start(user_root: str, user_url: str, copy_root: str, borrowed: tuple[str, ...]) -> None:
+def start(user_root: str, user_url: str, copy_root: str, scratch: str, borrowed: tuple[str, ...]) -> None:
     own_folder = os.path.dirname(__file__)
     path = [entry for entry in sys.path if entry != own_folder]
     sys.path[:] = [_in_copy(entry, user_root, copy_root) or entry for entry in path]
-    installed = dict(_installed_from_the_tree(user_url, copy_root))
+    # In a stand-in, the gate plants the fault into the installed files themselves.
+    sites = [entry for entry in sys.path if entry.endswith("-packages") and not entry.startswith(scratch)]
+    installed = dict(installed_from_the_tree(filter(os.path.isdir, sites), user_url, copy_root))
     if installed or any("editable" in name for name in sys.modules):
         sys.meta_path.insert(0, _Redirection(user_root, copy_root, installed))
     if in_use := tuple(folder + os.sep for folder in borrowed if folder in sys.path):
@@ -43,12 +45,12 @@ def _in_copy(path: str, user_root: str, copy_root: str) -> str:
     )
 
 
-def _installed_from_the_tree(user_url: str, copy_root: str) -> Iterator[tuple[str, str]]:
+def installed_from_the_tree(sites: Iterable[str], user_url: str, copy_root: str) -> Iterator[tuple[str, str]]:
     """Yield each module or package that `pip install .` or the like put into a folder of packages, with its source.
 
     In CI that install would have had the fault. One that the check makes itself comes from the copy, and is left alone.
     """
-    for site in (entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)):
+    for site in sites:
         for record in (os.path.join(site, name) for name in os.listdir(site) if name.endswith(".dist-info")):
             origin = _text(os.path.join(record, "direct_url.json")).replace(" ", "")
             _, is_from_here, rest = origin.partition(f'"{user_url}')

@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
@@ -33,14 +32,10 @@ class Snapshot:
         self._context = context
         self._stored = {"."}  # Every path that the copy has for itself, and not as a link to the user's.
         self.tree.add_folder(self._user.root, self._user.to_repo_path("."))
-        self.add(self._user.root, contents.files)
+        self._tracked = {joined(folder, path) for folder, own in contents.repositories.items() for path in own.tracked}
         # A project may commit its packages. They are never swept, but git must see if a step changes them.
-        tracked = (
-            joined(folder, path) for folder, listing in contents.repositories.items() for path in listing.tracked
-        )
-        self.add(
-            self._user.root, [path for path in tracked if "node_modules/" in path and lies_in(path, contents.packages)]
-        )
+        packages = (path for path in self._tracked if "node_modules/" in path and lies_in(path, contents.packages))
+        self.add(self._user.root, [*contents.files, *packages])
         for path in filter(self._user.holds, context.unwritten):
             self.tree.add_new_file(self._user.to_repo_path(path), context.unwritten[path], self._archive)
 
@@ -66,7 +61,8 @@ class Snapshot:
                     continue
                 self._stored.update((path, *ancestors(path)))
                 if stat.S_ISREG(status.st_mode):
-                    with suppress(PermissionError):  # No step can read it either. A container leaves such files.
+                    # A container may have left a file that only root can read, and so no step can.
+                    if path in self._tracked or os.access(full, os.R_OK):
                         self.tree.add(source, path, store_file(full, status, archive))
                 elif is_link(status):
                     self._add_link(path)

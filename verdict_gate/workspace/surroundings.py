@@ -15,10 +15,13 @@ from verdict_gate.workspace.moves import Moves
 from verdict_gate.workspace.paths import is_within, relative_path
 from verdict_gate.workspace.scratch import runner_temp
 from verdict_gate.workspace.tree import Entry, Tree, folder_entry
+from verdict_gate.workspace.user_tree import UserTree
 
 # This folder, beside the tree's copy, takes the place of all that lies outside the user's tree.
 PRIVATE = ".private"
 _TEMP, _HOOK = f"{PRIVATE}/temp", f"{PRIVATE}/python"
+# Copying this much of the environments takes about a second.
+_MOST_MEBIBYTES = 500
 
 
 class Around(NamedTuple):
@@ -27,6 +30,7 @@ class Around(NamedTuple):
     moves: Moves
     temp: str
     hook_folder: str  # On PYTHONPATH, it makes any Python import the project from the copy.
+    sites: list[str]  # The stand-ins' folders of packages.
     variables: dict[str, str]  # These lead each manager to the stand-ins for its environments.
 
 
@@ -46,7 +50,7 @@ class Surroundings:
         managed = (os.path.realpath(path) for one in self._managed for path in one.environments)
         # Those that are likeliest to be used come first, while there is room to copy them whole.
         found = dict.fromkeys([*active_environments(variables, user.root), *managed, *self._in_tree, *self._in_temp])
-        shared, allowance = [os.path.realpath(user.full(path)) for path in user.linked], Allowance()
+        shared, allowance = [os.path.realpath(user.full(path)) for path in user.linked], Allowance(_MOST_MEBIBYTES)
         self._stand_ins = [
             stand_in(real, None if self._in_tree.get(real) in contents.asked_for else allowance)
             for real in found
@@ -66,7 +70,7 @@ class Surroundings:
             for site in one.sites:
                 line = _start_up_line(full(_HOOK), one.borrowed(site))
                 state.add_new_file(f"{places[one.original]}/{site}/0-verdict-gate.pth", line, archive)
-        state.add_new_file(f"{_HOOK}/sitecustomize.py", _hook(self._user.root, copy_root, self._stand_ins), archive)
+        state.add_new_file(f"{_HOOK}/sitecustomize.py", _hook(self._user, copy_root, self._stand_ins), archive)
         homes = {managed.manager.variable: f"{PRIVATE}/{managed.manager.variable}" for managed in self._managed}
         for managed, home in zip(self._managed, homes.values(), strict=True):
             if choices := managed.with_keys_for(copy_root, managed.choices):
@@ -74,7 +78,8 @@ class Surroundings:
         moves = {self._user.scratch: self._user.scratch, self._user.root: copy_root}
         moves |= {self.temp.folder: full(_TEMP)} if self.temp.folder else {}
         moves |= {one.original: full(places[one.original]) for one in self._stand_ins}
-        return Around(Moves(moves), full(_TEMP), full(_HOOK), {name: full(home) for name, home in homes.items()})
+        sites = [full(f"{places[one.original]}/{site}") for one in self._stand_ins for site in one.sites]
+        return Around(Moves(moves), full(_TEMP), full(_HOOK), sites, {name: full(home) for name, home in homes.items()})
 
     def _places(self, tree: str, copy_root: str) -> dict[str, str]:
         """Choose where each stand-in lies, by the real path of its original. A later rule outranks an earlier one."""
@@ -96,7 +101,7 @@ def _start_up_line(hook_folder: str, borrowed: str) -> bytes:
     return f"import sys; sys.path.insert(0, {hook_folder!a}){borrows}\n".encode()
 
 
-def _hook(user_root: str, copy_root: str, stand_ins: list[StandIn]) -> bytes:
+def _hook(user: UserTree, copy_root: str, stand_ins: list[StandIn]) -> bytes:
     borrowed = tuple(one.borrowed(site) for one in stand_ins if one.borrows for site in one.sites)
-    call = f"start({user_root!a}, {Path(user_root).as_uri()!a}, {copy_root!a}, {borrowed!a})\n"
+    call = f"start({user.root!a}, {Path(user.root).as_uri()!a}, {copy_root!a}, {user.scratch!a}, {borrowed!a})\n"
     return Path(__file__).with_name("python_hook.py").read_bytes() + call.encode()

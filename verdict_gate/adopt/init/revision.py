@@ -86,5 +86,5 @@ def _why_the_baseline_failed(result: Result) -> str:
         return f"The baseline fails here, with no fault planted. {result.lack.advice} {_TRY_AGAIN}"
     if result.exit == _NOT_FOUND or re.search(_NOT_INSTALLED, result.output):
         return f"Something that the check needs is not installed here. Install it. {_TRY_AGAIN}"
-    ending = "does not come to its end" if result.exit is None else f"exits {result.exit}"
+    ending = "can't start, or runs out of time" if result.exit is None else f"exits {result.exit}"
     return f"The baseline fails here, with no fault planted: it {ending}. Make the check pass. {_TRY_AGAIN}"
