@@ -79,6 +79,8 @@ def test_what_a_command_asks_the_runner_to_mask_is_masked(project, masks):
         f"# A comment\nANY={VALUE} # ours\r\n",
         f'ANY="first\n{VALUE}"',
         f'ANY="first\\n{VALUE}"',
+        "ANY='made-'up\\-value",
+        f"ANY=${{OTHER}}{VALUE}",
         f"URL=db://me:{VALUE}@host",
     ],
 )

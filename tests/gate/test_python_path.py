@@ -1,6 +1,7 @@
 """Python imports the planted code, however the project is installed."""
 
 import os
+import sysconfig
 
 import pytest
 from samples import CART, MARK, REPLACE
@@ -175,3 +176,21 @@ def test_a_built_in_does_not_make_up_for_a_package_that_ci_cannot_import(project
         control("importable", "detected", env={"PYTHONPATH": "{root}/src"}, **keys),
     )
     assert ran.outcomes == ["missed", "ok", "ok"]
+
+
+@posix
+def test_a_script_that_adds_to_an_empty_pythonpath_gets_the_current_folder_as_in_ci(project):
+    project.write({"top.py": "", "scripts/check.py": "import os, top\nos.path.exists('mark') and exit('marked')"})
+    run = f"PYTHONPATH=$PYTHONPATH:src {PYTHON} scripts/check.py"
+    assert project.run(control("c", "refused", run, plant=MARK, finding={"message": "marked"})).outcomes == ["ok"]
+
+
+@real_tools
+@posix
+def test_coverage_does_not_measure_the_hook(project):
+    needs("coverage")
+    interpreter = python_with(project, INSTALLS["a finder"] | {"tools.pth": sysconfig.get_path("purelib")})
+    project.write({"a.py": "import shop.cart\n"})
+    script = f"{interpreter} -m coverage run a.py; {interpreter} -m coverage report"
+    report = seen_in_copy(project, f"subprocess.getoutput({script!r})")
+    assert ("src/shop/cart.py" in report, "sitecustomize" in report) == (True, False), report

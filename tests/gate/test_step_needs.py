@@ -43,6 +43,7 @@ LACKING = {
     "an action's variable": ("OUT", "echo a/$OUT", "- uses: a/b@v1\n"),
     "a pasted variable that nothing sets": ("OUT", "echo a/${{ env.OUT }}"),
     "the start of a path that nothing sets": ("OUT", "echo a/$OUT/"),
+    "the same, in a script that removes it": ("out", "sh removes.sh"),
     "a job's setting": ("OUT", "echo a/$OUT", "", "env: {OUT: '${{ vars.OUT }}'}"),
     "a job's secret": ("OUT", "echo a/$OUT", "", "env: {OUT: '${{ secrets.OUT }}'}"),
 }
@@ -51,7 +52,9 @@ LACKING = {
 @pytest.mark.parametrize("name", LACKING)
 def test_a_missing_value_is_never_taken_for_nothing(project, name):
     variable, *arguments = LACKING[name]
-    project.write({"behind.sh": "echo a/${GITHUB_RUN_ID}"})
+    project.write(
+        {"behind.sh": "echo a/${GITHUB_RUN_ID}", "removes.sh": f'rm -f "$out/{project.outside}/absent"; echo a/$out'}
+    )
     case, printed = run(project, *arguments)
     assert (case["outcome"], printed, f"needs `{variable}`" in case["reason"]) == ("not-run", None, True), case
     for supplied in ({"env": {variable: "7"}}, {"machine": OWN_JOB | {variable: "7"}}):
@@ -65,6 +68,10 @@ def test_a_missing_value_is_never_taken_for_nothing(project, name):
         "echo ${GITHUB_RUN_ID:-none}",
         '[ -z "$GITHUB_RUN_ID" ] || echo $GITHUB_RUN_ID; echo none',
         "OUT=none; echo $OUT",
+        "export GOPATH=$GOPATH:src; echo none",
+        "mapfile -t WORDS <<< none; echo $WORDS",
+        "echo WORD=none > settings; . ./settings; echo $(true)$WORD",
+        'tmp=$(mktemp -d); rm -rf "$tmp/"; echo none',
         "echo none${{ runner.debug }} ${UNUSED-}",
     ],
 )
@@ -163,6 +170,8 @@ ACTIVATES = ". .venv/bin/activate; "
         ("uv pip install .", "", True),
         ("poetry install", "no .venv", True),
         ("pip install .", "", False),
+        ("pip --python /other/bin/python install .", "active", False),
+        ("ln/bin/pip install .", "", False),
         ("pip install --user .", "active", False),
         ("PATH=/usr/bin pip install .", "active", False),
         (ACTIVATES + "pip install .", "no pip", False),
@@ -178,6 +187,7 @@ def test_an_install_into_a_stand_in_is_no_install_outside(harmless, script, sett
     if setting not in ("no .venv", "no environments"):
         harmless.call(PYTHON, "-m", "venv", "--without-pip", environment)
         harmless.call("cp", "../bin/pip", environment / ("other" if setting == "no pip" else "bin"))
+    (harmless.root / "ln").symlink_to(environment)
     if setting == "active":
         harmless.env |= {"VIRTUAL_ENV": str(environment), "PATH": f"{environment}/bin:{harmless.env['PATH']}"}
     harmless.env |= {"UV_SYSTEM_PYTHON": "1"} if setting == "system" else {}

@@ -101,6 +101,10 @@ OUTSIDE = [
     "sed -i s/a/b/ ~/.gitconfig",
     "eval 'pip install .'",
     "gh pr comment --body failed",
+    "pip install --target /opt/shop .",
+    "gh api graphql -f query='mutation { a }'",
+    "goreleaser release",
+    "kubectl apply -f x",
     "gh api -X POST repos/o/r/issues",
 ]
 INSIDE = [
@@ -113,6 +117,7 @@ INSIDE = [
     "poetry run pytest -k update",
     "uv sync; uv run pytest",
     'rm -rf build "$RUNNER_TEMP/out" ${{ github.workspace }}/dist; sed -i s/a/b/ x',
+    "goreleaser check; az bicep lint; kubectl kustomize; wrangler types; gh api graphql -f query='{ a }'",
     "gh pr view --json files; gh api repos/o/r",
     "echo 'sudo pip install .'; bash --version; git config user.name x",
 ]

@@ -1,5 +1,6 @@
 """Which of the user's files the copy holds."""
 
+import os
 import sys
 
 import pytest
@@ -120,3 +121,11 @@ def test_a_glob_that_matches_nothing_is_not_planted(project):
     case = project.run(control("c", "pass", ["x"], plant=MARK), workspace={"copy": ["**/*.so"]}).case
     assert case["outcome"] == "not-planted"
     assert "`**/*.so`, which matches nothing" in case["reason"]
+
+
+@real_tools
+def test_an_environments_own_pip_works_on_the_stand_in_on_any_system(project):
+    project.call(PYTHON, "-m", "venv", ".venv")
+    pip = ".venv\\Scripts\\pip.exe" if os.name == "nt" else ".venv/bin/pip"
+    cwd, version = seen_in_copy(project, f"[os.getcwd(), subprocess.check_output([{pip!r}, '--version'], text=True)]")
+    assert os.path.join(cwd, ".venv") in version

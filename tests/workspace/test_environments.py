@@ -71,7 +71,7 @@ def test_an_environment_outside_the_tree_has_a_stand_in_too(project, how):
     (project.outside / "alias").symlink_to(".")
     environment = make(project, project.outside / ("alias/env" if how == "named through a link" else "env"))
     if how == "behind a link":
-        (project.root / ".venv").symlink_to(environment)
+        (project.root / "venv").symlink_to(environment)
     elif how == "on PATH with the project":
         project.write({next(environment.glob("lib/*/site-packages")) / "shop.pth": str(project.root)})
     else:
@@ -80,6 +80,14 @@ def test_an_environment_outside_the_tree_has_a_stand_in_too(project, how):
     before = fingerprint(environment)
     prefix, word = said(project, f"tool; {SPOILS}")
     assert (prefix.startswith(str(project.temp)), word, fingerprint(environment)) == (True, "real", before)
+
+
+def test_an_environment_that_was_copied_with_its_project_does_not_lead_to_the_first(project):
+    first = make(project, project.outside / "first/.venv")
+    project.call("cp", "-a", first, ".venv")
+    before = fingerprint(first)
+    cwd, prefix, _ = said(project, f"pwd; . .venv/bin/activate; tool; {SPOILS}")
+    assert (prefix, fingerprint(first)) == (f"{cwd}/.venv", before)
 
 
 def test_link_shares_an_environment(project):
@@ -140,7 +148,7 @@ def test_a_job_that_installs_with_uv(project, wheels):
     project.write({"uv.toml": f"no-index = true\noffline = true\nfind-links = [{wheels['PIP_FIND_LINKS']!r}]\n"})
     project.env |= {"UV_PYTHON": sys._base_executable, "UV_CACHE_DIR": str(project.outside / "cache")}
     install = "printf '[tool.uv]\\npackage = true\\n' >> pyproject.toml; uv sync --all-extras"
-    prove(project, install, "uv run pytest", "uv run --no-sync .venv/bin/pytest")
+    prove(project, install, "uv run pytest", "uv run --no-sync .venv/bin/pytest", "uv run --no-editable pytest")
 
 
 @real_tools

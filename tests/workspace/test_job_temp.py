@@ -60,6 +60,7 @@ def test_the_runners_own_files_stay_out_and_a_cache_or_a_large_thing_is_shared(p
     project.write({job_temp / name: "" for name in files})
     for name in files[-2:]:
         os.truncate(job_temp / name, 2**30)
+    project.write({job_temp / f"tools/{number}": "" for number in range(3000)})
     os.mkfifo(job_temp / "pipe")
     listed = seen_in_copy(project, "{one.name: one.is_symlink() for one in os.scandir(os.environ['RUNNER_TEMP'])}")
     assert listed == {"tools": False, "report": False} | dict.fromkeys(["cache", "archive", "sdk", "pipe"], True)

@@ -14,7 +14,7 @@ WORK = b"uncommitted \xff work\r\n"
 
 
 def reaching(project, script):
-    project.write({"notes/a.txt": WORK, "same": "same"})
+    project.write({"notes/a.txt": WORK, "same": "same", "gate.log": ""})
     run = f"(cd {project.root}; {script}); ! ls mark"
     return control("c", "refused", run, plant=MARK, finding={"message": "mark"})
 
@@ -36,7 +36,7 @@ def test_a_file_that_keeps_its_content_or_is_changed_by_a_control_in_the_tree_is
     in_the_tree = control(
         "plain", "refused", python("open('notes/a.txt', 'w'); sys.exit('no')"), finding={"message": "no"}
     )
-    ran = project.run(in_the_tree, reaching(project, "printf same > same"))
+    ran = project.run(in_the_tree, reaching(project, "printf same > same; echo more >> gate.log"))
     assert (ran.code, "Your own" in ran.out, list(project.temp.iterdir())) == (0, False, [])
 
 

@@ -1,6 +1,7 @@
 """The key `python-path`, which puts folders first on PYTHONPATH."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 
@@ -12,6 +13,9 @@ def python_path(command: Command, cwd: str, env: Mapping[str, str], hook_folder:
     folders = (os.path.normpath(os.path.join(cwd, folder)) for folder in command.python_path)
     usable = [folder for folder in folders if os.path.isdir(folder) and not _hides_a_standard_module(folder)]
     entries = [entry for entry in (hook_folder, *usable, env.get("PYTHONPATH")) if entry]
+    # In CI, `$PYTHONPATH:src` leaves an empty entry, which stands for the current folder.
+    if hook_folder and not env.get("PYTHONPATH") and re.search(r"\$(?:PYTHONPATH\b|\{PYTHONPATH\})", str(command.run)):
+        entries.append("")
     return {"PYTHONPATH": os.pathsep.join(entries)} if entries else {}
 
 

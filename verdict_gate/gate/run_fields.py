@@ -1,6 +1,6 @@
 """The fields of a workflow's run that this machine can supply outside Actions, such as the ref and the commit."""
 
-import platform
+import sysconfig
 
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import find_git
@@ -11,7 +11,7 @@ _PROCESSORS = {"x86_64": "X64", "amd64": "X64", "aarch64": "ARM64", "arm64": "AR
 
 def local_fields(context: Context) -> dict[str, str]:
     """Return them under the names of the runner's variables. One that git can't tell, or the job has, is left out."""
-    fields = {"RUNNER_ARCH": _PROCESSORS.get(platform.machine().lower(), "")}
+    fields = {"RUNNER_ARCH": _PROCESSORS.get(sysconfig.get_platform().rpartition("-")[2], "")}
     if (git := find_git(context)) and (root := find_repo_root(context.workdir)):
         ref, base = (git.ask(root, "symbolic-ref", "-q", name) for name in ("HEAD", "refs/remotes/origin/HEAD"))
         branch = ref.removeprefix("refs/heads/")

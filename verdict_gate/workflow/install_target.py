@@ -26,6 +26,8 @@ class Machine(NamedTuple):
     def installs_into_a_stand_in(self, found: Found, activation: Found | None) -> bool:
         """`activation` is the command that activated an environment of the tree for this one, if any did."""
         program, folder = found.call.words[0], os.path.join(self.root, found.task.folder)
+        if any(re.match("-p$|--python", word) for word in found.call.words):
+            return False
         if "/" in found.path and program not in ("uv", "poetry"):
             return not os.path.isabs(found.path) and self._has_a_stand_in(os.path.join(folder, found.path, "../.."))
         active, search_path = self.env.get("VIRTUAL_ENV", ""), self.env.get("PATH", "")
@@ -35,7 +37,7 @@ class Machine(NamedTuple):
         if program not in ("uv", "poetry"):
             started = shutil.which(found.path, path=search_path) if active else None
             return bool(started and is_within(started, os.path.normpath(active))) and self._has_a_stand_in(active)
-        if any(map(self.env.get, _CHOOSE_A_PYTHON)) or any(re.match("-p|--python", word) for word in found.call.words):
+        if any(map(self.env.get, _CHOOSE_A_PYTHON)):
             return False
         in_project = os.path.join(folder, ".venv")
         if active or program == "uv" or os.path.exists(in_project):
@@ -43,9 +45,11 @@ class Machine(NamedTuple):
         return os.path.exists(os.path.join(folder, "poetry.lock")) and self._poetry_makes_environments(folder)
 
     def _has_a_stand_in(self, environment: str) -> bool:
-        spellings = os.path.normpath(environment), os.path.realpath(os.path.normpath(environment))
-        is_shared = any(is_within(path, linked) for path in spellings for linked in self.linked)
-        return is_venv(spellings[0]) and not is_shared and not is_within(self.root, spellings[1])
+        path = os.path.normpath(environment)
+        real = os.path.realpath(path)
+        is_shared = any(is_within(spelling, linked) for spelling in (path, real) for linked in self.linked)
+        is_behind_a_link = is_within(path, self.root) and real != path
+        return is_venv(path) and not is_shared and not is_behind_a_link and not is_within(self.root, real)
 
     def _poetry_makes_environments(self, project: str) -> bool:
         chosen = self.env.get("POETRY_CONFIG_DIR", ""), os.path.join(self.env.get("XDG_CONFIG_HOME", ""), "pypoetry")

@@ -23,6 +23,7 @@ _ALWAYS_THERE = (
     r"GITHUB_(?:ACTIONS|WORKSPACE|OUTPUT|ENV|PATH|STEP_SUMMARY|STATE)|RUNNER_(?:OS|TEMP|DEBUG)|BASH\w*|CI|HOME|PATH|PWD"
     r"|OLDPWD|USER|SHELL|TMPDIR|LANG|IFS|UID|EUID|OSTYPE|RANDOM|SECONDS|PIPESTATUS|LINENO|LASTEXITCODE|REPLY|NF|NR"
 )
+_CHANGE_FILES = (">", "chmod", "chown", "cp", "find", "ln", "mv", "rm", "rsync", "sed", "tee")
 
 
 def what_it_lacks(
@@ -70,6 +71,10 @@ class _Needs:
         self._located, self._contexts, self._own = located, contexts, own
         self._text = "\n".join([own, *contents.scripts])
         self._programs = {found.call.words[0] for found in contents.commands} - {"test", "set", "env"}
+        changed = (
+            word for found in contents.commands if found.call.words[0] in _CHANGE_FILES for word in found.call.words
+        )
+        self._starts_of_changed_paths = re.findall(r"(?m)^\$\{?(?!UNKNOWN)([A-Za-z_]\w*)\}?/", "\n".join(changed))
         self._given = {*located.step.env, *contexts.env}
 
     def of_the_job(self, repository: Repository) -> Iterator[tuple[str, str]]:
@@ -93,10 +98,13 @@ class _Needs:
 
     def unset(self, repository: Repository) -> Iterator[tuple[str, str]]:
         """An action may set any variable. Even where none can have, an empty start of a path is a danger."""
-        may_be_set = any(_may_set_variables(earlier, repository) for earlier in self._earlier())
-        for name in _read_without_a_default(self._own):
-            starts_a_path = re.search(rf"\$\{{?{name}\}}?\"?/", self._own)
-            if self._is_unset(name) and (may_be_set or starts_a_path):
+        # A file that the script reads in may set any variable too.
+        loads_some = re.search(r"(?m)(?:^|[;&|(]) *(?:source|\.|eval) (?!\S*/activate\b)", self._own)
+        may_be_set = not loads_some and any(_may_set_variables(earlier, repository) for earlier in self._earlier())
+        read = (name for name in _read_without_a_default(self._own) if not _extends(name, self._own))
+        names = [name for name in read if may_be_set or re.search(rf"\$\{{?{name}\}}?\"?/", self._own)]
+        for name in (*names, *self._starts_of_changed_paths):
+            if self._is_unset(name) and not _is_assigned(name, self._text):
                 yield name, "only an earlier step or the runner can have set"
         for name in filter(None, map(variable_behind, EXPRESSION.finditer(self._own))):
             if self._is_unset(name):
@@ -140,7 +148,12 @@ def _read_without_a_default(script: str) -> Iterator[str]:
             yield name
 
 
+def _extends(name: str, script: str) -> bool:
+    """Whether it adds to a list of paths, as in `PYTHONPATH=$PYTHONPATH:src`, which may well begin empty."""
+    return bool(re.search(rf"\b{name}=(?:\S*:\$\{{?{name}\b|\S*\$\{{?{name}\}}?:)", script))
+
+
 def _is_assigned(name: str, script: str) -> bool:
     """Whether the script gives it a value of its own. `NAME=$NAME:more` builds on the one that it was given."""
     assigned = rf"(?<![\w$-]){name}(?:\+?=| += )(?!\S*\$\{{?{name}\b(?!:?[-=]))(?!\S*\$\{{\{{ *env\.{name}\b)"
-    return bool(re.search(rf"{assigned}|\b(?:for|read(?: -\w+)*(?: \w+)*) {name}\b", script))
+    return bool(re.search(rf"{assigned}|\b(?:for|(?:read|readarray|mapfile)(?: -\w+)*(?: \w+)*) {name}\b", script))

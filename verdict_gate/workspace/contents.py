@@ -102,7 +102,7 @@ def _marked_environments(files: Iterable[str], user: UserTree) -> Iterator[str]:
         for mark in (f"/{VENV_MARK}", f"/{CONDA_MARK}"):
             if path.endswith(mark) and user.is_installed(path.removesuffix(mark)):
                 yield path.removesuffix(mark)
-        if os.path.basename(path) == ".venv" and is_venv(user.full(path)):  # This is a link to one.
+        if "env" in os.path.basename(path) and is_venv(user.full(path)):  # This is a link to one.
             yield path
 
 

@@ -1,6 +1,7 @@
 """One throw-away copy of the tree, with the folders around it that belong to it alone."""
 
 import os
+import stat
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from verdict_gate.core.changes import Changes
 from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
-from verdict_gate.workspace.paths import is_within, lies_in, relative_path
+from verdict_gate.workspace.paths import is_within, lies_in, relative_path, status_of
 from verdict_gate.workspace.plant_dates import PlantDates
 from verdict_gate.workspace.python_hook import installed_from_the_tree
 from verdict_gate.workspace.removal import remove
@@ -84,6 +85,10 @@ class Copy:
 
     def apply(self, changes: Changes, dates: PlantDates, after_ns: int) -> None:
         """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
+        # uv takes its cached build of the baseline for current until this file has a new change time.
+        for path in (path for path in self._snapshot.contents.files if path.endswith("pyproject.toml")):
+            if (status := status_of(full := os.path.join(self.root, path))) and stat.S_ISREG(status.st_mode):
+                os.chmod(full, status.st_mode)
         sites = filter(os.path.isdir, self.around.sites)
         builds = list(installed_from_the_tree(sites, Path(self._user.root).as_uri(), self.root))
         for path, content in changes.after.items():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,9 +10,12 @@ from verdict_gate.workspace.contents import Contents
 from verdict_gate.workspace.reading import read_regular_file
 
 _NAME = re.compile(r"(?!.*\b(?:example|sample|template|dist)\b)(?:\.env(?:rc|\..+)?|.+\.env)")
+# A value is in quotes, which may span lines, or else reaches to a comment. A shell reads the whole line.
 _ENTRY = (
-    r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?\r?$)"""
+    r"(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?=(.*))"
+    r"""(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?\r?$)"""
 )
+_VARIABLE = r"\$\{?\w+\}?"
 
 
 def dotenv_variables(contents: Contents) -> Iterator[tuple[str, str]]:
@@ -24,7 +28,14 @@ def dotenv_variables(contents: Contents) -> Iterator[tuple[str, str]]:
     for path in files:
         with suppress(OSError):
             text = read_regular_file(user.full(path)).decode("utf-8-sig", errors="replace")
-            for name, in_double_quotes, *others in re.findall(_ENTRY, text):
-                unescaped = re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[1], in_double_quotes)
-                values = {in_double_quotes, unescaped, *map(str.strip, others)}
-                yield from ((name, value) for value in values if value not in all_paths)
+            for name, *groups in re.findall(_ENTRY, text):
+                yield from ((name, value) for value in _readings(*groups) if value not in all_paths)
+
+
+def _readings(line: str, in_double_quotes: str, in_single_quotes: str, plain: str) -> set[str]:
+    """List what the libraries for such files, and a shell, may make of one value."""
+    unescaped = re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[1], in_double_quotes)
+    values = {in_double_quotes, unescaped, in_single_quotes, plain.strip()}
+    with suppress(ValueError):
+        values.update(shlex.split(line)[:1])
+    return values.union(*(re.split(_VARIABLE, value) for value in values))

@@ -31,6 +31,12 @@ class StandIn(NamedTuple):
         """Its folders of packages."""
         return [folder for folder in self.tree.folders if folder.count("/") < 3 and re.fullmatch(_SITE, folder)]
 
+    @property
+    def made_at(self) -> str:
+        """The place that its scripts name. That is another one if the project has been moved or copied since."""
+        found = re.search(r"""VIRTUAL_ENV=["']?(/[^"'\n]+)""", os.fsdecode(self.tree.read("bin/activate") or b""))
+        return os.path.realpath(found[1]) if found else self.original
+
     def borrowed(self, site: str) -> str:
         """Return the original of one of those, if it is borrowed."""
         return os.path.normpath(os.path.join(self.original, site)) if self.borrows else ""

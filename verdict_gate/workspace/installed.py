@@ -4,20 +4,19 @@ import os
 import stat
 from collections.abc import Callable
 
-from verdict_gate.core.limits import KIB, MIB
+from verdict_gate.core.limits import MIB
 from verdict_gate.workspace.paths import is_link, is_within, joined
 from verdict_gate.workspace.tree import Entry, Tree, link_entry
 
-# Copying takes about as long for each file as for this many bytes.
-_BYTES_FOR_A_FILE = 40 * KIB
 _LONGEST_SCRIPT = MIB
 
 
 class Allowance:
     """How much may still be copied of things that could be shared instead."""
 
-    def __init__(self, mebibytes: int) -> None:
-        self.bytes = mebibytes * MIB
+    def __init__(self, total: int, for_each_file: int) -> None:
+        self.bytes = total
+        self.for_each_file = for_each_file  # A file counts as this many bytes more than it has.
 
 
 class TooLarge(Exception):
@@ -53,7 +52,7 @@ def list_installed(
             elif mode & stat.S_IROTH or os.access(child.path, os.R_OK):
                 is_script = size <= _LONGEST_SCRIPT and bool(names_paths(path))
                 tree.entries[path] = Entry(mode, status.st_mtime_ns, "", 0, size, "", False, child.path, is_script)
-            cost += size + _BYTES_FOR_A_FILE
+            cost += size + (allowance.for_each_file if allowance else 0)
         if allowance and cost > allowance.bytes:
             raise TooLarge
     if allowance:

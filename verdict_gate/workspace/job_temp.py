@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from verdict_gate.core.limits import MIB
+from verdict_gate.core.limits import KIB, MIB
 from verdict_gate.workspace.installed import Allowance, TooLarge, list_installed
 from verdict_gate.workspace.paths import joined
 from verdict_gate.workspace.tree import Tree, link_entry
@@ -16,7 +16,7 @@ from verdict_gate.workspace.user_tree import UserTree, is_conda, is_venv
 # the third is a gate's scratch folder.
 _NOT_FOR_A_STEP = r"_runner_file_commands|git-credentials-.*|verdict-gate-.*"
 # This goes for each file and folder at the top. Setup actions leave whole toolchains there.
-_MOST_MEBIBYTES = 100
+_MOST_BYTES = 100 * MIB
 
 
 class JobTemp(NamedTuple):
@@ -40,14 +40,14 @@ def list_job_temp(folder: str, user: UserTree) -> JobTemp:
         return temp
     top = list_installed(folder, is_left_out=lambda path: "/" in path or is_left_out("", path))
     for name, entry in top.entries.items():
-        is_small = entry.size <= _MOST_MEBIBYTES * MIB
+        is_small = entry.size <= _MOST_BYTES
         temp.tree.entries[name] = entry if is_small else link_entry(entry.original, entry.original)
     for name, entry in sorted(top.folders.items()):
         full = os.path.join(folder, name)
         with suppress(TooLarge):
             if not os.path.exists(os.path.join(full, "CACHEDIR.TAG")) and not is_conda(full):
                 below = list_installed(
-                    full, is_left_out=partial(is_left_out, name), allowance=Allowance(_MOST_MEBIBYTES)
+                    full, is_left_out=partial(is_left_out, name), allowance=Allowance(_MOST_BYTES, KIB)
                 )
                 temp.tree.insert(name, below, entry)
                 continue

@@ -48,7 +48,10 @@ class Watch:
 
     def _differs(self, path: str) -> bool:
         with suppress(OSError):
-            return not os.path.isfile(full := self._user.full(path)) or Path(full).read_bytes() != self._tree.read(path)
+            if os.path.isfile(full := self._user.full(path)):
+                old, new = self._tree.read(path) or b"", Path(full).read_bytes()
+                # A log that only grew may well be the gate's own.
+                return not new.startswith(old) if path.endswith((".log", ".out")) else new != old
         return True
 
     def _save(self, paths: list[str]) -> str:
