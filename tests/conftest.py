@@ -22,12 +22,12 @@ def part(text):
 
 def pytest_collection_modifyitems(config, items):
     """Deal whole files out, so that a module's fixture runs once. Every part agrees on the order of their names."""
-    number, count = config.getoption("--part")
-    dealt = set(sorted({item.path for item in items})[number - 1 :: count])
-    items[:] = [item for item in items if item.path in dealt]
     if not any(map(config.getoption, ("--real-tools", "--require-programs", "markexpr"))):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("real_tools")])
         items[:] = [item for item in items if not item.get_closest_marker("real_tools")]
+    number, count = config.getoption("--part")
+    dealt = set(sorted({item.path for item in items})[number - 1 :: count])
+    items[:] = [item for item in items if item.path in dealt]
 
 
 @pytest.hookimpl(tryfirst=True)

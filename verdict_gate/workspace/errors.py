@@ -23,5 +23,5 @@ def copy_errors_as_not_planted() -> Iterator[None]:
         raise NotCopied(f"The tree could not be copied. {error}") from None
     except OSError as error:
         where = f" at {quote(str(error.filename))}" if error.filename else ""
-        advice = "Check that its files can be read, and that the temporary folder has room."
+        advice = "Check that its files can be read, and that `TMPDIR` has room (in Actions, `RUNNER_TEMP`)."
         raise NotCopied(f"The tree could not be copied ({error.strerror}{where}). {advice}") from None

@@ -130,6 +130,6 @@ class Git:
         ending = run_process(invocation, lambda stream, data: output[stream].extend(data), self._context)
         if ending.code != 0:
             complaint = last_line(output["stderr"].decode(errors="replace"))
-            advice = "Fix that in the repository, or see that the temporary folder has room."
+            advice = "Fix that in the repository, or see that `TMPDIR` has room (in Actions, `RUNNER_TEMP`)."
             raise GitError(ending.failure or f"git failed with {quote(complaint)}. {advice}")
         return os.fsdecode(bytes(output["stdout"]))
