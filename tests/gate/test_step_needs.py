@@ -172,6 +172,9 @@ ACTIVATES = ". .venv/bin/activate; "
         ("pip install .", "", False),
         ("pip --python /other/bin/python install .", "active", False),
         ("ln/bin/pip install .", "", False),
+        ("poetry self add plugin", "", False),
+        ("poetry python install 3.13", "active", False),
+        (". ../other/bin/activate; pip install .", "beside", False),
         ("pip install --user .", "active", False),
         ("PATH=/usr/bin pip install .", "active", False),
         (ACTIVATES + "pip install .", "no pip", False),
@@ -187,6 +190,8 @@ def test_an_install_into_a_stand_in_is_no_install_outside(harmless, script, sett
     if setting not in ("no .venv", "no environments"):
         harmless.call(PYTHON, "-m", "venv", "--without-pip", environment)
         harmless.call("cp", "../bin/pip", environment / ("other" if setting == "no pip" else "bin"))
+    if setting == "beside":
+        harmless.call("cp", "-a", environment, "../other")
     (harmless.root / "ln").symlink_to(environment)
     if setting == "active":
         harmless.env |= {"VIRTUAL_ENV": str(environment), "PATH": f"{environment}/bin:{harmless.env['PATH']}"}

@@ -48,8 +48,9 @@ class Machine(NamedTuple):
         path = os.path.normpath(environment)
         real = os.path.realpath(path)
         is_shared = any(is_within(spelling, linked) for spelling in (path, real) for linked in self.linked)
-        is_behind_a_link = is_within(path, self.root) and real != path
-        return is_venv(path) and not is_shared and not is_behind_a_link and not is_within(self.root, real)
+        # Outside the tree only an active one has a stand-in, and inside it none that lies behind a link is sure to.
+        is_known = real == path if is_within(path, self.root) else environment == self.env.get("VIRTUAL_ENV")
+        return is_venv(path) and is_known and not is_shared and not is_within(self.root, real)
 
     def _poetry_makes_environments(self, project: str) -> bool:
         chosen = self.env.get("POETRY_CONFIG_DIR", ""), os.path.join(self.env.get("XDG_CONFIG_HOME", ""), "pypoetry")

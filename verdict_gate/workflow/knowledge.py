@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, NamedTuple
 
+_PLACES = {"first": slice(0, 1), "second": slice(1, 2), "last": slice(-1, None)}
+
 
 class Tool(NamedTuple):
     name: str  # If there is a built-in checker for it, this is its name.
@@ -68,8 +70,9 @@ def fits(conditions: str, arguments: Sequence[str]) -> bool:
 def _meets(condition: str, arguments: Sequence[str]) -> bool:
     if condition.startswith("!"):
         return not _meets(condition[1:], arguments)
-    words = arguments[-1:] if condition.startswith("last:") else arguments
-    return any(fnmatchcase(word, glob) for glob in condition.removeprefix("last:").split("|") for word in words)
+    place, _, globs = condition.partition(":")
+    words, globs = (arguments[_PLACES[place]], globs) if place in _PLACES else (arguments, condition)
+    return any(fnmatchcase(word, glob) for glob in globs.split("|") for word in words)
 
 
 @cache
