@@ -11,7 +11,7 @@ from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.gate.attempt import Reader, neighbour_readers
-from verdict_gate.gate.copy_site import attempt_unplanted, in_copy, kept_folders
+from verdict_gate.gate.copy_site import attempt_unplanted
 from verdict_gate.gate.shared_work import SharedWork
 from verdict_gate.process.context import Context
 from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of
@@ -61,9 +61,8 @@ class Baselines:
     def _run_command(self, command: Command, group: _Group, copy: Copy) -> Baseline:
         neighbours = {control.id: neighbour_readers(control) for control in group}
         readers = list(dict.fromkeys(chain(map(_reader, group), *neighbours.values())))
-        in_order, left_over = attempt_unplanted(command, readers, copy, self._pool, self._context)
+        in_order, folders, left_over = attempt_unplanted(command, readers, copy, self._pool, self._context)
         attempts = dict(zip(readers, in_order, strict=True))
-        folders = kept_folders(group[0].checker, *in_copy(command, copy, self._context), copy)
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Command
 from verdict_gate.core.spec import Checker
@@ -34,21 +35,28 @@ def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Si
     return command, site
 
 
+class Unplanted(NamedTuple):
+    attempts: list[Attempt]  # One for each reader.
+    kept_folders: list[str]
+    left_over: frozenset[str]  # What the temporary folder must not hold.
+
+
 def attempt_unplanted(
     command: Command, readers: Sequence[Reader], copy: Copy, pool: CopyPool, context: Context
-) -> tuple[list[Attempt], frozenset[str]]:
-    """Run a command in a clean copy. Return each reader's attempt, and what the temporary folder must not hold.
+) -> Unplanted:
+    """Run a command in a clean copy.
 
-    That folder has what the real step left there too. If the command fails as that exists, it is run again without it.
+    The temporary folder has what the real step left there too. If the command fails as that exists, it is run again
+    without it.
     """
     command, site = in_copy(command, copy, context)
-    folders, left_over = kept_folders(readers[0].checker, command, site, copy), frozenset[str]()
+    folders, left_over = _kept_folders(readers[0].checker, {**site.env, **dict(command.env)}, copy), frozenset[str]()
     while True:
         pool.prepare_baseline(copy, folders, left_over)
         attempts = attempt_together(command, readers, site, context)
         observation = attempts[0].observation
         if not observation.ending.code or left_over >= (named := pool.left_over_in(observation.output, copy)):
-            return attempts, left_over
+            return Unplanted(attempts, folders, left_over)
         left_over |= named
 
 
@@ -71,10 +79,9 @@ def _step_in_copy(
 
     own = without_repository_variables(dict(command.step_env or ()))
     # A variable that is a path follows the rules for every such variable. In a longer value the text is replaced.
-    paths = [(name, value) for name, value in own.items() if WORKSPACE not in value or _is_path_list(value)]
-    own = {name: own[name] for name in own.keys() - dict(paths)} | copy.redirect(
-        with_user_paths(paths, context), command.cwd
-    )
+    texts = {name: value for name, value in own.items() if WORKSPACE in value and not _is_path_list(value)}
+    paths = [(name, value) for name, value in own.items() if name not in texts]
+    own = texts | copy.redirect(with_user_paths(paths, context), command.cwd)
     return command._replace(run=with_folders(str(command.run))), env | {name: with_folders(own[name]) for name in own}
 
 
@@ -82,10 +89,10 @@ def _is_path_list(value: str) -> bool:
     return all(WORKSPACE not in entry.removeprefix(WORKSPACE) for entry in value.split(os.pathsep))
 
 
-def kept_folders(checker: Checker, command: Command, site: Site, copy: Copy) -> list[str]:
-    """List the folders to keep. If there are any, those that the build variables name are kept too."""
+def _kept_folders(checker: Checker, env: Mapping[str, str], copy: Copy) -> list[str]:
+    """List the folders to keep. If there are any, those that the build variables in `env` name are kept too."""
     named = [os.path.normpath(os.path.join(copy.workdir, path)) for path in _kept_paths(checker)]
-    return named + [folder for _, folder in build_folders({**site.env, **dict(command.env)}.items())] if named else []
+    return named + [folder for _, folder in build_folders(env.items())] if named else []
 
 
 def refuse_to_keep_a_link(checker: Checker, snapshot: Snapshot) -> None:

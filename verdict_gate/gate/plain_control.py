@@ -7,23 +7,18 @@ from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.result import Result, combine
 from verdict_gate.core.spec import Control, Expect
-from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.recorder import Recorder
-from verdict_gate.gate.site import Site, user_tree
+from verdict_gate.gate.site import user_tree
 from verdict_gate.process.context import Context
 
 
 def run_plain(control: Control, context: Context, recorder: Recorder) -> Result:
     def run_once(label: str) -> Result:
-        attempt = attempt_control(control, user_tree(context), context)
+        (attempt,) = attempt_together(control.checker.command, [reader_for(control)], user_tree(context), context)
         return recorder.result(control, judge(control, attempt, label), attempt)
 
     return repeated(control.checker.repeat, run_once)
-
-
-def attempt_control(control: Control, site: Site, context: Context) -> Attempt:
-    return attempt_together(control.checker.command, [reader_for(control)], site, context)[0]
 
 
 def reader_for(control: Control, known_crashes: CrashCounts = ()) -> Reader:

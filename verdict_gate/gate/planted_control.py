@@ -114,9 +114,8 @@ class PlantedControls:
         """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""
 
         def run_once(label: str) -> Result:
-            (attempt,), _ = attempt_unplanted(
-                control.checker.command, [reader_for(control)], copy, self._pool, self._context
-            )
+            command, readers = control.checker.command, [reader_for(control)]
+            (attempt,) = attempt_unplanted(command, readers, copy, self._pool, self._context).attempts
             return self._recorder.result(control, judge(control, attempt, label), attempt)
 
         return repeated(control.checker.repeat, run_once)

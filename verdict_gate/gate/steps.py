@@ -75,7 +75,7 @@ class _StepReader:
     def __init__(self, manifest: Manifest, context: Context) -> None:
         self._context = context
         self._repository = Repository(repository_root(context))
-        self._linked = tuple(os.path.normpath(os.path.join(context.workdir, path)) for path in manifest.workspace.link)
+        self._link = manifest.workspace.link
 
     @cached_property
     def _fields(self) -> dict[str, str]:
@@ -118,7 +118,9 @@ class _StepReader:
     def _why_it_may_not_run(self, name: StepName, command: Command, contents: Contents) -> str:
         """Say how the step reaches outside the copy, unless that is accepted or harmless here."""
         env = {**self._context.env, **dict(command.step_env or ()), **dict(command.env)}
-        reaches = reaches_outside(contents.commands, Machine(self._repository.root, env, self._linked))
+        reaches = reaches_outside(
+            contents.commands, Machine(self._repository.root, env, self._context.workdir, self._link)
+        )
         for reach in not_allowed(reaches, name.allow, self._repository):
             advice = (
                 f"Move that command to a step of its own, or add {quote(toml_string(reach.entry))} to `step.allow`."

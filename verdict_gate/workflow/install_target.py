@@ -21,7 +21,8 @@ _POETRYS_SETTINGS = ("~/.config/pypoetry", "~/Library/Application Support/pypoet
 class Machine(NamedTuple):
     root: str  # That of the repository.
     env: Mapping[str, str]  # All the variables that the step gets.
-    linked: tuple[str, ...] = ()  # The full paths that `workspace.link` shares with the user.
+    workdir: str = ""
+    link: tuple[str, ...] = ()  # The entries of `workspace.link`, which start from there.
 
     def installs_into_a_stand_in(self, found: Found, activation: Found | None) -> bool:
         """`activation` is the command that activated an environment of the tree for this one, if any did."""
@@ -47,7 +48,8 @@ class Machine(NamedTuple):
     def _has_a_stand_in(self, environment: str) -> bool:
         path = os.path.normpath(environment)
         real = os.path.realpath(path)
-        is_shared = any(is_within(spelling, linked) for spelling in (path, real) for linked in self.linked)
+        linked = (os.path.normpath(os.path.join(self.workdir, entry)) for entry in self.link)
+        is_shared = any(is_within(spelling, folder) for folder in linked for spelling in (path, real))
         # Outside the tree only an active one has a stand-in, and inside it none that lies behind a link is sure to.
         is_known = real == path if is_within(path, self.root) else environment == self.env.get("VIRTUAL_ENV")
         return is_venv(path) and is_known and not is_shared and not is_within(self.root, real)

@@ -25,6 +25,9 @@ _ALWAYS_THERE = (
 )
 _CHANGE_FILES = (">", "chmod", "chown", "cp", "find", "ln", "mv", "rm", "rsync", "sed", "tee")
 
+# The job's earlier steps, each with its scripts.
+_Earlier = list[tuple[Step, list[str]]]
+
 
 def what_it_lacks(
     located: Located, contexts: Contexts, contents: Contents, repository: Repository, *, is_own_job: bool
@@ -37,7 +40,12 @@ def what_it_lacks(
     variables = [text for name, text in step.env.items() if name not in contexts.env]
     own = "\n".join([step.run, step.shell, step.working_directory, *variables])
     needs = _Needs(located, contexts, own, contents)
-    lacks = needs.fields() if is_own_job else (*needs.of_the_job(repository), *needs.fields(), *needs.unset(repository))
+    if is_own_job:
+        lacks = list(needs.fields())
+    else:
+        steps = located.job.steps[: located.position]
+        earlier = [(other, scripts_of(located._replace(step=other), repository)) for other in steps]
+        lacks = [*needs.of_the_job(earlier), *needs.fields(), *needs.unset(earlier)]
     return next((f"needs {quote(name)}, which {why}." for name, why in lacks), "")
 
 
@@ -77,7 +85,7 @@ class _Needs:
         self._starts_of_changed_paths = re.findall(r"(?m)^\$\{?(?!UNKNOWN)([A-Za-z_]\w*)\}?/", "\n".join(changed))
         self._given = {*located.step.env, *contexts.env}
 
-    def of_the_job(self, repository: Repository) -> Iterator[tuple[str, str]]:
+    def of_the_job(self, earlier: _Earlier) -> Iterator[tuple[str, str]]:
         for name in variables_without_a_value(self._located, self._contexts):
             if name not in self._contexts.inherited and self._uses(name):
                 text = self._located.job_env[name]
@@ -85,10 +93,10 @@ class _Needs:
                     yield name, f"comes from {quote(text)}"
                 elif reads(self._text, name):  # A tool that could use a token, such as `UV_TOKEN`, rarely needs it.
                     yield name, "is a secret"
-        for earlier in self._earlier():
-            for name, _ in variables_exported_by(earlier.step, scripts_of(earlier, repository)):
+        for step, scripts in earlier:
+            for name, _ in variables_exported_by(step, scripts):
                 if self._uses(name) and not re.fullmatch(_ALWAYS_THERE, name) and not _is_assigned(name, self._own):
-                    yield name, f"the step {quote(earlier.step.label)} sets"
+                    yield name, f"the step {quote(step.label)} sets"
 
     def fields(self) -> Iterator[tuple[str, str]]:
         pasted = (variable_behind(found) for found in EXPRESSION.finditer(self._own))
@@ -96,11 +104,11 @@ class _Needs:
             if name in FIELD_VARIABLES and self._is_unset(name):
                 yield name, "only a run of the workflow has"
 
-    def unset(self, repository: Repository) -> Iterator[tuple[str, str]]:
+    def unset(self, earlier: _Earlier) -> Iterator[tuple[str, str]]:
         """An action may set any variable. Even where none can have, an empty start of a path is a danger."""
         # A file that the script reads in may set any variable too.
         loads_some = re.search(r"(?m)(?:^|[;&|(]) *(?:source|\.|eval) (?!\S*/activate\b)", self._own)
-        may_be_set = not loads_some and any(_may_set_variables(earlier, repository) for earlier in self._earlier())
+        may_be_set = not loads_some and any(_may_set_variables(step, scripts) for step, scripts in earlier)
         read = (name for name in _read_without_a_default(self._own) if not _extends(name, self._own))
         names = [name for name in read if may_be_set or re.search(rf"\$\{{?{name}\}}?\"?/", self._own)]
         for name in (*names, *self._starts_of_changed_paths):
@@ -109,9 +117,6 @@ class _Needs:
         for name in filter(None, map(variable_behind, EXPRESSION.finditer(self._own))):
             if self._is_unset(name):
                 yield name, "only an earlier step can have set"
-
-    def _earlier(self) -> list[Located]:
-        return [self._located._replace(step=step) for step in self._located.job.steps[: self._located.position]]
 
     def _uses(self, name: str) -> bool:
         """A program reads its own variables without their being named, as tox does TOXENV."""
@@ -132,10 +137,10 @@ def _has_a_value(text: str, contexts: Contexts) -> bool:
     return all(name in contexts.inherited or re.fullmatch(_ALWAYS_THERE, name) for name in names)
 
 
-def _may_set_variables(located: Located, repository: Repository) -> bool:
-    if located.step.uses:
-        return action_name(located.step) != "actions/checkout"
-    return any("GITHUB_ENV" in script for script in scripts_of(located, repository))
+def _may_set_variables(step: Step, scripts: list[str]) -> bool:
+    if step.uses:
+        return action_name(step) != "actions/checkout"
+    return any("GITHUB_ENV" in script for script in scripts)
 
 
 def _read_without_a_default(script: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ def secret_names(workflow: Workflow, job: Job, repository: Repository) -> set[st
     for step in job.steps:
         names |= {name for name, text in step.env.items() if _has_one(text, names)}
         scripts = scripts_of(Located(workflow, job, step), repository)
-        masks = [mask for script in scripts for mask in re.findall(r"::add-mask::(.*)", script)]
+        masks = any("::add-mask::" in script for script in scripts)
         texts = (*scripts, *step.env.values(), *step.inputs.values())
         if masks or any(_has_one(text, names) for text in texts):
             exported = variables_exported_by(step, scripts)

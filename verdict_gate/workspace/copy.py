@@ -63,7 +63,7 @@ class Copy:
                 state.insert(self._inner(self._redirected(name, value, ".")), Tree({}, {}), folder)
         state.entries.update({path: self._moved(path) for path, entry in state.entries.items() if entry.names_paths})
 
-    def restore(self, kept: Kept | None = None, left_over: Collection[str] = ()) -> None:
+    def restore(self, kept: Kept | None, left_over: Collection[str]) -> None:
         """Undo all that was done in the copy. `left_over` is what a run must not find in its temporary folder."""
         self._restore(kept.tree if kept else self._clean, left_over)
 

@@ -11,7 +11,7 @@ from verdict_gate.workspace.removal import remove, remove_what_can_be
 from verdict_gate.workspace.tree import Entry, Tree, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 
-_Fingerprint = tuple[int, int, int, int]
+Fingerprint = tuple[int, int, int, int]
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -21,7 +21,7 @@ class Mirror:
         self._context = context
         self._archive = context.new_path("kept")
         # Each file and link that is known to be as an entry describes it, for as long as it has this fingerprint.
-        self._known: dict[str, tuple[Entry, _Fingerprint]] = {}
+        self._known: dict[str, tuple[Entry, Fingerprint]] = {}
 
     def restore(self, tree: Tree) -> None:
         """Make the folder equal to `tree`, whatever has been rewritten, added or removed in it."""
@@ -63,7 +63,7 @@ class Mirror:
                 elif not _is_unchanged(full, status, entry, fingerprint):
                     entry = store_file(full, status, archive)
                 tree.add(self.root, path, entry)
-                self._known[path] = entry, _fingerprint(status)
+                self._known[path] = entry, fingerprint_of(status)
 
     def forget(self, path: str) -> None:
         """Have this file written again next time, even if a change to it leaves no trace in its fingerprint."""
@@ -74,8 +74,9 @@ class Mirror:
         full = f"{self.root}/{path}"
         if entry.link_target:
             os.symlink(entry.link_target, full, entry.links_to_folder)
-        if status := os.lstat(full) if entry.link_target else _write_file(full, entry):
-            self._known[path] = entry, _fingerprint(status)
+            self._known[path] = entry, fingerprint_of(os.lstat(full))
+        elif status := _write_file(full, entry):
+            self._known[path] = entry, fingerprint_of(status)
 
     def _remove_changes(self, folder: str, tree: Tree, intact: set[str]) -> None:
         """Remove all below `folder` that differs from `tree`, and add the rest to `intact`."""
@@ -103,8 +104,8 @@ class Mirror:
             intact.add(path)
 
 
-def _is_unchanged(full: str, status: os.stat_result, entry: Entry, known: _Fingerprint | None) -> bool:
-    if _fingerprint(status) != known:
+def _is_unchanged(full: str, status: os.stat_result, entry: Entry, known: Fingerprint | None) -> bool:
+    if fingerprint_of(status) != known:
         return False
     if os.name != "nt" or entry.link_target:
         return True
@@ -114,7 +115,7 @@ def _is_unchanged(full: str, status: os.stat_result, entry: Entry, known: _Finge
         return all(chunk == archive.read(len(chunk)) for chunk in iter(lambda: file.read(MIB), b""))
 
 
-def _fingerprint(status: os.stat_result) -> _Fingerprint:
+def fingerprint_of(status: os.stat_result) -> Fingerprint:
     """Sum up a file's state. The change time shows a rewrite even if the checker restored the size and the date."""
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

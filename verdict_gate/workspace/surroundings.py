@@ -51,10 +51,8 @@ class Surroundings:
         managed = (os.path.realpath(path) for one in self._managed for path in one.environments)
         # Those that are likeliest to be used come first, while there is room to copy them whole.
         found = dict.fromkeys([*active_environments(variables, user.root), *managed, *self._in_tree, *self._in_temp])
-        shared, allowance = (
-            [os.path.realpath(user.full(path)) for path in user.linked],
-            Allowance(*_ROOM_FOR_ENVIRONMENTS),
-        )
+        shared = [os.path.realpath(user.full(path)) for path in user.linked]
+        allowance = Allowance(*_ROOM_FOR_ENVIRONMENTS)
         self._stand_ins = [
             stand_in(real, None if self._in_tree.get(real) in contents.asked_for else allowance)
             for real in found

@@ -25,9 +25,8 @@ class Entry(NamedTuple):
     link_target: str = ""
     links_to_folder: bool = False
     original: str = ""  # A file that is in no archive is read from here.
-    names_paths: bool = (
-        False  # Whether its content or its target may name the user's folders, where a copy has its own.
-    )
+    # Whether its content or its target may name the user's folders, where a copy has its own.
+    names_paths: bool = False
 
 
 class Tree(NamedTuple):

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Lock
 
 from verdict_gate.core.text import first_few, quote
+from verdict_gate.workspace.mirror import Fingerprint, fingerprint_of
 from verdict_gate.workspace.paths import status_of
 from verdict_gate.workspace.snapshot import Snapshot
 
@@ -21,7 +22,7 @@ class Watch:
         self._paths = [path for path in listed if path in self._tree.entries and self._tree.entries[path].archive]
         self._lock = Lock()
         self._running = 0
-        self._states: dict[str, tuple[int, ...]] = {}
+        self._states: dict[str, Fingerprint | None] = {}
         self._folder = ""
 
     @contextmanager
@@ -42,9 +43,9 @@ class Watch:
                 ]:
                     warn(self._save(changed))
 
-    def _look(self) -> dict[str, tuple[int, ...]]:
+    def _look(self) -> dict[str, Fingerprint | None]:
         statuses = ((path, status_of(f"{self._user.root}/{path}")) for path in self._paths)
-        return {path: (one.st_size, one.st_mtime_ns, one.st_ctime_ns) if one else () for path, one in statuses}
+        return {path: fingerprint_of(one) if one else None for path, one in statuses}
 
     def _differs(self, path: str) -> bool:
         with suppress(OSError):

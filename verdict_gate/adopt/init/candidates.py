@@ -1,6 +1,5 @@
 """From the workflows' check steps, or from given commands, to a draft for each tool that has no control."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
@@ -58,7 +57,7 @@ class Drafter:
         self._folder = relative_path(context.workdir, repository.root)
         self._env = {**local_fields(context), **context.env}
         self._may_run_unread = may_run_unread
-        self._linked = tuple(os.path.normpath(os.path.join(context.workdir, path)) for path in old.linked)
+        self._workdir = context.workdir
         self._ids = {control.id for control in old.controls}
         self._negative = [control for control in old.controls if control.expect is Expect.DETECTED]
 
@@ -165,7 +164,7 @@ class Drafter:
 
     def _reaches_outside(self, contents: Contents, step_env: Mapping[str, str]) -> str:
         """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
-        machine = Machine(self._repository.root, {**self._env, **step_env}, self._linked)
+        machine = Machine(self._repository.root, {**self._env, **step_env}, self._workdir, self._old.linked)
         if not (reach := next(reaches_outside(contents.commands, machine), None)):
             return ""
         return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
