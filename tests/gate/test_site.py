@@ -1,6 +1,5 @@
 """The words and the variables that a command gets."""
 
-import os
 import shlex
 
 from support import CLEAN, FINDING, control, posix, reporting
@@ -27,13 +26,3 @@ def test_a_checker_cannot_write_to_the_steps_files(project):
     )
     assert project.run(control("c", "detected", reporting(3, FINDING, before=forges))).code == 0
     assert not any("forged" in path.read_text(encoding="utf-8") for path in project.outside.glob("GITHUB_*"))
-
-
-@posix
-def test_a_program_that_the_plant_removes_is_looked_up_again(project):
-    project.write({"first/tool": "#!/bin/sh\n", "second/tool": "#!/bin/sh\necho from the second folder; exit 1\n"})
-    for folder in ("second", "first"):
-        (project.root / folder / "tool").chmod(0o755)
-        project.env["PATH"] = f"{project.root / folder}{os.pathsep}{project.env['PATH']}"
-    keys = {"plant": {"file": "first/tool", "delete": True}, "finding": {"message": "second folder"}}
-    assert project.run(control("c", "refused", ["tool"], **keys)).outcomes == ["ok"]

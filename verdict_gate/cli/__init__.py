@@ -17,9 +17,7 @@ from verdict_gate.output.console import error_lines, write
 
 
 def main() -> NoReturn:
-    code = run_command_line(sys.argv[1:], _stop_on_signals())
-    gc.freeze()  # Python would otherwise collect garbage as it exits, which is a tenth of a short run's time.
-    sys.exit(code)
+    sys.exit(run_command_line(sys.argv[1:], _stop_on_signals()))
 
 
 def run_command_line(words: list[str], stop: Event) -> int:

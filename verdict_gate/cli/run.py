@@ -6,11 +6,12 @@ import sys
 from argparse import Namespace
 from threading import Event
 
+from verdict_gate.adopt.not_checked import unproved_steps
+from verdict_gate.cli.dry_run import show_dry_run
 from verdict_gate.cli.publishing import output_paths, run_and_publish
 from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun, Shard
 from verdict_gate.core.problem import Problem, UsageError
-from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
 from verdict_gate.core.text import quote
 from verdict_gate.gate.nesting import is_started_by_own_control
 from verdict_gate.gate.places import repository_root
@@ -29,27 +30,16 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         manifest = load(arguments.manifest)
         selection = select(manifest, context, arguments.only, shard)
         if arguments.dry_run:
-            from verdict_gate.cli.dry_run import show_dry_run  # It needs the code for plants, which is slow to load.
-
             show_dry_run(selection, context, console)
             return None
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        unproved = _unproved_steps(manifest, context)
+        unproved = unproved_steps(manifest, repository_root(context))
         run = run_gate(selection, context._replace(manifest_path=manifest.path), jobs, console)
         return run._replace(not_checked=(*map(selection.redactor.mask_message, unproved), *run.not_checked))
 
     return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
-
-
-def _unproved_steps(manifest: Manifest, context: Context) -> list[str]:
-    root = repository_root(context)
-    if not os.path.isdir(os.path.join(root, WORKFLOWS_FOLDER)):
-        return []
-    from verdict_gate.adopt.not_checked import unproved_steps  # The code for workflows is slow to load.
-
-    return unproved_steps(manifest, root)
 
 
 def _parse_jobs(text: str) -> int:

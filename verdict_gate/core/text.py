@@ -7,6 +7,7 @@ lets the gate shorten long text after the secrets in it have been masked.
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
 
 _BACKTICKS = r"`+"
 _QUOTED = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
@@ -86,8 +87,6 @@ def first_few(items: Iterable[str], most: int = 5) -> str:
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Ask "Did you mean ...?" if one of the choices is close to `word`. Otherwise the result is empty."""
-    from difflib import get_close_matches  # Only a mistake needs it, and it is slow to load.
-
     close = get_close_matches(word.lower(), list(choices), n=1)
     return f"Did you mean {quote(close[0])}?" if close else ""
 

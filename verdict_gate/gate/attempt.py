@@ -15,6 +15,7 @@ from verdict_gate.gate.site import Site, run_command, unchanged
 from verdict_gate.process.capture import OutputSearch
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Sink
+from verdict_gate.reports.console import ConsoleReport
 from verdict_gate.reports.fixed_path import PathInTheWay
 from verdict_gate.reports.read import interpret
 from verdict_gate.reports.sources import ReportSource, choose_source, report_path
@@ -88,8 +89,6 @@ def _watch(reader: Reader, site: Site, report_path: str, context: Context, sourc
 
 
 def _watch_console(reader: Reader, site: Site) -> _Watch:
-    from verdict_gate.reports.console import ConsoleReport  # A run with no such control starts sooner without it.
-
     console = ConsoleReport(reader.checker, reader.expected, reader.known_crashes, site.workdir, site.to_user_paths)
     return _Watch([console.add], lambda observation: classify(console.finish(observation), reader.checker))
 

@@ -1,5 +1,6 @@
 """What the gate says when it could not finish, because it was cancelled or failed itself."""
 
+import traceback
 from collections.abc import Mapping
 
 from verdict_gate.core.problem import Problem
@@ -18,7 +19,5 @@ def own_failure(error: Exception, env: Mapping[str, str], what: str = "The gate 
     failed = redactor.mask_message(f"{what} ({quote(f'{type(error).__name__}: {error}')}).")
     if isinstance(error, OSError | MemoryError):
         return Problem(f"{failed} Fix that, and run the gate again.")
-    import traceback  # It is slow to load, and only a bug needs it.
-
     whole = redactor.mask("".join(traceback.format_exception(error)))
     return Problem(f"{failed} This is a bug. Please report it with the traceback from the log.", traceback=whole)

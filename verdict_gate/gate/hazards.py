@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from glob import iglob
 from itertools import pairwise
 from typing import Any
 
@@ -28,8 +29,6 @@ def hazard_warnings(checker: Checker, workdir: str) -> Iterator[str]:
 def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
     """Warn of a `**` that the tool expands here, since a shell takes it for a single `*` once that matches a file."""
     for word in (word for word in command.args if "**" in word and not word.startswith("-")):
-        from glob import iglob  # Few controls need it, and it is slow to load.
-
         if next(iglob(word, root_dir=cwd), None):
             yield (
                 f"The tool gets the glob {quote(word)} as it is. Unless your CI quotes it, the shell expands it there, "

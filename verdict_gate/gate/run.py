@@ -13,6 +13,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.gate.failure import CANCELLED, own_failure
 from verdict_gate.gate.hazards import hazard_warnings
 from verdict_gate.gate.plain_control import run_plain
+from verdict_gate.gate.planted_control import PlantedControls
 from verdict_gate.gate.probe_control import ProbeControls
 from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.schedule import Progress, run_all
@@ -53,10 +54,7 @@ class _Runner:
         self._probes = ProbeControls(context, self._recorder)
         self._run_planted: Callable[[Control], Result] | None = None
         self.changes_to_report: Mapping[str, str] = {}
-        # Copying the tree takes time, and so does loading the code for it. Only a run that has a plant does either.
         if selection.manifest and selection.planted:
-            from verdict_gate.gate.planted_control import PlantedControls
-
             planted = PlantedControls(selection.manifest, selection.planted, context, self._recorder)
             self._run_planted, self.changes_to_report = planted.run, planted.changes_to_report
 

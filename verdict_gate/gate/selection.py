@@ -14,7 +14,9 @@ from verdict_gate.core.result import Part
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
+from verdict_gate.gate.job_secrets import job_secrets
 from verdict_gate.gate.places import from_repo_root, problems_from_repo_root
+from verdict_gate.gate.steps import read_steps
 from verdict_gate.manifest.probes import probe_controls
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import find_git
@@ -55,14 +57,10 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
     ]
     settled: Mapping[str, Part] = {}
     if any(control.checker.step or control.sweep for control in controls):
-        from verdict_gate.gate.steps import read_steps  # The code for workflows is slow to load.
-
         controls, settled, more_variables = read_steps(controls, manifest, context)
         variables += more_variables
     redactor = Redactor(variables)
     if context.running.job or any(control.checker.step for control in controls):
-        from verdict_gate.gate.job_secrets import job_secrets
-
         redactor.add(job_secrets(controls, context))
     return Selection(controls[shard.share], run, redactor, manifest, settled)
 

@@ -38,11 +38,10 @@ class Site(NamedTuple):
     to_user_paths: Callable[[str], str] = unchanged  # For a copy, this turns its paths into the user's.
     applies_python_path: bool = False
     python_hook: str = ""  # For a copy, the folder that makes Python import the project from there.
-    remembers_programs: bool = False  # A copy must not, since a plant may add or remove a program on PATH.
 
 
 def user_tree(context: Context) -> Site:
-    return Site(context.workdir, context.env, remembers_programs=True)
+    return Site(context.workdir, context.env)
 
 
 def run_command(command: Command, site: Site, context: Context, report_path: str, sinks: Sequence[Sink]) -> Observation:
@@ -70,7 +69,7 @@ def _invocation(command: Command, site: Site, context: Context, report_path: str
     words = filled(command, placeholders)
     if command.shell and isinstance(words, str):
         words = _script_command(words, command.shell, env, context)
-    return Invocation(words, cwd, env, command.timeout, site.remembers_programs, starts_a_shell=bool(command.shell))
+    return Invocation(words, cwd, env, command.timeout, starts_a_shell=bool(command.shell))
 
 
 def _script_command(script: str, shell: Shell, env: Mapping[str, str], context: Context) -> tuple[str, ...]:

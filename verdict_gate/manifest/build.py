@@ -10,6 +10,7 @@ from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, Settings, layers_of, merge, to_checker
 from verdict_gate.manifest.probes import probe_controls
 from verdict_gate.manifest.rules import contradictions, has_effect
+from verdict_gate.manifest.sweep import with_sweep
 from verdict_gate.manifest.values import Invalid, KeyProblem, Keys, check_table
 
 
@@ -85,8 +86,6 @@ class _Builder:
             own.setdefault("commit", True)
         control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
         if "sweep" in given:
-            from verdict_gate.manifest.sweep import with_sweep  # A run with no sweep starts sooner without it.
-
             try:
                 control = with_sweep(control, given["sweep"])
             except Invalid as invalid:

@@ -22,6 +22,8 @@ from verdict_gate.manifest.values import (
     table,
 )
 from verdict_gate.reports.sources import STREAM_REPORTS
+from verdict_gate.workflow.matrix import flat
+from verdict_gate.workflow.shells import SHELL_NAMES, named_shell
 
 PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
 _SHELL_SYNTAX = r"""[|&;<>()$`\\"'*?~\n]|^\s*\w+="""
@@ -85,8 +87,6 @@ def _skip_reason(value: object) -> str:
 
 
 def _shell(text: str) -> Shell:
-    from verdict_gate.workflow.shells import SHELL_NAMES, named_shell  # Few manifests need it.
-
     if shell := named_shell(text):
         return shell
     raise Invalid(
@@ -102,8 +102,6 @@ def _workflow_file(path: str) -> str:
 
 
 def _leg(values: dict[str, Any]) -> tuple[tuple[str, str], ...]:
-    from verdict_gate.workflow.matrix import flat  # Few manifests need it.
-
     try:
         return tuple(flat(values).items())
     except (TypeError, ValueError, OverflowError):

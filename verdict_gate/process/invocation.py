@@ -18,6 +18,5 @@ class Invocation(NamedTuple):
     cwd: str
     env: Mapping[str, str]
     timeout: float
-    remembers_program: bool = False  # Whether the file that PATH gave for this program earlier may be used again.
     starts_a_shell: bool = False  # On Windows, `bash` then means that of Git, as it does on the runner.
     input_file: str = ""  # The file to give as standard input. Without one, that is empty.

@@ -7,12 +7,10 @@ assert sys.platform != "win32"
 import fcntl
 import os
 import select
-import shutil
 import signal
 import subprocess
 import tempfile
 from contextlib import suppress
-from functools import cache
 
 from verdict_gate.process.invocation import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
 
@@ -21,10 +19,8 @@ _GRACE_SECONDS = 1.0
 
 class ProcessTree:
     def __init__(self, invocation: Invocation, standard_input: int) -> None:
-        argv, path = _argv(invocation), invocation.env.get("PATH", "")
         self._process = subprocess.Popen(
-            argv,
-            executable=_find_once(argv[0], path) if invocation.remembers_program else None,
+            _argv(invocation),
             bufsize=0,
             stdin=standard_input,
             stdout=subprocess.PIPE,
@@ -112,17 +108,6 @@ def _argv(invocation: Invocation) -> tuple[str, ...]:
         return invocation.command
     has_bash = any(os.access(os.path.join(folder, "bash"), os.X_OK) for folder in os.get_exec_path(invocation.env))
     return "bash" if has_bash else "/bin/sh", "-e", "-c", invocation.command
-
-
-@cache
-def _find_once(program: str, path: str) -> str | None:
-    """Find a program on PATH and remember it, as a shell does. A search for each control would add a tenth to its cost.
-
-    The result is None if it would depend on the folder that the command runs in.
-    """
-    if "/" in program or not all(map(os.path.isabs, path.split(os.pathsep))):
-        return None
-    return shutil.which(program, path=path)
 
 
 def _signal(targets: list[int], number: int) -> None:
