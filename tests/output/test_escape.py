@@ -62,7 +62,8 @@ def test_any_text_survives_the_summary_as_text():
 
 def test_any_text_survives_an_annotation():
     for text in random_texts(3):
-        (line,) = annotations.render(GateRun((make_failure(text),))).splitlines()
+        run = GateRun((make_failure(text),))
+        (line,) = annotations.render(run, annotations.of_failed_controls(run), "").splitlines()
         _, properties, message = line.split("::", 2)
         file, number, _title = properties.removeprefix("error ").split(",")
         assert (unquote(file).replace("##\\[", "##["), number) == (f"file={text}", "line=1")

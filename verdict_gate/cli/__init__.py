@@ -1,6 +1,5 @@
 """The command line, with one module for each command. `main` is the only place that exits."""
 
-import gc
 import os
 import signal
 import sys

@@ -9,14 +9,14 @@ from verdict_gate.adopt.audit import survey_or_refuse
 from verdict_gate.adopt.gate_steps import controls_never_run
 from verdict_gate.cli.publishing import run_and_publish
 from verdict_gate.core.audit import Audit, AuditedStep
-from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.gate.places import problems_from_repo_root, repository_root
 from verdict_gate.manifest.load import DEFAULT_PATH, load
-from verdict_gate.output.audit import table
+from verdict_gate.output.audit import PublishedAudit, table
 from verdict_gate.output.console import Console
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
@@ -24,7 +24,7 @@ from verdict_gate.workflow.repository import Repository
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
-    def work(context: Context, console: Console) -> GateRun:
+    def work(context: Context, console: Console) -> PublishedAudit:
         repository = Repository(repository_root(context))
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
@@ -39,9 +39,9 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
             hazard for step in steps for hazard in step.hazards if hazard.message not in step.reason
         )
         warnings = (*hazards, *problems_from_repo_root(never_run, context))
-        audit = Audit(steps, arguments.strict)
+        audit = Audit(steps, arguments.strict, found.unreadable, warnings)
         console.say(table(audit))
-        return GateRun(problems=found.unreadable, warnings=warnings, audit=audit)
+        return PublishedAudit(audit)
 
     outputs = OutputPaths(results=arguments.results, summary=arguments.summary)
     return run_and_publish(work, outputs, [arguments.manifest or DEFAULT_PATH], stop)

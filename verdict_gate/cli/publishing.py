@@ -14,12 +14,12 @@ from verdict_gate.core.problem import UsageError
 from verdict_gate.gate.failure import CANCELLED, own_failure
 from verdict_gate.gate.places import problems_from_repo_root
 from verdict_gate.output.console import Console
-from verdict_gate.output.publish import OutputPaths, Publisher
+from verdict_gate.output.publish import OutputPaths, Publishable, PublishedRun, Publisher
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.scratch import scratch_folder
 
 # A command's own work. It returns None if it ran no control, as in a dry run, and so has nothing to publish.
-Work = Callable[[Context, Console], GateRun | None]
+Work = Callable[[Context, Console], GateRun | Publishable | None]
 
 
 def output_paths(arguments: Namespace, *, dry_run: bool = False) -> OutputPaths:
@@ -33,7 +33,9 @@ def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop:
     try:
         refuse_to_overwrite(paths, inputs)
     except UsageError as error:
-        return Publisher(OutputPaths(), console).publish(GateRun(problems=error.problems, forced_exit=GateExit.USAGE))
+        return Publisher(OutputPaths(), console).publish(
+            PublishedRun(GateRun(problems=error.problems, forced_exit=GateExit.USAGE))
+        )
     publisher = Publisher(paths, console)
     # The scratch folder is removed last. After a cancellation, the results matter more than tidiness.
     with ExitStack() as cleanup:
@@ -41,17 +43,18 @@ def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop:
             publisher.remove_old_files()
             scratch = cleanup.enter_context(scratch_folder(os.environ))
             context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
-            run = _run_or_usage_error(work, context, console)
+            found = _run_or_usage_error(work, context, console)
         except Exception as error:
-            run = GateRun().aborted(own_failure(error, os.environ))
-        if run is None:
+            found = GateRun().aborted(own_failure(error, os.environ))
+        if found is None:
             return GateExit.PASS
-        if stop.is_set() and run.forced_exit is None:
-            run = run.aborted(CANCELLED)
-        return publisher.publish(run)
+        found = PublishedRun(found) if isinstance(found, GateRun) else found
+        if stop.is_set() and found.run.forced_exit is None:
+            found = PublishedRun(found.run.aborted(CANCELLED))
+        return publisher.publish(found)
 
 
-def _run_or_usage_error(work: Work, context: Context, console: Console) -> GateRun | None:
+def _run_or_usage_error(work: Work, context: Context, console: Console) -> GateRun | Publishable | None:
     try:
         return work(context, console)
     except UsageError as error:

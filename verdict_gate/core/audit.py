@@ -45,6 +45,8 @@ class AuditedStep(NamedTuple):
 class Audit(NamedTuple):
     steps: tuple[AuditedStep, ...]
     is_strict: bool
+    unreadable: tuple[Problem, ...] = ()
+    warnings: tuple[Problem, ...] = ()
 
     def fails_on(self, step: AuditedStep) -> bool:
         return step.state is State.BYPASSED or (self.is_strict and step.state is State.UNCOVERED)
@@ -58,8 +60,9 @@ class Audit(NamedTuple):
         covers_nothing = not any(step.state is State.COVERED for step in self.steps)
         return bool(self.failures) or (self.is_strict and covers_nothing)
 
-    def headline(self, unreadable: int) -> str:
-        counts = Counter(step.state for step in self.steps)
+    @property
+    def headline(self) -> str:
+        counts, unreadable = Counter(step.state for step in self.steps), len(self.unreadable)
         others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
         covered = f"{counts[State.COVERED]:,} of {plural(len(self.steps), 'check step')} covered"
         parts = [covered if self.steps else "No check step was found", *others]

@@ -1,15 +1,12 @@
 """One whole run of the gate: its results, its problems, and the exit code that follows from them."""
 
 from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Expect
-
-if TYPE_CHECKING:  # A run starts sooner without it.
-    from verdict_gate.core.audit import Audit
 
 # The format of the results file. The gate reads this version and every earlier one.
 RESULTS_VERSION = 1
@@ -59,7 +56,6 @@ class GateRun(NamedTuple):
     not_checked: tuple[str, ...] = ()
     forced_exit: GateExit | None = None  # A run that never began or was cut short proves nothing, whatever it saw.
     waived: bool = False  # The probes ran with their rule disabled, so none of them needs to hold.
-    audit: "Audit | None" = None  # An audit has this in place of results.
 
     def count_of(self, category: Category) -> int:
         return sum(result.category is category for result in self.results)
@@ -87,8 +83,6 @@ class GateRun(NamedTuple):
     def exit_code(self) -> GateExit:
         if self.forced_exit is not None:
             return self.forced_exit
-        if self.audit:
-            return GateExit.VIOLATION if self.audit.is_red else GateExit.ERROR if self.problems else GateExit.PASS
         categories = {result.category for result in self.results}
         if Category.VIOLATION in categories:
             return GateExit.VIOLATION

@@ -3,12 +3,11 @@
 from posixpath import join, normpath
 from typing import NamedTuple
 
-from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.problem import Place
 from verdict_gate.core.result import Result
 from verdict_gate.core.text import one_line, quote, shorten
 from verdict_gate.output.escape import command_message, command_property
-from verdict_gate.output.wording import headline
 
 # A step may have ten of each level, and the runner adds an error of its own when the step fails.
 _MOST_OF_A_LEVEL = 9
@@ -16,42 +15,43 @@ _TITLE_CHARS = 200
 _OWN_TITLE = "verdict-gate"
 
 
-class _Annotation(NamedTuple):
+class Annotation(NamedTuple):
     title: str
     message: str
     place: Place | None = None
 
 
-def render(run: GateRun) -> str:
-    errors = [_Annotation(_OWN_TITLE, problem.message, problem.place) for problem in run.problems]
-    for result in run.failures:
-        title = f"{result.id}: {result.outcome}"
-        errors.append(_Annotation(title, f"{title}: {result.reason}", result.place))
-    for step in run.audit.failures if run.audit else ():
-        errors.append(_Annotation(f"{step.id}: {step.state}", f"{step.state}: {step.reason}", step.place))
-    errors += (_blind_file(result, path, run) for result in run.failures for path in result.blind or ())
-    if not errors and run.exit_code is not GateExit.PASS:
-        errors.append(_Annotation(_OWN_TITLE, headline(run)))
+def render(run: GateRun, failures: list[Annotation], why_red: str) -> str:
+    """`why_red` is the only error of a red run that has no other. It is empty for a green one."""
+    errors = [*(Annotation(_OWN_TITLE, problem.message, problem.place) for problem in run.problems), *failures]
+    if not errors and why_red:
+        errors.append(Annotation(_OWN_TITLE, why_red))
     warned = [result for result in run.results if result.warning]
-    warnings = [_Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
-    warnings += [_Annotation(_OWN_TITLE, warning.message, warning.place) for warning in run.shown_warnings]
+    warnings = [Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
+    warnings += [Annotation(_OWN_TITLE, warning.message, warning.place) for warning in run.shown_warnings]
     return _commands("error", errors) + _commands("warning", warnings)
 
 
-def _blind_file(result: Result, path: str, run: GateRun) -> _Annotation:
+def of_failed_controls(run: GateRun) -> list[Annotation]:
+    titled = ((f"{result.id}: {result.outcome}", result) for result in run.failures)
+    failed = [Annotation(title, f"{title}: {result.reason}", result.place) for title, result in titled]
+    return failed + [_blind_file(result, path, run) for result in run.failures for path in result.blind or ()]
+
+
+def _blind_file(result: Result, path: str, run: GateRun) -> Annotation:
     message = (
         f"{result.id}: The check passed with a fault in {quote(path)}. "
         "Make it cover this file, or accept the file in the sweep's `except`."
     )
-    return _Annotation(f"{result.id}: blind file", message, Place(normpath(join(run.provenance.directory, path)), 1))
+    return Annotation(f"{result.id}: blind file", message, Place(normpath(join(run.provenance.directory, path)), 1))
 
 
-def _commands(level: str, annotations: list[_Annotation]) -> str:
+def _commands(level: str, annotations: list[Annotation]) -> str:
     """Write the workflow commands for one level. If there are too many, the last one counts the rest."""
     if len(annotations) > _MOST_OF_A_LEVEL:
         shown = annotations[: _MOST_OF_A_LEVEL - 1]
         rest = f"{len(annotations) - len(shown):,} more {level}s are in the job summary and the log."
-        annotations = [*shown, _Annotation(_OWN_TITLE, rest)]
+        annotations = [*shown, Annotation(_OWN_TITLE, rest)]
     lines = []
     for title, message, place in annotations:
         file, line = place or Place("")

@@ -1,19 +1,47 @@
 """An audit's table, for the log, the summary and the results file."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from verdict_gate.core import limits
 from verdict_gate.core.audit import STATE_MEANINGS, Audit, AuditedStep, State
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import shorten
+from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.escape import log_line, markdown_code, markdown_message, markdown_row
 from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
-from verdict_gate.output.wording import headline, with_place
+from verdict_gate.output.wording import with_place
 
 _ICONS = {State.BYPASSED: "❌", State.UNPROVABLE: "➖", State.COVERED: "✅", State.SKIPPED: "⏭️", State.UNCOVERED: "⚪"}  # noqa: RUF001
 _COLUMN_CHARS = 44
+
+
+class PublishedAudit(NamedTuple):
+    audit: Audit
+
+    @property
+    def run(self) -> GateRun:
+        return GateRun(problems=self.audit.unreadable, warnings=self.audit.warnings)
+
+    def exit_code(self) -> GateExit:
+        return GateExit.VIOLATION if self.audit.is_red else GateExit.ERROR if self.audit.unreadable else GateExit.PASS
+
+    def headline(self) -> str:
+        return self.audit.headline
+
+    def cases(self) -> list[dict[str, Any]]:
+        return _cases(self.audit)
+
+    def annotations(self) -> list[Annotation]:
+        failures = self.audit.failures
+        return [Annotation(f"{step.id}: {step.state}", f"{step.state}: {step.reason}", step.place) for step in failures]
+
+    def summary(self, room: int) -> str:
+        return _summary(self.audit, self.run, room)
+
+    def counts(self) -> tuple[int, int]:
+        return len(self.audit.steps), len(self.audit.failures)
 
 
 def table(audit: Audit) -> str:
@@ -31,11 +59,11 @@ def table(audit: Audit) -> str:
     return "".join(f"{line}\n" for line in (*lines, *(["", *reasons] if reasons else [])))
 
 
-def summary(run: GateRun, audit: Audit, room: int) -> str:
+def _summary(audit: Audit, run: GateRun, room: int) -> str:
     """Write at most `room` bytes. The icon is a green tick only if every step that could be covered is."""
     is_complete = {step.state for step in audit.steps} - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
-    icon = "❌" if run.exit_code is not GateExit.PASS else "✅" if is_complete else "🔎"
-    head, legend = f"## {icon} {headline(run)}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
+    icon = "❌" if audit.is_red or run.problems else "✅" if is_complete else "🔎"
+    head, legend = f"## {icon} {audit.headline}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
     budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)
     steps = sorted(audit.steps, key=lambda step: not audit.fails_on(step))
     problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
@@ -57,7 +85,7 @@ def summary(run: GateRun, audit: Audit, room: int) -> str:
     return head + "".join(f"{block}\n" for block in blocks if block)
 
 
-def cases(audit: Audit) -> list[dict[str, Any]]:
+def _cases(audit: Audit) -> list[dict[str, Any]]:
     uses = Counter(step.id for step in audit.steps)
     return [
         {

@@ -12,7 +12,7 @@ from verdict_gate.core.result import Result
 from verdict_gate.core.text import plural, shorten, split_lines
 from verdict_gate.output.blind_files import by_folder, except_line
 from verdict_gate.output.escape import command_message, hidden_from_problem_matchers, log_block, log_line
-from verdict_gate.output.wording import duration, headline
+from verdict_gate.output.wording import duration
 
 _RED, _GREEN, _YELLOW = "31", "32", "33"
 _COLOURS = {Category.HELD: _GREEN, Category.VIOLATION: _RED, Category.ERROR: _RED, Category.SKIPPED: _YELLOW}
@@ -90,12 +90,12 @@ class Console:
         closing = f"This was a dry run of {plural(controls, 'control')}. Nothing was started, so nothing is proven."
         self.say(f"{self._warnings((*run.shown_warnings, *run.problems))}\n{closing}\n")
 
-    def close(self, run: GateRun) -> None:
+    def close(self, run: GateRun, headline: str, exit_code: GateExit) -> None:
         for result in run.results:
             if result.is_unfinished:
                 self.finished(result)
-        count = self._paint(headline(run), _GREEN if run.exit_code is GateExit.PASS else _RED)
-        self.say(f"{self._warnings(run.shown_warnings)}\n{count} (exit {run.exit_code:d})\n")
+        count = self._paint(headline, _GREEN if exit_code is GateExit.PASS else _RED)
+        self.say(f"{self._warnings(run.shown_warnings)}\n{count} (exit {exit_code:d})\n")
 
     def say(self, text: str) -> None:
         write(self._stream, _ERASE_LINE + text if self._is_showing_progress else text)

@@ -4,21 +4,68 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from verdict_gate.core import limits
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.text import one_line
 from verdict_gate.gate.failure import own_failure
 from verdict_gate.output import annotations, junit, results, summary
+from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.console import Console, error_lines, in_actions, write
 from verdict_gate.output.whole_file import write_whole_file
+from verdict_gate.output.wording import headline
 
 
 class OutputPaths(NamedTuple):
     results: str | None = None
     junit: str | None = None
     summary: str | None = None
+
+
+class Publishable(Protocol):
+    """What a command found. A gate run has its results for rows, and an audit has its steps."""
+
+    @property
+    def run(self) -> GateRun:
+        """Its problems and warnings, and any results."""
+
+    def exit_code(self) -> GateExit: ...
+
+    def headline(self) -> str: ...
+
+    def cases(self) -> list[dict[str, Any]]:
+        """Its rows, as the results file has them."""
+
+    def annotations(self) -> list[Annotation]:
+        """The errors that its failed rows give."""
+
+    def summary(self, room: int) -> str: ...
+
+    def counts(self) -> tuple[int, int]:
+        """How many rows it has, and how many of them failed."""
+
+
+class PublishedRun(NamedTuple):
+    run: GateRun
+
+    def exit_code(self) -> GateExit:
+        return self.run.exit_code
+
+    def headline(self) -> str:
+        return headline(self.run)
+
+    def cases(self) -> list[dict[str, Any]]:
+        return list(map(results.as_case, self.run.results))
+
+    def annotations(self) -> list[Annotation]:
+        return annotations.of_failed_controls(self.run)
+
+    def summary(self, room: int) -> str:
+        return summary.render(self.run, room)
+
+    def counts(self) -> tuple[int, int]:
+        return len(self.run.results), len(self.run.failures)
 
 
 def is_stream_path(path: str) -> bool:
@@ -35,7 +82,7 @@ class Publisher:
         # What earlier commands of this step wrote to the job summary is kept.
         self._earlier_bytes = os.path.getsize(self._job_summary) if os.path.isfile(self._job_summary) else 0
         # The step's outputs come last, so `passed=true` means that everything else was written.
-        self._writers: dict[str, Callable[[GateRun], None]] = {
+        self._writers: dict[str, Callable[[Publishable], None]] = {
             "The results file": self._write_results,
             "The JUnit file": self._write_junit,
             "The summary file": self._write_summary,
@@ -50,78 +97,63 @@ class Publisher:
             if path and os.path.isfile(path) and not _is_shared(path):
                 os.remove(os.path.realpath(path))
 
-    def publish(self, run: GateRun) -> GateExit:
+    def publish(self, found: Publishable) -> GateExit:
         """Write every destination, and return the exit code."""
         for destination, writer in self._writers.items():
             try:
-                writer(run)
+                writer(found)
             except Exception as error:
                 problem = own_failure(error, os.environ, f"{destination} could not be written")
-                return self._publish_as_red(run.aborted(problem))
-        return run.exit_code
+                return self._publish_as_red(PublishedRun(found.run.aborted(problem)))
+        return found.exit_code()
 
-    def _publish_as_red(self, run: GateRun) -> GateExit:
+    def _publish_as_red(self, found: Publishable) -> GateExit:
         """Start again with a run that has failed, and write every destination that still works."""
         with suppress(OSError):
             self.remove_old_files()
         for writer in self._writers.values():
             with suppress(Exception):
-                writer(run)
-        return run.exit_code
+                writer(found)
+        return found.exit_code()
 
-    def _write_results(self, run: GateRun) -> None:
-        if self._paths.results and run.forced_exit is not GateExit.USAGE:
-            _write_file(self._paths.results, _results(run))
+    def _write_results(self, found: Publishable) -> None:
+        if self._paths.results and found.run.forced_exit is not GateExit.USAGE:
+            _write_file(self._paths.results, results.render(found.run, found.exit_code(), found.cases()))
 
-    def _write_junit(self, run: GateRun) -> None:
+    def _write_junit(self, found: Publishable) -> None:
         if self._paths.junit:
-            _write_file(self._paths.junit, junit.render(run))
+            _write_file(self._paths.junit, junit.render(found.run))
 
-    def _write_summary(self, run: GateRun) -> None:
+    def _write_summary(self, found: Publishable) -> None:
         if self._paths.summary and self._paths.summary != self._job_summary:
-            _write_file(self._paths.summary, _summary(run, limits.SUMMARY_BYTES))
+            _write_file(self._paths.summary, found.summary(limits.SUMMARY_BYTES))
 
-    def _write_job_summary(self, run: GateRun) -> None:
+    def _write_job_summary(self, found: Publishable) -> None:
         if self._job_summary:
             if os.path.isfile(self._job_summary):
                 os.truncate(self._job_summary, self._earlier_bytes)
             gap = "\n" if self._earlier_bytes else ""
-            _append(self._job_summary, gap + _summary(run, limits.SUMMARY_BYTES - self._earlier_bytes))
+            _append(self._job_summary, gap + found.summary(limits.SUMMARY_BYTES - self._earlier_bytes))
 
-    def _write_log(self, run: GateRun) -> None:
-        write(sys.stderr, error_lines(run.problems))
+    def _write_log(self, found: Publishable) -> None:
+        write(sys.stderr, error_lines(found.run.problems))
         if in_actions():
-            self._console.say(annotations.render(run))
-        if run.forced_exit is not GateExit.USAGE:
-            self._console.close(run)
+            why_red = "" if found.exit_code() is GateExit.PASS else found.headline()
+            self._console.say(annotations.render(found.run, found.annotations(), why_red))
+        if found.run.forced_exit is not GateExit.USAGE:
+            self._console.close(found.run, found.headline(), found.exit_code())
 
-    def _write_step_outputs(self, run: GateRun) -> None:
+    def _write_step_outputs(self, found: Publishable) -> None:
         if self._step_outputs:
-            path = self._paths.results
+            path, (total, failed) = self._paths.results, found.counts()
             outputs = {
-                "passed": "true" if run.exit_code is GateExit.PASS else "false",
-                "exit-code": f"{run.exit_code:d}",
-                "total": len(run.audit.steps if run.audit else run.results),
-                "failed": len(run.audit.failures if run.audit else run.failures),
+                "passed": "true" if found.exit_code() is GateExit.PASS else "false",
+                "exit-code": f"{found.exit_code():d}",
+                "total": total,
+                "failed": failed,
                 "results": one_line(os.path.abspath(path)) if path and os.path.isfile(path) else "",
             }
             _append(self._step_outputs, "".join(f"{name}={value}\n" for name, value in outputs.items()))
-
-
-def _results(run: GateRun) -> str:
-    if not run.audit:
-        return results.render(run)
-    from verdict_gate.output import audit  # Here and below, a run starts sooner without it.
-
-    return results.render(run, audit.cases(run.audit))
-
-
-def _summary(run: GateRun, room: int) -> str:
-    if not run.audit:
-        return summary.render(run, room)
-    from verdict_gate.output import audit
-
-    return audit.summary(run, run.audit, room)
 
 
 def _is_shared(path: str) -> bool:

@@ -3,20 +3,19 @@
 import json
 from typing import Any
 
-from verdict_gate.core.gate_run import RESULTS_VERSION, GateRun
+from verdict_gate.core.gate_run import RESULTS_VERSION, GateExit, GateRun
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.result import Result
 from verdict_gate.core.spec import StepName
 from verdict_gate.output.wording import with_place
 
 
-def render(run: GateRun, cases: list[dict[str, Any]] | None = None) -> str:
-    """An audit gives `cases` of its own, in place of the run's results."""
+def render(run: GateRun, exit_code: GateExit, cases: list[dict[str, Any]]) -> str:
     provenance = run.provenance
     document = {
         "final": True,
         "version": RESULTS_VERSION,
-        "exit": run.exit_code,
+        "exit": exit_code,
         "problems": [problem.message for problem in run.problems],
         "coverage": [with_place(warning) for warning in run.warnings],
         "not_checked": run.not_checked,
@@ -26,12 +25,12 @@ def render(run: GateRun, cases: list[dict[str, Any]] | None = None) -> str:
         "directory": provenance.directory,
         "attempt": provenance.workflow_attempt,
         "planned": dict(provenance.planned),
-        "cases": [_case(result) for result in run.results] if cases is None else cases,
+        "cases": cases,
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 
 
-def _case(result: Result) -> dict[str, Any]:
+def as_case(result: Result) -> dict[str, Any]:
     failure = f"{result.outcome}: {result.reason}"
     always = {
         "id": result.id,

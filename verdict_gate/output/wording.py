@@ -27,8 +27,6 @@ def headline(run: GateRun) -> str:
     total, failed, held = len(run.results), len(run.failures), run.count_of(Category.HELD)
     if run.forced_exit is GateExit.USAGE:
         return f"Nothing ran: {plural(len(run.problems), 'problem')} to fix first"
-    if run.audit and run.forced_exit is None:
-        return run.audit.headline(unreadable=len(run.problems))
     if failed:
         text = f"{failed:,} of {plural(total, 'control')} failed"
     elif run.problems:
