@@ -10,7 +10,7 @@ from workflows import WORKFLOW, workflow
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.contents import contents_of
 from verdict_gate.workflow.install_target import Machine
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.outside import reaches_outside
@@ -169,7 +169,7 @@ def test_what_reaches_outside_the_copy(project, script):
 
 
 def test_every_built_in_is_a_known_tool():
-    assert set(built_in_names()) <= set(knowledge().tools)
+    assert set(built_in_names()) <= set(catalog().tools)
 
 
 def test_damaged_files_are_followed_as_far_as_they_go(project):

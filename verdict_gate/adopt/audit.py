@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.adopt.aggregators import aggregator_hazards
-from verdict_gate.adopt.checks import SeenStep, called_workflow, is_named_as_a_check, steps_of
+from verdict_gate.adopt.checks import SurveyedStep, called_workflow, is_named_as_a_check, steps_of
 from verdict_gate.adopt.coverage import refusal_of, state_of
 from verdict_gate.adopt.gate_steps import is_gate_step
 from verdict_gate.adopt.hazards import hazards_of
@@ -18,13 +18,13 @@ from verdict_gate.gate.steps import refusal_problem
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step, locate
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.step_script import Refused
+from verdict_gate.workflow.step_script import Unprovable
 
 
 class Survey(NamedTuple):
     steps: list[AuditedStep]
-    seen: list[SeenStep]  # Every step of every workflow, check or not.
-    refused: list[tuple[Control, Refused]]  # The controls that `run` would call manifest errors.
+    seen: list[SurveyedStep]  # Every step of every workflow, check or not.
+    refused: list[tuple[Control, Unprovable]]  # The controls that `run` would call manifest errors.
     unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
 
 
@@ -68,13 +68,13 @@ class _Surveyor:
         }
         self._named: dict[tuple[str, str, int], _Named] = defaultdict(_Named)
         self.gone: dict[StepName, _Named] = defaultdict(_Named)
-        self.refused: list[tuple[Control, Refused]] = []
+        self.refused: list[tuple[Control, Unprovable]] = []
         self.not_understood = repository.unreadable
 
     def add_control(self, control: Control, name: StepName) -> None:
         """A skipped control is never bypassed or refused, as in a run."""
         named = self.gone[name._replace(matrix=(), allow=())]
-        with suppress(Bypassed, Refused, Unreadable):
+        with suppress(Bypassed, Unprovable, Unreadable):
             named = self._named[name.workflow, name.job, locate(name, self._repository).position]
         named.controls.append(control)
         named.allowed += name.allow
@@ -83,7 +83,7 @@ class _Surveyor:
                 raise refused
         except Bypassed as bypassed:
             named.bypassed = named.bypassed or bypassed
-        except Refused as error:
+        except Unprovable as error:
             self.refused.append((control, error))
         except Unreadable as unreadable:
             self.not_understood.append(unreadable.problem)
@@ -94,7 +94,7 @@ class _Surveyor:
         for job in workflow.jobs.values():
             yield from self._call(workflow, job) if job.uses else self._steps(workflow, job, unreached.get(job.id, []))
 
-    def _without_the_gate(self, seen: SeenStep) -> SeenStep:
+    def _without_the_gate(self, seen: SurveyedStep) -> SurveyedStep:
         """The gate's own step is no check to prove, unless it runs a tool too."""
         return seen._replace(is_check=False) if not seen.uses and is_gate_step(seen, self._repository) else seen
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
-from verdict_gate.workflow.contents import Contents, Use, action_name, contents_of
-from verdict_gate.workflow.following import Found
-from verdict_gate.workflow.knowledge import fits, knowledge
+from verdict_gate.workflow.contents import Followed, ToolCall, action_name, contents_of
+from verdict_gate.workflow.following import FoundCommand
+from verdict_gate.workflow.knowledge import catalog, fits
 from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
@@ -17,10 +17,10 @@ _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 _RUNNERS_OF_CHECKS = ("pre-commit", "pre_commit", "prek")
 
 
-class SeenStep(NamedTuple):
+class SurveyedStep(NamedTuple):
     located: Located
-    contents: Contents
-    uses: tuple[Use, ...]  # The runs of tools that are meant to check, and not to fix or to build.
+    contents: Followed
+    uses: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
     is_check: bool
     is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
 
@@ -29,10 +29,10 @@ class SeenStep(NamedTuple):
         return list(dict.fromkeys(use.tool.name for use in self.uses))
 
 
-def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SeenStep]:
+def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
     legs = legs_of(job.matrix) or []
     contents = [contents_of(Located(workflow, job, step), legs, repository) for step in job.steps]
-    commits = any(action_name(step) in knowledge().committing_actions for step in job.steps) or any(
+    commits = any(action_name(step) in catalog().committing_actions for step in job.steps) or any(
         found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
     )
     comparing = [index for index, one in enumerate(contents) if any(map(_compares_the_tree, one.commands))]
@@ -42,7 +42,7 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SeenS
         uses = tuple(use for use in own.uses if _is_meant_to_check(use, step, own, commits, is_compared))
         is_check = bool(uses) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
-        seen.append(SeenStep(Located(workflow, job, step), own, uses, is_check, is_compared))
+        seen.append(SurveyedStep(Located(workflow, job, step), own, uses, is_check, is_compared))
     return seen
 
 
@@ -56,10 +56,10 @@ def called_workflow(job: Job, repository: Repository) -> Workflow | None:
 def is_named_as_a_check(job: Job) -> bool:
     """Guess from the names whether a reusable workflow of another repository holds checks."""
     file = job.uses.partition("@")[0].rpartition("/")[2]
-    return bool(knowledge().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
+    return bool(catalog().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
 
 
-def _is_meant_to_check(use: Use, step: Step, contents: Contents, commits: bool, is_compared: bool) -> bool:
+def _is_meant_to_check(use: ToolCall, step: Step, contents: Followed, commits: bool, is_compared: bool) -> bool:
     if use.is_fixing and (commits or (use.tool.is_formatter and is_compared)):
         return False
     if _compares_the_tree(use.found) and use.found.call.is_condition:  # It may only decide whether to commit.
@@ -72,9 +72,9 @@ def _is_meant_to_check(use: Use, step: Step, contents: Contents, commits: bool, 
     return True
 
 
-def _looks_like_a_check(job: Job, step: Step, contents: Contents) -> bool:
+def _looks_like_a_check(job: Job, step: Step, contents: Followed) -> bool:
     """Judge a step in which no tool is known, by its names and its shape."""
-    known = knowledge()
+    known = catalog()
     has_the_title = bool(known.check_titles.match(step.name))
     if step.uses:
         return has_the_title if step.uses.startswith("./") else bool(known.check_actions.match(action_name(step)))
@@ -94,27 +94,27 @@ def _looks_like_a_check(job: Job, step: Step, contents: Contents) -> bool:
     return not _is_named_otherwise(step.name) and _asserts(step, contents, is_meant_to_fail)
 
 
-def _is_everyday(found: Found) -> bool:
+def _is_everyday(found: FoundCommand) -> bool:
     program, *arguments = found.call.words
-    return not found.names and program in knowledge().everyday_programs and "run" not in arguments[:2]
+    return not found.names and program in catalog().everyday_programs and "run" not in arguments[:2]
 
 
-def _has_a_checking_argument(found: Found) -> bool:
+def _has_a_checking_argument(found: FoundCommand) -> bool:
     """Whether a program's subcommand, or one of its flags, says that it checks."""
     arguments = found.call.words[1:]
     flags = [word for word in arguments if word.startswith("-")]
-    return not found.names[1:] and fits(knowledge().check_arguments, [*arguments[:1], *flags])
+    return not found.names[1:] and fits(catalog().check_arguments, [*arguments[:1], *flags])
 
 
-def _is_a_likely_task(found: Found) -> bool:
+def _is_a_likely_task(found: FoundCommand) -> bool:
     program, *arguments = found.call.words
     names = " ".join(found.names[1:] or found.names)
     if not names or _is_named_otherwise(names) or arguments[:1] == ["--version"]:
         return False
-    return not found.is_followed or bool(knowledge().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
+    return not found.is_followed or bool(catalog().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
 
 
-def _asserts(step: Step, contents: Contents, is_meant_to_fail: bool) -> bool:
+def _asserts(step: Step, contents: Followed, is_meant_to_fail: bool) -> bool:
     """Whether the script itself compares something, and fails if that is wrong."""
     own = [found for found in contents.commands if not found.depth]
     compares = any(
@@ -129,24 +129,24 @@ def _asserts(step: Step, contents: Contents, is_meant_to_fail: bool) -> bool:
 
 def _is_named_otherwise(names: str) -> bool:
     """Whether a name speaks of building or the like. In `test-build`, the first word decides."""
-    other, check = knowledge().other_names.search(names), knowledge().check_names.search(names)
+    other, check = catalog().other_names.search(names), catalog().check_names.search(names)
     if other and check:
         return other.start() < check.start() or bool(re.search("report|start|stop|setup", names))
     return bool(other)
 
 
 def _is_a_benchmark(job: Job, step: Step) -> bool:
-    known = knowledge()
+    known = catalog()
     return any(
         known.benchmark_names.search(name) and not re.search(r"(?i)check|lint|\btests\b", name)
         for name in (job.id, step.name)
     )
 
 
-def _exits_with_an_error(commands: Iterable[Found]) -> bool:
+def _exits_with_an_error(commands: Iterable[FoundCommand]) -> bool:
     return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in commands)
 
 
-def _compares_the_tree(found: Found) -> bool:
+def _compares_the_tree(found: FoundCommand) -> bool:
     words = found.call.words
     return words[0] == "git" and bool({"diff", "diff-index", "diff-files", "status"} & set(words))

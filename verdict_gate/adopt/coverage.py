@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.adopt.checks import SurveyedStep
 from verdict_gate.core.audit import State
 from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import first_few, quote
@@ -12,22 +12,22 @@ from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.workflow.bypass import require_one
 from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.step_script import NeedsVariable, Refused, step_script
+from verdict_gate.workflow.step_script import NeedsVariable, Unprovable, step_script
 
 
-def refusal_of(located: Located, control: Control | None = None) -> Refused | None:
+def refusal_of(located: Located, control: Control | None = None) -> Unprovable | None:
     """Say why the gate would refuse to run the step. The action may yet supply the matrix's values."""
     leg = dict(control.checker.step.matrix) if control and control.checker.step else {}
     try:
         step_script(located, Contexts(leg, True, dict(control.checker.command.env) if control else {}, {}), {})
         if not control:
             require_one(located.job.steps_named(located.step.label))
-    except Refused as refused:
+    except Unprovable as refused:
         return refused
     return None
 
 
-def state_of(seen: SeenStep, controls: Sequence[Control]) -> tuple[State, str]:
+def state_of(seen: SurveyedStep, controls: Sequence[Control]) -> tuple[State, str]:
     """Return the state of a step that is not bypassed, and the reason. `controls` are those that name it."""
     refused = None if any(not control.skip for control in controls) else refusal_of(seen.located)
     if refused and (not isinstance(refused, NeedsVariable) or refused.is_secret):

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.adopt.checks import SurveyedStep
 from verdict_gate.core.globs import glob_matches
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Manifest
@@ -43,23 +43,23 @@ def _glob(text: str) -> str:
     return "*" if "$" in EXPRESSION.sub("", text) else EXPRESSION.sub("*", text).strip()
 
 
-def is_gate_step(seen: SeenStep, repository: Repository) -> bool:
+def is_gate_step(seen: SurveyedStep, repository: Repository) -> bool:
     return _uses_the_action(seen, repository) or any(found.call.words[0] in _NAMES for found in seen.contents.commands)
 
 
-def runs_the_audit(seen: SeenStep, repository: Repository) -> bool:
+def runs_the_audit(seen: SurveyedStep, repository: Repository) -> bool:
     by_action = seen.located.step.inputs.get("command", "").startswith("audit") and _uses_the_action(seen, repository)
     commands = (found.call.words for found in seen.contents.commands)
     return by_action or any(words[0] in _NAMES and words[1:2] == ("audit",) for words in commands)
 
 
-def without_a_gate_step(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> list[Control]:
+def without_a_gate_step(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> list[Control]:
     calls = [call for seen in steps for call in _calls(seen, repository)]
     path = manifest.path.replace("\\", "/")
     return [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
 
 
-def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository: Repository) -> Iterator[Problem]:
+def controls_never_run(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> Iterator[Problem]:
     if left := without_a_gate_step(manifest, steps, repository):
         names = first_few(quote(control.id) for control in left)
         advice = (
@@ -68,14 +68,14 @@ def controls_never_run(manifest: Manifest, steps: Iterable[SeenStep], repository
         yield problem_at(manifest, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
 
 
-def _uses_the_action(seen: SeenStep, repository: Repository) -> bool:
+def _uses_the_action(seen: SurveyedStep, repository: Repository) -> bool:
     step = seen.located.step
     if step.uses.startswith("./"):
         return repository.text(step.uses, "action.yml").startswith("name: verdict-gate\n")
     return "verdict-gate" in action_name(step)
 
 
-def _calls(seen: SeenStep, repository: Repository) -> Iterator[_GateCall]:
+def _calls(seen: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
     _, job, step = seen.located
     is_read_later = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
     for condition in step.conditions:

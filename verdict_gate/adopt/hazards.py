@@ -4,21 +4,21 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.adopt.checks import SurveyedStep
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
 from verdict_gate.gate.hazards import cause_of
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
 from verdict_gate.workflow.bypass import conditions_not_allowed, is_never_true
-from verdict_gate.workflow.contents import Use, action_name
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.contents import ToolCall, action_name
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.repository import Repository
 
 _GITHUB_DOWNLOAD = r"https://github\.com/\S+/releases/(?:latest/)?download/"
 
 
 def hazards_of(
-    seen: SeenStep, job_steps: Sequence[SeenStep], allowed: Collection[str], repository: Repository
+    seen: SurveyedStep, job_steps: Sequence[SurveyedStep], allowed: Collection[str], repository: Repository
 ) -> Iterator[Problem]:
     """Yield the hazards of one check step. `job_steps` are all the steps of its job."""
     workflow, _, step = seen.located
@@ -28,8 +28,8 @@ def hazards_of(
     yield from _in_conditions(seen, job_steps[position + 1 :], allowed)
 
 
-def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
-    def why(use: Use) -> str:
+def _in_commands(seen: SurveyedStep, repository: Repository) -> Iterator[str]:
+    def why(use: ToolCall) -> str:
         return use.why_it_cannot_fail or ("" if seen.is_compared_later else _why_it_only_fixes(use, repository))
 
     causes = [(use, why(use)) for use in seen.uses]
@@ -37,12 +37,12 @@ def _in_commands(seen: SeenStep, repository: Repository) -> Iterator[str]:
     for use, cause in causes:
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
         if cause and (use.found.call.hidden_by or use.tool.name not in able_to_fail):
-            is_the_action = action_name(seen.located.step) in knowledge().actions
+            is_the_action = action_name(seen.located.step) in catalog().actions
             yield cause.replace(quote(use.found.text), "The action") if is_the_action else cause
     yield from seen.contents.lost_failures
 
 
-def _why_it_only_fixes(use: Use, repository: Repository) -> str:
+def _why_it_only_fixes(use: ToolCall, repository: Repository) -> str:
     if use.is_fixing:
         return f"{quote(use.found.text)} repairs what it finds, and so it passes. {use.tool.advice}"
     if use.tool.name in built_in_names() and not use.found.task.fails_on_a_change:
@@ -54,7 +54,7 @@ def _why_it_only_fixes(use: Use, repository: Repository) -> str:
     return ""
 
 
-def _from_earlier_commands(seen: SeenStep, earlier: Sequence[SeenStep]) -> Iterator[str]:
+def _from_earlier_commands(seen: SurveyedStep, earlier: Sequence[SurveyedStep]) -> Iterator[str]:
     """Find what the job does before a check, and that leaves the check nothing to find."""
     if seen.is_compared_later:
         return
@@ -73,7 +73,7 @@ def _from_earlier_commands(seen: SeenStep, earlier: Sequence[SeenStep]) -> Itera
                 yield f"`curl` downloads {quote(name)} without `-L`, so the file is empty, and always passes. Add `-L`."
 
 
-def _in_conditions(seen: SeenStep, later: Sequence[SeenStep], allowed: Collection[str]) -> Iterator[Problem]:
+def _in_conditions(seen: SurveyedStep, later: Sequence[SurveyedStep], allowed: Collection[str]) -> Iterator[Problem]:
     """An `if` is ordinary unless it is `false`. So is `continue-on-error` if a later step looks at the outcome."""
     outcome = f"steps.{seen.located.step.id}.outcome"
     is_looked_at = any(outcome in text for other in later for text in other.located.step.texts)

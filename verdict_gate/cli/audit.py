@@ -17,14 +17,14 @@ from verdict_gate.core.text import quote
 from verdict_gate.gate.places import problems_from_repo_root, repository_root
 from verdict_gate.manifest.load import DEFAULT_PATH, load
 from verdict_gate.output.audit import PublishedAudit, table
-from verdict_gate.output.console import Console
+from verdict_gate.output.console import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
-    def work(context: Context, console: Console) -> PublishedAudit:
+    def work(context: Context, log: Log) -> PublishedAudit:
         repository = Repository(repository_root(context))
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
@@ -40,7 +40,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         )
         warnings = (*hazards, *problems_from_repo_root(never_run, context))
         audit = Audit(steps, arguments.strict, found.unreadable, warnings)
-        console.say(table(audit))
+        log.say(table(audit))
         return PublishedAudit(audit)
 
     outputs = OutputPaths(results=arguments.results, summary=arguments.summary)

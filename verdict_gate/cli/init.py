@@ -24,7 +24,7 @@ from verdict_gate.gate.failure import CANCELLED
 from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.selection import matching_ids
 from verdict_gate.manifest.load import DEFAULT_PATH
-from verdict_gate.output.console import Console, error_lines, write
+from verdict_gate.output.console import Log, error_lines, write
 from verdict_gate.output.escape import log_block, log_line
 from verdict_gate.output.whole_file import write_whole_file
 from verdict_gate.process.context import Context
@@ -57,8 +57,8 @@ class _Init:
     def __init__(self, arguments: Namespace, context: Context) -> None:
         self._arguments = arguments
         self._context = context
-        self._console = Console(sys.stdout)
-        self._log = InitLog(self._console)
+        self._log = Log(sys.stdout)
+        self._init_log = InitLog(self._log)
         self._repository = Repository(repository_root(context))
         self._folder = relative_path(context.workdir, self._repository.root)
         self._old = read_old_manifest(arguments.manifest or DEFAULT_PATH)
@@ -68,12 +68,12 @@ class _Init:
         if drafts:
             self._show_plan(drafts)
             if self._arguments.dry_run:
-                self._console.say("\nThis was a dry run, so nothing was run or written.\n")
+                self._log.say("\nThis was a dry run, so nothing was run or written.\n")
                 return GateExit.PASS, list(self._survey(manifest).unreadable)
             if not self._arguments.yes:
                 question = f"Go on, and write {log_line(quote(self._old.path))}?"
-                require_consent(question, self._console, self._context.stop)
-            drafts = try_drafts(drafts, self._old, self._context, self._log)
+                require_consent(question, self._log, self._context.stop)
+            drafts = try_drafts(drafts, self._old, self._context, self._init_log)
             manifest = self._write(drafts)
         return self._close(drafts, manifest)
 
@@ -99,7 +99,7 @@ class _Init:
         _, manifest = load_drafts(drafts, self._old)
         to_try = [draft for draft in drafts if draft.is_open]
         selection = select_drafts(to_try, manifest, self._context) if to_try else None
-        self._log.plan(drafts, selection, self._context.workdir)
+        self._init_log.plan(drafts, selection, self._context.workdir)
 
     def _write(self, drafts: Sequence[Draft]) -> Manifest:
         """If the manifest can't be written, its text is printed, so that the trials' time is not lost."""
@@ -113,17 +113,17 @@ class _Init:
             cause = "was changed in the meantime"
         except OSError as error:
             cause = f"can't be written ({error.strerror})"
-        self._console.say("\n" + log_block(manifest_text(drafts, self._old), "    | "))
+        self._log.say("\n" + log_block(manifest_text(drafts, self._old), "    | "))
         raise Interrupted(Problem(f"{quote(self._old.path)} {cause}. Add the text above to it, or run `init` again."))
 
     def _close(self, drafts: Sequence[Draft], manifest: Manifest | None) -> tuple[GateExit, list[Problem]]:
         found = self._survey(manifest)
         steps = [] if self._arguments.run else found.steps
-        self._log.findings(drafts, steps)
-        self._console.say(f"\n{log_line(_headline(drafts, self._old))}\n")
+        self._init_log.findings(drafts, steps)
+        self._log.say(f"\n{log_line(_headline(drafts, self._old))}\n")
         if manifest:
             path = relative_path(os.path.abspath(manifest.path), self._context.workdir)
-            self._console.say(next_steps(manifest._replace(path=path), self._folder, found, self._repository))
+            self._log.say(next_steps(manifest._replace(path=path), self._folder, found, self._repository))
         problems = [] if self._arguments.run else list(found.unreadable)
         if red := red_controls(drafts, steps):
             advice = "Mend the check, or give the control a `skip` that says why it may stay so."

@@ -9,18 +9,18 @@ from verdict_gate.cli.publishing import output_paths, run_and_publish
 from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.gate.merge import merge_shards
 from verdict_gate.gate.shard_files import read_shard_files
-from verdict_gate.output.console import Console
+from verdict_gate.output.console import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.paths import is_within
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
-    def work(context: Context, console: Console) -> GateRun:
+    def work(context: Context, log: Log) -> GateRun:
         run = merge_shards(arguments.paths, context)
         for result in run.results:
-            if not result.is_unfinished:  # The console lists those when it closes.
-                console.finished(result)
+            if not result.is_unfinished:  # The log lists those when it closes.
+                log.finished(result)
         return run
 
     outputs = output_paths(arguments)

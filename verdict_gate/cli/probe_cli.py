@@ -9,20 +9,20 @@ from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.selection import select_probes
-from verdict_gate.output.console import Console
+from verdict_gate.output.console import Log
 from verdict_gate.process.context import Context
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
     words = arguments.command
 
-    def work(context: Context, console: Console) -> GateRun | None:
+    def work(context: Context, log: Log) -> GateRun | None:
         if not words or not words[0]:
             raise UsageError(Problem("`probe-cli` was given no command to probe. Write it after `--`."))
         selection = select_probes(words, context, consent=bool(arguments.probe), waived=bool(arguments.disable))
         if arguments.dry_run:
-            show_dry_run(selection, context, console)
+            show_dry_run(selection, context, log)
             return None
-        return run_gate(selection, context, progress=console)
+        return run_gate(selection, context, progress=log)
 
     return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), words, stop)

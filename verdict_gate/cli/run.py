@@ -18,25 +18,25 @@ from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.selection import select
 from verdict_gate.manifest.load import load
-from verdict_gate.output.console import Console, write
+from verdict_gate.output.console import Log, write
 from verdict_gate.process.context import Context
 
 _NESTED = "verdict-gate was started by a control of this same manifest, so it runs nothing here.\n"
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
-    def work(context: Context, console: Console) -> GateRun | None:
-        jobs, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
+    def work(context: Context, log: Log) -> GateRun | None:
+        workers, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         manifest = load(arguments.manifest)
         selection = select(manifest, context, arguments.only, shard)
         if arguments.dry_run:
-            show_dry_run(selection, context, console)
+            show_dry_run(selection, context, log)
             return None
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
         unproved = unproved_steps(manifest, repository_root(context))
-        run = run_gate(selection, context._replace(manifest_path=manifest.path), jobs, console)
+        run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
         return run._replace(not_checked=(*map(selection.redactor.mask_message, unproved), *run.not_checked))
 
     return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
@@ -45,9 +45,9 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
 def _parse_jobs(text: str) -> int:
     if text.strip().lower() == "auto":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, limits.JOBS)
-    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or not 1 <= int(text) <= limits.JOBS:
-        raise UsageError(Problem(f"`--jobs` must be `auto` or a number from 1 to {limits.JOBS}, not {quote(text)}."))
+        return min(cores or 1, limits.WORKERS)
+    if not re.fullmatch(r"\s*\d{1,9}\s*", text) or not 1 <= int(text) <= limits.WORKERS:
+        raise UsageError(Problem(f"`--jobs` must be `auto` or a number from 1 to {limits.WORKERS}, not {quote(text)}."))
     return int(text)
 
 

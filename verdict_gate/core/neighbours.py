@@ -13,7 +13,7 @@ from verdict_gate.core.verdict import Attempt, Verdict
 
 
 def judge_among_neighbours(
-    part: Part, control: Control, attempt: Attempt, beside: Sequence[Attempt], in_baseline: Sequence[Attempt]
+    part: Part, control: Control, attempt: Attempt, other_tools: Sequence[Attempt], in_baseline: Sequence[Attempt]
 ) -> Part:
     """Take back a detection if the plant made another tool report too. The sequences have an attempt for each tool."""
     if part.outcome is not Outcome.OK or attempt.verdict is not Verdict.DETECTED or not control.step_facts:
@@ -21,7 +21,7 @@ def judge_among_neighbours(
     if control.step_facts.only_others_can_fail:
         reason = f"The step failed, but another of its tools did that. {control.step_facts.what_hides_a_failure}"
         return part._replace(outcome=Outcome.WRONG_REASON, reason=reason, place=control.step_facts.place)
-    if neighbour := what_a_neighbour_reported(control, attempt, beside, in_baseline):
+    if neighbour := what_a_neighbour_reported(control, attempt, other_tools, in_baseline):
         reason = (
             f"The step failed, but {neighbour} too, so the exit code may be that tool's. "
             "Choose a fault that trips only the control's own tool."
@@ -31,11 +31,11 @@ def judge_among_neighbours(
 
 
 def what_a_neighbour_reported(
-    control: Control, attempt: Attempt, beside: Sequence[Attempt], in_baseline: Sequence[Attempt]
+    control: Control, attempt: Attempt, other_tools: Sequence[Attempt], in_baseline: Sequence[Attempt]
 ) -> str:
     """Write a clause about the first other tool that the plant tripped. The result is empty if there is none."""
     neighbours = control.step_facts.neighbours if control.step_facts else ()
-    for checker, planted, clean in zip(neighbours, beside, in_baseline, strict=True):
+    for checker, planted, clean in zip(neighbours, other_tools, in_baseline, strict=True):
         known = set(map(_without_line, _failures(clean)))
         caused = [case for case in _failures(planted) if _without_line(case) not in known]
         if caused and not _are_the_controls_own(caused, _failures(attempt), control):

@@ -17,7 +17,7 @@ class Part(NamedTuple):
     place: Place | None = None  # Where the cause lies, if that is not the control's line in the manifest.
 
 
-class Lack(NamedTuple):
+class MissingPaths(NamedTuple):
     """What a failed baseline's output shows that the copy lacks."""
 
     advice: str = ""
@@ -45,7 +45,7 @@ class Result(NamedTuple):
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
-    lack: Lack = Lack()
+    lack: MissingPaths = MissingPaths()
     has_no_copy: bool = False  # It was not planted because the tree could not be copied.
     has_changed_the_tree: bool = False  # A file of the user's changed while it ran, as its warning says.
     log: str = ""  # A longer end of the output. It is dropped once the log has shown it, to save memory.

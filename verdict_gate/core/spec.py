@@ -63,7 +63,7 @@ class Pattern(NamedTuple):
     skipped: bool = False
 
 
-class Patterns(NamedTuple):
+class CasePatterns(NamedTuple):
     """The value of `pattern`."""
 
     entries: tuple[Pattern, ...]
@@ -126,7 +126,7 @@ class Checker(NamedTuple):
     report: str
     format: Format
     exit: CheckerExitCodes
-    pattern: Patterns | None
+    pattern: CasePatterns | None
     end: tuple[re.Pattern[str], ...]
     examined: str
     levels: tuple[str, ...]

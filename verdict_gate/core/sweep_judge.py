@@ -11,7 +11,7 @@ from verdict_gate.core.result import Part
 from verdict_gate.core.spec import Control
 from verdict_gate.core.sweep import Sweep
 from verdict_gate.core.sweep_files import SweptFiles
-from verdict_gate.core.sweep_sight import Sight
+from verdict_gate.core.sweep_sight import FileTracer
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict
 
@@ -57,12 +57,12 @@ def what_is_excepted(files: SweptFiles) -> str:
     return f"`except` leaves out {plural(total, 'file')}: {first_few(entries, 20)}." if total else ""
 
 
-def what_the_pass_shows(report: Report, sight: Sight) -> str:
+def what_the_pass_shows(report: Report, tracer: FileTracer) -> str:
     """Say what became of the fault in a run that passed, if its report shows that."""
     said = []
-    if noted := sight.seen_in(report.of_kind(CaseKind.NOTE)):
+    if noted := tracer.seen_in(report.of_kind(CaseKind.NOTE)):
         said.append(f"In {plural(len(noted), 'file')} it reported the fault, but at a level that does not fail CI.")
-    if skipped := sight.seen_in(report.of_kind(CaseKind.SKIPPED)):
+    if skipped := tracer.seen_in(report.of_kind(CaseKind.SKIPPED)):
         said.append(f"The planted test was skipped in {first_few(map(quote, skipped), 3)}.")
     elif others := report.of_kind(CaseKind.SKIPPED):
         said.append(f"Some tests were skipped in the copy: {name_cases(others)}.")

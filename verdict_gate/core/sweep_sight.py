@@ -10,7 +10,7 @@ from verdict_gate.core.spec import Matcher
 from verdict_gate.core.sweep import Target
 
 
-class Sight:
+class FileTracer:
     """Traces cases back to the files that had the fault in one run."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Sight:
             if path in self._planted and all((path, wanted) in shown for wanted in self._planted[path].form.finding)
         ]
 
-    def namesakes_in(self, cases: Iterable[Case]) -> set[str]:
+    def ambiguous_in(self, cases: Iterable[Case]) -> set[str]:
         """Where a case may mean any of several files, list all but the first. They need a run of their own."""
         names = {case.file: case for case in cases if any(matches(wanted, case) for wanted in self._expected)}
         return {path for case in names.values() for path in self._ending_as(case)[1:]}

@@ -29,11 +29,11 @@ class Baseline(NamedTuple):
     kept: Kept | None
     output: str  # The end of what it printed.
     crashes: CrashCounts  # The signatures in all that it printed, if a console control read that.
-    beside: dict[str, list[Attempt]]  # By the id of each control, the same run as its step's other tools see it.
+    other_tools: dict[str, list[Attempt]]  # By the id of each control, the same run as its step's other tools see it.
 
 
 class Baselines:
-    """Runs each baseline when it is first needed. Several jobs may use it at once."""
+    """Runs each baseline when it is first needed. Several workers may use it at once."""
 
     def __init__(self, controls: Sequence[Control], pool: CopyPool, context: Context) -> None:
         self._pool = pool
@@ -43,7 +43,7 @@ class Baselines:
 
     def get(self, control: Control, copy: Copy) -> Baseline:
         group = self._groups[control.id]
-        # A build holds the paths of its own copy, so with `keep` each job needs a baseline of its own.
+        # A build holds the paths of its own copy, so with `keep` each worker needs a baseline of its own.
         key = group[0].id, copy.root if control.checker.keep else ""
         return self._done.get(key, lambda: self._run(group, copy))
 
@@ -67,8 +67,10 @@ class Baselines:
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
         crashes = max((attempt.observation.crashes for attempt in by_control.values()), key=len)
-        beside = {name: [attempts[reader] for reader in own] for name, own in neighbours.items()}
-        return Baseline(failures, command.python_path, left_over, kept, in_order[0].observation.output, crashes, beside)
+        other_tools = {name: [attempts[reader] for reader in own] for name, own in neighbours.items()}
+        return Baseline(
+            failures, command.python_path, left_over, kept, in_order[0].observation.output, crashes, other_tools
+        )
 
 
 def _reader(control: Control) -> Reader:

@@ -1,7 +1,7 @@
 """Saying why a baseline failed, and what the copy would need for it to pass."""
 
 from verdict_gate.core.reasons import how_output_ends, name_cases
-from verdict_gate.core.result import Lack
+from verdict_gate.core.result import MissingPaths
 from verdict_gate.core.spec import Control, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_array
@@ -14,7 +14,7 @@ _MOST_PATHS = 5
 _MOST_CASES = 50
 
 
-def baseline_reason(control: Control, baseline: Attempt, lack: Lack) -> str:
+def baseline_reason(control: Control, baseline: Attempt, lack: MissingPaths) -> str:
     printed = baseline.report.findings if control.checker.seeks_messages else []
     if printed and baseline.observation.ending.code == 0:
         return (
@@ -40,9 +40,11 @@ def _all_that_was_said(attempt: Attempt) -> str:
     return "\n".join([observation.ending.failure, observation.output, *texts])
 
 
-def what_the_copy_lacks(baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context) -> Lack:
+def what_the_copy_lacks(
+    baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context
+) -> MissingPaths:
     if not (paths := missing_paths(_all_that_was_said(baseline), snapshot, context)[:_MOST_PATHS]):
-        return Lack()
+        return MissingPaths()
     cause = f"It names {first_few(map(quote, paths))}, which git ignores, so the copy lacks that."
     line = f"copy = {toml_array([*settings.copy, *paths])}"
-    return Lack(f"{cause} Write {quote(line)} under `[workspace]`.", tuple(paths))
+    return MissingPaths(f"{cause} Write {quote(line)} under `[workspace]`.", tuple(paths))

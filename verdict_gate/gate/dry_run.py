@@ -29,7 +29,7 @@ def list_controls(selection: Selection, plans: Plans, context: Context) -> Itera
         if control.skip:
             yield f"{control.id}: skipped: {mask(control.skip)}", ""
             continue
-        if part := selection.settled.get(control.id):
+        if part := selection.decided_early.get(control.id):
             yield f"{control.id}: {part.outcome}: {selection.redactor.mask_message(part.reason)}", ""
             continue
         heading = f"{control.id}: expect {control.expect}"
@@ -47,7 +47,7 @@ def list_controls(selection: Selection, plans: Plans, context: Context) -> Itera
 
 def stale_steps(selection: Selection, context: Context) -> list[Problem]:
     """List the steps that are bypassed or can't be read, each at its line of the workflow."""
-    parts = ((control, selection.settled.get(control.id)) for control in selection.controls)
+    parts = ((control, selection.decided_early.get(control.id)) for control in selection.controls)
     return [
         Problem(
             selection.redactor.mask_message(

@@ -70,7 +70,7 @@ def resolve_plant(control: Control, snapshot: Snapshot) -> Changes | SweptFiles:
 
 
 class PlantedControls:
-    """Runs the planted controls of one gate run. Several jobs may use it at once."""
+    """Runs the planted controls of one gate run. Several workers may use it at once."""
 
     def __init__(self, manifest: Manifest, controls: Sequence[Control], context: Context, recorder: Recorder) -> None:
         """Take the snapshot now, before any control can change the user's tree."""
@@ -130,7 +130,10 @@ class PlantedControls:
         command, site = in_copy(control.checker.command._replace(python_path=baseline.python_path), copy, self._context)
         # The commits that the gate adds must not give a check the parent that it never has in CI.
         absent_commit = earlier_commit_named(control, baseline.output) if self._pool.checkout_has_depth_one else ""
-        in_baseline, hidden = baseline.beside.get(control.id, ()), why_history_hid_the_plant(control, absent_commit)
+        in_baseline, hidden = (
+            baseline.other_tools.get(control.id, ()),
+            why_history_hid_the_plant(control, absent_commit),
+        )
         readers = [reader_for(control.with_command(command), baseline.crashes), *neighbour_readers(control)]
 
         def attempt_with(changes: Changes, timeout: float) -> list[Attempt]:
@@ -145,8 +148,8 @@ class PlantedControls:
             return attempt_together(command._replace(timeout=timeout), readers, site, self._context)
 
         def run_plant(changes: Changes, label: str) -> Result:
-            attempt, *beside = attempt_with(changes, command.timeout)
-            part = judge_among_neighbours(judge(control, attempt, label), control, attempt, beside, in_baseline)
+            attempt, *other_tools = attempt_with(changes, command.timeout)
+            part = judge_among_neighbours(judge(control, attempt, label), control, attempt, other_tools, in_baseline)
             if part.outcome is Outcome.MISSED:
                 part = self._at_the_planted_line(part, changes)
             if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):

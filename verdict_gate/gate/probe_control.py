@@ -34,7 +34,7 @@ def preview(probe: Probe) -> tuple[str, str]:
 
 
 class ProbeControls:
-    """Runs the probes of one gate run, and reads each program's help once. Several jobs may use it at once."""
+    """Runs the probes of one gate run, and reads each program's help once. Several workers may use it at once."""
 
     def __init__(self, context: Context, recorder: Recorder) -> None:
         self._context = context

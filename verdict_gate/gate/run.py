@@ -23,7 +23,7 @@ from verdict_gate.process.context import Cancelled, Context
 _STOPPED = "The gate was stopped before this control finished. Run it again."
 
 
-def run_gate(selection: Selection, context: Context, jobs: int = 1, progress: Progress | None = None) -> GateRun:
+def run_gate(selection: Selection, context: Context, workers: int = 1, progress: Progress | None = None) -> GateRun:
     """Run the selected controls. If the gate is cancelled or fails itself, the run is red but keeps its results."""
     finished: dict[str, Result] = {}
     error: Exception | None = None
@@ -32,7 +32,7 @@ def run_gate(selection: Selection, context: Context, jobs: int = 1, progress: Pr
     with suppress(Cancelled):  # The gate may be cancelled while it takes the snapshot.
         runner = _Runner(selection, context)
         changes = runner.changes_to_report
-        finished, error = run_all(selection.controls, runner.run, jobs, progress, context.stop)
+        finished, error = run_all(selection.controls, runner.run, workers, progress, context.stop)
     results = (
         finished.get(control.id) or Result(control.id, control.expect, Outcome.NOT_RUN, _STOPPED)
         for control in selection.controls
@@ -45,11 +45,11 @@ def run_gate(selection: Selection, context: Context, jobs: int = 1, progress: Pr
 
 
 class _Runner:
-    """Passes each control to the module for its kind. Several jobs may use it at once."""
+    """Passes each control to the module for its kind. Several workers may use it at once."""
 
     def __init__(self, selection: Selection, context: Context) -> None:
         self._context = context
-        self._settled = selection.settled
+        self._decided_early = selection.decided_early
         self._recorder = Recorder(selection.manifest, selection.redactor, context)
         self._probes = ProbeControls(context, self._recorder)
         self._run_planted: Callable[[Control], Result] | None = None
@@ -69,7 +69,7 @@ class _Runner:
         if control.skip:
             reason = f"The control was skipped: {quote(control.skip)}"
             return self._recorder.result(control, Part("skip", Outcome.SKIPPED, reason))
-        if part := self._settled.get(control.id):
+        if part := self._decided_early.get(control.id):
             return self._recorder.result(control, part)._replace(is_for_another_leg=part.outcome is Outcome.SKIPPED)
         if control.probe:
             return self._probes.run(control, control.probe)

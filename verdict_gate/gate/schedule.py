@@ -1,4 +1,4 @@
-"""Running controls on several jobs, and stopping them."""
+"""Running controls on several workers, and stopping them."""
 
 from collections.abc import Callable, Sequence
 from threading import Event, Lock, Thread
@@ -15,20 +15,20 @@ _TICK_SECONDS = 0.25
 
 
 class Progress(Protocol):
-    """Is told how the run is going, by one job at a time."""
+    """Is told how the run is going, by one worker at a time."""
 
     def finished(self, result: Result) -> None: ...
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None: ...
 
 
 def run_all(
-    controls: Sequence[Control], run: Callable[[Control], Result], jobs: int, progress: Progress | None, stop: Event
+    controls: Sequence[Control], run: Callable[[Control], Result], workers: int, progress: Progress | None, stop: Event
 ) -> tuple[dict[str, Result], Exception | None]:
-    """Return the finished results by id, and the first exception if there was one. An exception stops every job."""
+    """Return the finished results by id, and the first exception if there was one. An exception stops every worker."""
     results: dict[str, Result] = {}
     running: list[str] = []
     errors: list[Exception] = []
-    workers: list[Thread] = []
+    threads: list[Thread] = []
     queue, lock, began = iter(controls), Lock(), monotonic()
 
     def work() -> None:
@@ -46,10 +46,10 @@ def run_all(
                     progress.finished(result)
 
     def start_workers() -> None:
-        for _ in range(min(jobs, len(controls))):
-            worker = Thread(target=stop_on_error, args=(work,), daemon=True)
-            worker.start()
-            workers.append(worker)
+        for _ in range(min(workers, len(controls))):
+            thread = Thread(target=stop_on_error, args=(work,), daemon=True)
+            thread.start()
+            threads.append(thread)
 
     def show_progress() -> None:
         with lock:
@@ -66,11 +66,11 @@ def run_all(
             stop.set()
 
     stop_on_error(start_workers)
-    for worker in workers:
-        while not stop.is_set() and worker.is_alive():
-            worker.join(_TICK_SECONDS)
+    for thread in threads:
+        while not stop.is_set() and thread.is_alive():
+            thread.join(_TICK_SECONDS)
             stop_on_error(show_progress)
     deadline = monotonic() + _STOP_WAIT_SECONDS
-    for worker in workers:
-        worker.join(max(0, deadline - monotonic()))
+    for thread in threads:
+        thread.join(max(0, deadline - monotonic()))
     return results, errors[0] if errors else None

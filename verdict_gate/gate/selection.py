@@ -29,7 +29,7 @@ class Selection(NamedTuple):
     run: GateRun  # All that is known of the run before it has results.
     redactor: Redactor
     manifest: Manifest | None  # A command line that is probed directly has none.
-    settled: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
+    decided_early: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
 
     @property
     def planted(self) -> list[Control]:
@@ -37,7 +37,7 @@ class Selection(NamedTuple):
         return [
             control
             for control in self.controls
-            if control.runs_in_a_copy and not control.skip and control.id not in self.settled
+            if control.runs_in_a_copy and not control.skip and control.id not in self.decided_early
         ]
 
 
@@ -55,14 +55,14 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
         *context.env.items(),
         *{variable for control in manifest.controls for variable in control.checker.command.env},
     ]
-    settled: Mapping[str, Part] = {}
+    decided_early: Mapping[str, Part] = {}
     if any(control.checker.step or control.sweep for control in controls):
-        controls, settled, more_variables = read_steps(controls, manifest, context)
+        controls, decided_early, more_variables = read_steps(controls, manifest, context)
         variables += more_variables
     redactor = Redactor(variables)
     if context.running.job or any(control.checker.step for control in controls):
         redactor.add(job_secrets(controls, context))
-    return Selection(controls[shard.share], run, redactor, manifest, settled)
+    return Selection(controls[shard.share], run, redactor, manifest, decided_early)
 
 
 def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:

@@ -28,7 +28,7 @@ from verdict_gate.manifest.values import (
     table,
 )
 from verdict_gate.reports.native import require_final
-from verdict_gate.reports.parsing import Unreadable, json_object
+from verdict_gate.reports.parsing import UnreadableFile, json_object
 from verdict_gate.workspace.reading import read_regular_file
 
 
@@ -118,7 +118,7 @@ def read_shard_files(paths: Sequence[str]) -> tuple[list[ShardFile], list[Proble
     for path in _json_files(paths):
         try:
             files.append(ShardFile(path, _read(path)))
-        except Unreadable as error:
+        except UnreadableFile as error:
             advice = "Run that shard again, or leave the file out if it is not a shard's."
             problems.append(Problem(f"{quote(path)} is unreadable as a shard's results. It {error}. {advice}"))
     return files, problems
@@ -137,15 +137,15 @@ def _read(path: str) -> GateRun:
         document = json_object(read_regular_file(path))
         require_final(document)
         if _VERSION.parse(document)["version"] > RESULTS_VERSION:
-            raise Unreadable("was written by a newer version of verdict-gate than this one")
+            raise UnreadableFile("was written by a newer version of verdict-gate than this one")
         stored = _DOCUMENT.parse(document)
     except OSError as error:
-        raise Unreadable(f"can't be opened ({error.strerror})") from None
+        raise UnreadableFile(f"can't be opened ({error.strerror})") from None
     except MemoryError:
-        raise Unreadable("is too large to fit in memory") from None
+        raise UnreadableFile("is too large to fit in memory") from None
     except Invalid as invalid:
         key, message = invalid.problems[0]
-        raise Unreadable(f"is damaged: {quote(dotted(key))} {message.removesuffix('.')}") from None
+        raise UnreadableFile(f"is damaged: {quote(dotted(key))} {message.removesuffix('.')}") from None
     planned = tuple(stored["planned"].items())
     return GateRun(
         results=stored["cases"],

@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class SharedWork(Generic[T]):
-    """The first job that asks for a key does the work, and the others wait for its answer."""
+    """The first worker that asks for a key does the work, and the others wait for its answer."""
 
     def __init__(self) -> None:
         self._locks: dict[Hashable, Lock] = {}

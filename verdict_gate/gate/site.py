@@ -82,7 +82,7 @@ def _script_command(script: str, shell: Shell, env: Mapping[str, str], context: 
 
 
 def _empty_step_file(name: str, context: Context) -> str:
-    """Empty this job's stand-in for one of the step's files, and return its path."""
+    """Empty this worker's stand-in for one of the step's files, and return its path."""
     path = os.path.join(context.scratch, f"{name}-{get_ident()}")
     with open(path, "wb"):
         return path

@@ -7,11 +7,11 @@ from verdict_gate.core.spec import Checker, Control, StepFacts
 from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
-from verdict_gate.workflow.contents import Contents
+from verdict_gate.workflow.contents import Followed
 from verdict_gate.workflow.model import Located
 
 
-def step_facts(control: Control, located: Located, contents: Contents, command: Command) -> StepFacts:
+def step_facts(control: Control, located: Located, contents: Followed, command: Command) -> StepFacts:
     built_in = control.checker.built_in
     own = [use for use in contents.uses if use.tool.name == built_in]
     others_can_fail = any(not use.is_powerless for use in contents.uses if use.tool.name != built_in)
@@ -31,7 +31,7 @@ def step_facts(control: Control, located: Located, contents: Contents, command: 
     )
 
 
-def _neighbours(control: Control, contents: Contents, cwd: str) -> Iterator[Checker]:
+def _neighbours(control: Control, contents: Followed, cwd: str) -> Iterator[Checker]:
     tools = dict.fromkeys(use.tool.name for use in contents.uses if not use.is_fixing)
     # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
     is_about_the_only_tool = len(tools) == 1 and not control.checker.built_in

@@ -20,7 +20,7 @@ from verdict_gate.gate.step_facts import step_facts
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step
-from verdict_gate.workflow.contents import Contents, contents_of, contents_of_script
+from verdict_gate.workflow.contents import Followed, contents_of, contents_of_script
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
 from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
@@ -28,13 +28,13 @@ from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.needs import reads, variables_without_a_value, what_it_lacks
 from verdict_gate.workflow.outside import not_allowed, reaches_outside
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.step_script import Refused, step_script
+from verdict_gate.workflow.step_script import Unprovable, step_script
 from verdict_gate.workspace.paths import github_workspace, relative_path
 
 
 class ReadSteps(NamedTuple):
     controls: list[Control]
-    settled: dict[str, Part]
+    decided_early: dict[str, Part]
     variables: list[tuple[str, str]]  # Those of the steps, which may be secrets to mask.
 
 
@@ -46,11 +46,11 @@ def read_steps(controls: Sequence[Control], manifest: Manifest, context: Context
             try:
                 control = reader.with_step(control, name, read)
             except Bypassed as bypassed:
-                read.settled[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
+                read.decided_early[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
             except Unreadable as unreadable:
                 message, place, _ = unreadable.problem
-                read.settled[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
-            except Refused as refused:
+                read.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
+            except Unprovable as refused:
                 problems.append(refusal_problem(control, refused, manifest))
         elif control.sweep and not control.skip:
             control = reader.with_its_script_read(control)
@@ -60,7 +60,7 @@ def read_steps(controls: Sequence[Control], manifest: Manifest, context: Context
     return read
 
 
-def refusal_problem(control: Control, refused: Refused, manifest: Manifest) -> Problem:
+def refusal_problem(control: Control, refused: Unprovable, manifest: Manifest) -> Problem:
     return problem_at(manifest, (*control.origin, "step"), f"In control {quote(control.id)}, the step {refused}")
 
 
@@ -87,7 +87,7 @@ class _StepReader:
         is_own_job = is_running(located.workflow, located.job, context)
         leg = _running_leg(located, context) if is_own_job else None
         if leg is not None and not may_be(leg, dict(name.matrix)):
-            read.settled[control.id] = Part("step", Outcome.SKIPPED, _other_leg_reason(name, located))
+            read.decided_early[control.id] = Part("step", Outcome.SKIPPED, _other_leg_reason(name, located))
             return control
         is_whole_leg = leg is not None or located.job.matrix is None
         values, own_env = dict(name.matrix) if leg is None else leg, self._own_variables(control.checker.command)
@@ -101,7 +101,7 @@ class _StepReader:
         else:
             why_not = self._why_it_may_not_run(name, command, contents)
         if why_not:
-            read.settled[control.id] = Part("step", Outcome.NOT_RUN, f"The {located.title} {why_not}")
+            read.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"The {located.title} {why_not}")
         facts = step_facts(control, located, contents, command)
         return control.with_command(command)._replace(step_facts=facts, may_lose_a_failure=contents.may_lose_a_failure)
 
@@ -115,7 +115,7 @@ class _StepReader:
         )
         return control._replace(may_lose_a_failure=contents.may_lose_a_failure)
 
-    def _why_it_may_not_run(self, name: StepName, command: Command, contents: Contents) -> str:
+    def _why_it_may_not_run(self, name: StepName, command: Command, contents: Followed) -> str:
         """Say how the step reaches outside the copy, unless that is accepted or harmless here."""
         env = {**self._context.env, **dict(command.step_env or ()), **dict(command.env)}
         reaches = reaches_outside(
@@ -139,7 +139,7 @@ class _StepReader:
         return {name: fill(value, {"root": root}) for name, value in command.env}
 
     def _command(
-        self, command: Command, located: Located, contexts: Contexts, contents: Contents, is_in_its_leg: bool
+        self, command: Command, located: Located, contexts: Contexts, contents: Followed, is_in_its_leg: bool
     ) -> Command:
         """Complete the control's command with the step's script, shell, folder and variables."""
         inherited, workspace = self._context.env, github_workspace(self._repository.root, self._context.env)

@@ -23,7 +23,7 @@ from verdict_gate.core.sweep_judge import (
     what_the_pass_shows,
     why_blind,
 )
-from verdict_gate.core.sweep_sight import Sight
+from verdict_gate.core.sweep_sight import FileTracer
 from verdict_gate.core.text import sentences
 from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.recorder import Recorder
@@ -71,28 +71,28 @@ class SweepRunner(NamedTuple):
         return self._with_list(passed or latest._replace(attempt=attempt._replace(warning=warning)), sorted(blind))
 
     def _run_once(self, batch: Batch, label: str, timeout: float) -> _Run:
-        attempt, *beside = self.attempt(self._changes(batch), timeout)
-        sight = Sight(batch, self.files.targets, self.files.links, normpath(self.control.checker.command.cwd))
-        seen = sight.seen_in(attempt.report.findings)
-        namesakes = set() if seen else sight.namesakes_in(attempt.report.findings)
+        attempt, *other_tools = self.attempt(self._changes(batch), timeout)
+        tracer = FileTracer(batch, self.files.targets, self.files.links, normpath(self.control.checker.command.cwd))
+        seen = tracer.seen_in(attempt.report.findings)
+        ambiguous = set() if seen else tracer.ambiguous_in(attempt.report.findings)
         control = self.control._replace(finding=batch[next(iter(seen or batch))].form.finding)
-        part = judge_run(control, attempt, label, list(batch), shows_a_file=bool(seen or namesakes))
-        part = self._among_neighbours(part, control, attempt, beside)
+        part = judge_run(control, attempt, label, list(batch), shows_a_file=bool(seen or ambiguous))
+        part = self._among_neighbours(part, control, attempt, other_tools)
         if part.outcome is Outcome.MISSED:
-            return _Run(part, attempt, remark=what_the_pass_shows(attempt.report, sight))
-        if namesakes:
-            return _Run(part, attempt, [_only(batch, namesakes), _without(batch, namesakes)])
+            return _Run(part, attempt, remark=what_the_pass_shows(attempt.report, tracer))
+        if ambiguous:
+            return _Run(part, attempt, [_only(batch, ambiguous), _without(batch, ambiguous)])
         # A lost failure is that of an earlier run of the tool, whose files come first. If a later run reports some
         # of the same files, the last may be the earlier run's alone.
         alone = [seen[-1], seen[0]] if len(seen) > 1 and control.may_lose_a_failure else []
         return _Run(part, attempt, [_without(batch, set(seen)), *(_only(batch, [path]) for path in alone)])
 
-    def _among_neighbours(self, part: Part, control: Control, attempt: Attempt, beside: Sequence[Attempt]) -> Part:
-        part = judge_among_neighbours(part, control, attempt, beside, self.in_baseline)
+    def _among_neighbours(self, part: Part, control: Control, attempt: Attempt, other_tools: Sequence[Attempt]) -> Part:
+        part = judge_among_neighbours(part, control, attempt, other_tools, self.in_baseline)
         has_failed = part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code
         if not has_failed or part.place:
             return part
-        if neighbour := what_a_neighbour_reported(control, attempt, beside, self.in_baseline):
+        if neighbour := what_a_neighbour_reported(control, attempt, other_tools, self.in_baseline):
             return part._replace(reason=tripped_neighbour_reason(neighbour, self.files.sweep))
         return part._replace(reason=sentences(part.reason, other_faults(self.files.sweep)))
 

@@ -9,7 +9,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.manifest.key_locator import is_json
-from verdict_gate.reports.parsing import Unreadable, unique_keys
+from verdict_gate.reports.parsing import UnreadableFile, unique_keys
 
 NOT_YAML = "The manifest looks like YAML, which is not supported. Write it as TOML or JSON."
 _TOO_DEEP = f"The manifest is nested more than {limits.NESTING} levels deep. Remove the extra levels."
@@ -31,7 +31,7 @@ def parse_document(text: str, path: str) -> Any:
         document = json.loads(text, object_pairs_hook=unique_keys) if is_json(path) else tomllib.loads(text)
     except RecursionError:
         raise ManifestError(_TOO_DEEP, path) from None
-    except Unreadable as error:
+    except UnreadableFile as error:
         raise ManifestError(f"The manifest {error}. Keep only one of them.", path) from None
     except ValueError as error:
         line = _line_of(error, text)

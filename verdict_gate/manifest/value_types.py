@@ -5,7 +5,7 @@ from typing import Any
 
 from verdict_gate.core import limits
 from verdict_gate.core.command import Shell
-from verdict_gate.core.spec import WORKFLOWS_FOLDER, Pattern, Patterns
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, CasePatterns, Pattern
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.values import (
     ANY_TABLE,
@@ -148,8 +148,8 @@ _LISTED_PATTERN = either(
     lambda value: isinstance(value, dict),
 )
 PATTERN = either(
-    clearable(_CASE_REGEX.then(lambda regex: Patterns((Pattern(regex),), by_line=True)), None),
-    array(_LISTED_PATTERN).then(lambda entries: Patterns(entries) if entries else None),
+    clearable(_CASE_REGEX.then(lambda regex: CasePatterns((Pattern(regex),), by_line=True)), None),
+    array(_LISTED_PATTERN).then(lambda entries: CasePatterns(entries) if entries else None),
     lambda value: isinstance(value, list),
 )
 _END_REGEX = TEXT.then(lambda text: _regex(text, ("count",)))

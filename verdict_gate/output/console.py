@@ -45,7 +45,7 @@ def error_lines(problems: Iterable[Problem]) -> str:
     return "".join(lines)
 
 
-class Console:
+class Log:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._in_actions = in_actions()

@@ -12,7 +12,7 @@ from verdict_gate.core.text import one_line
 from verdict_gate.gate.failure import own_failure
 from verdict_gate.output import annotations, junit, results, summary
 from verdict_gate.output.annotations import Annotation
-from verdict_gate.output.console import Console, error_lines, in_actions, write
+from verdict_gate.output.console import Log, error_lines, in_actions, write
 from verdict_gate.output.whole_file import write_whole_file
 from verdict_gate.output.wording import headline
 
@@ -74,9 +74,9 @@ def is_stream_path(path: str) -> bool:
 
 
 class Publisher:
-    def __init__(self, paths: OutputPaths, console: Console) -> None:
+    def __init__(self, paths: OutputPaths, log: Log) -> None:
         self._paths = paths
-        self._console = console
+        self._log = log
         self._job_summary = os.environ.get("GITHUB_STEP_SUMMARY", "") if in_actions() else ""
         self._step_outputs = os.environ.get("GITHUB_OUTPUT", "") if in_actions() else ""
         # What earlier commands of this step wrote to the job summary is kept.
@@ -139,9 +139,9 @@ class Publisher:
         write(sys.stderr, error_lines(found.run.problems))
         if in_actions():
             why_red = "" if found.exit_code() is GateExit.PASS else found.headline()
-            self._console.say(annotations.render(found.run, found.annotations(), why_red))
+            self._log.say(annotations.render(found.run, found.annotations(), why_red))
         if found.run.forced_exit is not GateExit.USAGE:
-            self._console.close(found.run, found.headline(), found.exit_code())
+            self._log.close(found.run, found.headline(), found.exit_code())
 
     def _write_step_outputs(self, found: Publishable) -> None:
         if self._step_outputs:

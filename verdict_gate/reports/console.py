@@ -15,7 +15,7 @@ from verdict_gate.core.text_window import TextWindow
 from verdict_gate.process.invocation import Stream
 from verdict_gate.reports.margins import Margins, Origin
 from verdict_gate.reports.read import interpret_case
-from verdict_gate.reports.text import CaseReader, ClosingLines, Found, without_repeats
+from verdict_gate.reports.text import CaseReader, ClosingLines, RankedCase, without_repeats
 
 _BATCH_BYTES = 64 * limits.KIB
 _LONGEST_LINE_BYTES = limits.MIB
@@ -66,18 +66,18 @@ class ConsoleReport:
         def search(window: TextWindow) -> None:
             for case, rank in reader.read(window) if self._checker.pattern else self._messages_in(window):
                 located = case._replace(file=posixpath.join(origin.folder, case.file)) if case.file else case
-                self._kept.add(Found(interpret_case(located, self._checker, self._expected, self._workdir), rank))
+                self._kept.add(RankedCase(interpret_case(located, self._checker, self._expected, self._workdir), rank))
             self._closing.read(window)
             if not self._checker.end:
                 self._crashes.read(window)
 
         return TextWindow(search)
 
-    def _messages_in(self, window: TextWindow) -> Iterator[Found]:
+    def _messages_in(self, window: TextWindow) -> Iterator[RankedCase]:
         """With no pattern, each expected message that the command prints is a finding."""
         own_text = without_missing_script(window.text)
         for message in (found for wanted in self._expected for found in messages_within(wanted, own_text)):
-            yield Found(Case(CaseKind.FINDING, DEFAULT_ID, message), 0)
+            yield RankedCase(Case(CaseKind.FINDING, DEFAULT_ID, message), 0)
 
 
 class _Lines:
@@ -114,12 +114,12 @@ class _KeptCases:
     """
 
     def __init__(self, expected: tuple[Matcher, ...]) -> None:
-        self.found: dict[Found, None] = {}
+        self.found: dict[RankedCase, None] = {}
         self.was_cut = False
         self._expected = expected
         self._used = Counter[object]()
 
-    def add(self, found: Found) -> None:
+    def add(self, found: RankedCase) -> None:
         if found in self.found:
             return
         case = found.case

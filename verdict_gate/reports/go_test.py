@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker
-from verdict_gate.reports.parsing import Unreadable, json_documents
+from verdict_gate.reports.parsing import UnreadableFile, json_documents
 
 _KIND_BY_ACTION = {"pass": CaseKind.CLEAN, "bench": CaseKind.CLEAN, "fail": CaseKind.FINDING, "skip": CaseKind.SKIPPED}
 # Go prints lines such as "=== RUN" and "--- FAIL:" around a test's own output.
@@ -72,7 +72,7 @@ def _follow_events(data: bytes) -> tuple[dict[_Test, CaseKind | None], dict[_Tes
     by_package: dict[str, list[str]] = defaultdict(list)
     for number, event in enumerate(json_documents(data), 1):
         if not isinstance(event, dict) or not isinstance(action := event.get("Action"), str):
-            raise Unreadable(f"has no `Action` in event {number}")
+            raise UnreadableFile(f"has no `Action` in event {number}")
         test = _Test(str(event.get("Package") or event.get("ImportPath", "")), str(event.get("Test", "")))
         printed[test].append(str(event.get("Output", "")))
         by_package[test.package].append(printed[test][-1])

@@ -11,7 +11,7 @@ from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker, JunitHabits
 from verdict_gate.core.text import is_utf16, quote
-from verdict_gate.reports.parsing import Unreadable, line_number
+from verdict_gate.reports.parsing import UnreadableFile, line_number
 
 _NOT_RUN = ("disabled", "notrun", "skipped")
 # Runners write a colour code's ESC as it is or as a reference, which XML both forbids, or they spell it as `#x1B`.
@@ -21,13 +21,13 @@ _COLOUR = rb"(?:\x1b|&#27;|&#x1[Bb];|#x1B)\[[0-9;]*m"
 def read(data: bytes, checker: Checker) -> Report:
     root = _parse(data)
     if root.tag not in ("testsuites", "testsuite"):
-        raise Unreadable(f"has the root element {quote(root.tag)}, not `testsuites`")
+        raise UnreadableFile(f"has the root element {quote(root.tag)}, not `testsuites`")
     return counted(tuple(_cases(root, checker, 1)))
 
 
 def _parse(data: bytes) -> Element:
     def refuse_entity(*_declaration: object) -> None:
-        raise Unreadable("declares an XML entity, which could expand without bound")
+        raise UnreadableFile("declares an XML entity, which could expand without bound")
 
     builder = TreeBuilder()
     # A report redirected by PowerShell is UTF-16, although its declaration still says UTF-8.
@@ -40,13 +40,13 @@ def _parse(data: bytes) -> Element:
     try:
         parser.Parse(re.sub(_COLOUR, b"", data), True)
     except (expat.ExpatError, LookupError, ValueError) as error:
-        raise Unreadable(f"is not well-formed XML ({quote(str(error))})") from None
+        raise UnreadableFile(f"is not well-formed XML ({quote(str(error))})") from None
     return builder.close()
 
 
 def _cases(parent: Element, checker: Checker, depth: int) -> Iterator[Case]:
     if depth > limits.NESTING:
-        raise Unreadable(f"is nested more than {limits.NESTING} levels deep")
+        raise UnreadableFile(f"is nested more than {limits.NESTING} levels deep")
     for element in parent:
         if element.tag == "testcase":
             yield _case(element, parent, checker)

@@ -6,22 +6,22 @@ from typing import Any
 from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.reports.parsing import Unreadable, json_object, line_number
+from verdict_gate.reports.parsing import UnreadableFile, json_object, line_number
 
 
 def read(data: bytes, _checker: Checker) -> Report:
     document = json_object(data)
     if document.get("error") is not None:
-        raise Unreadable(f"has a top-level `error` ({quote(_as_text(document['error']))})")
+        raise UnreadableFile(f"has a top-level `error` ({quote(_as_text(document['error']))})")
     require_final(document)
     if not isinstance(document.get("cases"), list):
-        raise Unreadable("has no `cases` array")
+        raise UnreadableFile("has no `cases` array")
     return counted(tuple(map(_case, document["cases"])))
 
 
 def require_final(document: dict[str, Any]) -> None:
     if document.get("final") is not True:
-        raise Unreadable("is unfinished (`final` is not true)")
+        raise UnreadableFile("is unfinished (`final` is not true)")
 
 
 def _case(row: object) -> Case:

@@ -8,7 +8,7 @@ from typing import Any
 from verdict_gate.core.text import is_utf16, quote
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """A file proves nothing. The message is the rest of a sentence about it, such as "has no `runs`"."""
 
 
@@ -27,7 +27,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key in table:
-            raise Unreadable(f"repeats the key {quote(key)}")
+            raise UnreadableFile(f"repeats the key {quote(key)}")
         table[key] = value
     return table
 
@@ -44,18 +44,18 @@ def json_documents(data: bytes, make_object: Callable[[list[tuple[str, Any]]], o
             document, position = decoder.raw_decode(text, start.start())
             documents.append(document)
     except json.JSONDecodeError as error:
-        raise Unreadable(f"is not JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
+        raise UnreadableFile(f"is not JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
     except RecursionError:
-        raise Unreadable("is nested too deeply") from None
+        raise UnreadableFile("is nested too deeply") from None
     except ValueError:
-        raise Unreadable("holds a number that is too long to read") from None
+        raise UnreadableFile("holds a number that is too long to read") from None
     return documents
 
 
 def json_object(data: bytes) -> dict[str, Any]:
     documents = json_documents(data)
     if len(documents) != 1 or not isinstance(documents[0], dict):
-        raise Unreadable("is not a single JSON object")
+        raise UnreadableFile("is not a single JSON object")
     return documents[0]
 
 

@@ -6,7 +6,7 @@ from verdict_gate.core.globs import has_wildcard
 from verdict_gate.core.matcher import matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, NoReport, Report, count_examined
 from verdict_gate.core.spec import Checker, Matcher
-from verdict_gate.reports.parsing import Unreadable
+from verdict_gate.reports.parsing import UnreadableFile
 
 
 def parse(data: bytes, checker: Checker) -> Report | NoReport:
@@ -14,9 +14,9 @@ def parse(data: bytes, checker: Checker) -> Report | NoReport:
     subject = f"its {checker.format.title} report"
     try:
         if checker.format.has_end_marker and not data.strip():
-            raise Unreadable("is empty")
+            raise UnreadableFile("is empty")
         return checker.format.read(data, checker)
-    except Unreadable as error:
+    except UnreadableFile as error:
         advice = "Look in its output for an error, and check that it writes a whole report in that format."
         return NoReport(f"{subject} {error}", advice)
     except (MemoryError, RecursionError):

@@ -9,7 +9,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.reports.parsing import Unreadable, json_documents, line_number, unique_keys
+from verdict_gate.reports.parsing import UnreadableFile, json_documents, line_number, unique_keys
 
 Table = dict[str, Any]
 
@@ -36,20 +36,20 @@ def _without_fixes(pairs: list[tuple[str, Any]]) -> Table:
 def _runs(document: object) -> list[Table]:
     runs = _tables(document, "runs")
     if not runs:
-        raise Unreadable("has no `runs`")
+        raise UnreadableFile("has no `runs`")
     return runs
 
 
 def _examined_something(run: Table, path: str) -> bool:
     amount = _get(run, *path.split("."))
     if not isinstance(amount, int | float):
-        raise Unreadable(f"has no number at {quote(path)}, which `examined` names")
+        raise UnreadableFile(f"has no number at {quote(path)}, which `examined` names")
     return amount > 0
 
 
 def _cases(run: Table) -> Iterator[Case]:
     if not isinstance(run.get("results"), list):
-        raise Unreadable("has a run with no `results` array, which means that the tool did not finish")
+        raise UnreadableFile("has a run with no `results` array, which means that the tool did not finish")
     rules, descriptors = _Descriptors(run, "rule"), _Descriptors(run, "notification")
     for result in _tables(run, "results"):
         yield _result(result, rules, run)
@@ -183,5 +183,5 @@ def _tables(value: object, key: str) -> list[Table]:
     if found is None:
         return []
     if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
-        raise Unreadable(f"has a value for `{key}` that is not an array of objects")
+        raise UnreadableFile(f"has a value for `{key}` that is not an array of objects")
     return found

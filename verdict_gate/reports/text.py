@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
-from verdict_gate.core.spec import Checker, Pattern, Patterns
+from verdict_gate.core.spec import CasePatterns, Checker, Pattern
 from verdict_gate.core.text import plain_text
 from verdict_gate.core.text_window import TextWindow
 from verdict_gate.reports.parsing import decode_text, line_number
@@ -16,14 +16,14 @@ _LINE = r"[^\n\v\f\x85\u2028\u2029]+"
 _MOST_DIGITS = 18
 
 
-class Found(NamedTuple):
+class RankedCase(NamedTuple):
     case: Case
     rank: int  # Its pattern's place in the list.
 
 
 def read(data: bytes, checker: Checker) -> Report:
     reader, closing = CaseReader(checker), ClosingLines(checker)
-    found: list[Found] = []
+    found: list[RankedCase] = []
 
     def search(window: TextWindow) -> None:
         found.extend(reader.read(window))
@@ -37,11 +37,11 @@ class CaseReader:
     """Finds the cases in one text, window by window."""
 
     def __init__(self, checker: Checker) -> None:
-        self._patterns = checker.pattern or Patterns(())
+        self._patterns = checker.pattern or CasePatterns(())
         self._assertions = checker.assertions
         self._heading = ""
 
-    def read(self, window: TextWindow) -> Iterator[Found]:
+    def read(self, window: TextWindow) -> Iterator[RankedCase]:
         for rank, match in self._matches(window):
             groups = {name: text for name, text in match.groupdict().items() if text is not None}
             if "heading" in groups:
@@ -49,7 +49,7 @@ class CaseReader:
                 continue
             case = self._case(self._patterns.entries[rank], match, groups)
             is_error = case.kind is CaseKind.FINDING and not is_assertion(self._assertions, case)
-            yield Found(case._replace(kind=CaseKind.ERROR) if is_error else case, rank)
+            yield RankedCase(case._replace(kind=CaseKind.ERROR) if is_error else case, rank)
 
     def _matches(self, window: TextWindow) -> Iterator[tuple[int, re.Match[str]]]:
         """Yield the matches of all patterns in the text's order, each with its pattern's rank."""
@@ -93,7 +93,7 @@ class ClosingLines:
                 self.count = (self.count or 0) + int(digits or 0)
 
 
-def without_repeats(found: Iterable[Found]) -> tuple[Case, ...]:
+def without_repeats(found: Iterable[RankedCase]) -> tuple[Case, ...]:
     """Keep for each test only what the first pattern that reports it says.
 
     A runner names a failed test several times: in its progress, with the whole failure, and in its summary.

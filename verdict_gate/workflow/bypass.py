@@ -10,9 +10,9 @@ from verdict_gate.core.text import first_few, quote, sentences, suggestion
 from verdict_gate.workflow.conditions import truth_on
 from verdict_gate.workflow.expressions import bare
 from verdict_gate.workflow.matrix import Leg, describe, legs_of, may_be
-from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Entry, Job, Located, Step, Workflow
+from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Step, Workflow, WorkflowKey
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.step_script import Refused
+from verdict_gate.workflow.step_script import Unprovable
 
 _HARMLESS = {"if": ("", "true", "always()", "success()", "!cancelled()"), "continue-on-error": ("", "false")}
 _MOST_STEPS = 8
@@ -34,7 +34,7 @@ class Unreadable(Exception):
 
 
 def find_step(name: StepName, repository: Repository) -> Located:
-    """Find the step, and check that its failure would fail CI. Raise Bypassed, Unreadable or Refused."""
+    """Find the step, and check that its failure would fail CI. Raise Bypassed, Unreadable or Unprovable."""
     located = locate(name, repository)
     workflow, job, step = located
     legs = _legs_to_prove(name, located)
@@ -54,7 +54,7 @@ def find_step(name: StepName, repository: Repository) -> Located:
 
 
 def locate(name: StepName, repository: Repository) -> Located:
-    """Find the one step of this name. Raise Bypassed if it is gone, and otherwise Unreadable or Refused."""
+    """Find the one step of this name. Raise Bypassed if it is gone, and otherwise Unreadable or Unprovable."""
     check = f"and with it the step {quote(name.name)}."
     if name.workflow not in repository.workflow_files:
         gone = f"The workflow {quote(name.workflow)} is gone, {check} {_restore_or_correct('workflow')}"
@@ -89,21 +89,21 @@ def locate(name: StepName, repository: Repository) -> Located:
 def require_one(steps: list[Step]) -> Step:
     if len(steps) > 1:
         lines = first_few(str(step.line) for step in steps)
-        raise Refused(
+        raise Unprovable(
             f"is one of several with that name, at lines {lines} of the workflow. Give it an `id`, and name that."
         )
     return steps[0]
 
 
 def conditions_not_allowed(
-    located: Located, allowed: Collection[str], keeps: Callable[[Entry], bool] = bool
+    located: Located, allowed: Collection[str], keeps: Callable[[WorkflowKey], bool] = bool
 ) -> Iterator[Problem]:
     for owner, condition in conditions_that_may_bypass(located):
         if keeps(condition) and bare(condition.text) not in map(bare, allowed):
             yield Problem(f"{owner} has {_explain(condition)}", located.workflow.place(condition.line))
 
 
-def conditions_that_may_bypass(located: Located) -> Iterator[tuple[str, Entry]]:
+def conditions_that_may_bypass(located: Located) -> Iterator[tuple[str, WorkflowKey]]:
     """Yield each `if` and `continue-on-error` that may keep CI green, after the words for what has it.
 
     A job is also skipped with one that it needs.
@@ -166,20 +166,20 @@ def runs_after_a_failure(job: Job) -> bool:
     return any(function in conditions for function in ("always(", "cancelled(", "failure("))
 
 
-def is_never_true(condition: Entry) -> bool:
+def is_never_true(condition: WorkflowKey) -> bool:
     """Whether it is an `if` that switches its step off, as `false` does, also before `&&`."""
     return condition.key == "if" and bool(re.fullmatch(r"(?i)(?:false|0)(?:\s*&&[^|]*)?", bare(condition.text)))
 
 
-def is_always_soft(condition: Entry) -> bool:
+def is_always_soft(condition: WorkflowKey) -> bool:
     return condition.key == "continue-on-error" and bare(condition.text).lower() == "true"
 
 
-def is_harmless(condition: Entry) -> bool:
+def is_harmless(condition: WorkflowKey) -> bool:
     return bare(condition.text).lower().replace(" ", "") in _HARMLESS[condition.key]
 
 
-def _explain(condition: Entry) -> str:
+def _explain(condition: WorkflowKey) -> str:
     line = quote(f"{condition.key}: {condition.text.strip()}")
     if is_never_true(condition):
         return f"{line}, so it never runs. Remove that line."

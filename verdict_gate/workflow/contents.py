@@ -9,8 +9,8 @@ from typing import NamedTuple
 from verdict_gate.core.command import WORKSPACE, Shell
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
-from verdict_gate.workflow.following import Found, follow
-from verdict_gate.workflow.knowledge import Tool, fits, knowledge
+from verdict_gate.workflow.following import FoundCommand, follow
+from verdict_gate.workflow.knowledge import Tool, catalog, fits
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located, Step, parse_action
 from verdict_gate.workflow.repository import Repository
@@ -25,11 +25,11 @@ _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd on
 _MOST_LEGS = 256
 
 
-class Use(NamedTuple):
+class ToolCall(NamedTuple):
     """One run of a tool."""
 
     tool: Tool
-    found: Found
+    found: FoundCommand
 
     def fits(self, patterns: Iterable[str]) -> bool:
         return any(fits(conditions, self.found.call.words[1:]) for conditions in patterns)
@@ -60,16 +60,16 @@ class Use(NamedTuple):
         return ""
 
 
-class Contents(NamedTuple):
-    commands: tuple[Found, ...]
-    uses: tuple[Use, ...]
+class Followed(NamedTuple):
+    commands: tuple[FoundCommand, ...]
+    uses: tuple[ToolCall, ...]
 
     @property
     def scripts(self) -> list[str]:
         return list(dict.fromkeys(found.task.script for found in self.commands))
 
     @property
-    def unfollowed(self) -> list[Found]:
+    def unfollowed(self) -> list[FoundCommand]:
         """The task runners of which it is not known what they start."""
         return [found for found in self.commands if found.names and not found.is_followed]
 
@@ -89,7 +89,7 @@ class Contents(NamedTuple):
         )
 
     @property
-    def without_tools(self) -> list[Found]:
+    def without_tools(self) -> list[FoundCommand]:
         """The commands that are no known tool, and that start none."""
         tools = {id(use.found) for use in self.uses}
         spans = (self.commands[start : start + found.inner + 1] for start, found in enumerate(self.commands))
@@ -98,7 +98,7 @@ class Contents(NamedTuple):
 
 def contents_of(
     located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] = {}
-) -> Contents:
+) -> Followed:
     """Follow the step for each of these legs in which it differs. `given` are the variables that it inherits."""
     workflow, job, step = located
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
@@ -114,14 +114,14 @@ def contents_of(
     return _with_their_tools(follow(variants.values(), repository))
 
 
-def contents_of_script(script: str, folder: str, repository: Repository, shell: Shell | None = None) -> Contents:
+def contents_of_script(script: str, folder: str, repository: Repository, shell: Shell | None = None) -> Followed:
     """Follow a command that is no step, as a control's `run` is."""
     task = Task(script, folder, _strictness(shell or default_shell(on_windows=False)))
     return _with_their_tools(follow([(task, {})], repository))
 
 
-def _with_their_tools(commands: Sequence[Found]) -> Contents:
-    return Contents(tuple(commands), tuple(Use(tool, found) for found in commands for tool in _tools_of(found)))
+def _with_their_tools(commands: Sequence[FoundCommand]) -> Followed:
+    return Followed(tuple(commands), tuple(ToolCall(tool, found) for found in commands for tool in _tools_of(found)))
 
 
 def action_name(step: Step) -> str:
@@ -129,7 +129,7 @@ def action_name(step: Step) -> str:
 
 
 def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository, depth: int = 0) -> Iterator[Task]:
-    known, folder = knowledge(), posixpath.normpath(_filled(step.working_directory, contexts))
+    known, folder = catalog(), posixpath.normpath(_filled(step.working_directory, contexts))
     if step.run:
         shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
         is_python = "python" in shell.programs[0]
@@ -165,8 +165,8 @@ def _strictness(shell: Shell) -> Strictness:
     return Strictness().after(shell.arguments)
 
 
-def _tools_of(found: Found) -> Sequence[Tool]:
-    known, words = knowledge(), found.call.words
+def _tools_of(found: FoundCommand) -> Sequence[Tool]:
+    known, words = catalog(), found.call.words
     names = known.checks.names_for(words)
     if not names and found.names[:1] and found.names[0].endswith(".py"):  # A script such as `manage.py` is the tool.
         names = known.checks.names_for((*found.names, *words[2:]))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.launchers import VARIABLE, launched_command, program_name
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
@@ -39,7 +39,7 @@ _MOST_WORDS = 200
 _LONGEST_VALUE = 2_000
 
 
-class Found(NamedTuple):
+class FoundCommand(NamedTuple):
     """One command that would run. Its first word is the bare name of its program."""
 
     call: Call
@@ -59,7 +59,7 @@ class Found(NamedTuple):
         return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
 
 
-def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repository) -> list[Found]:
+def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repository) -> list[FoundCommand]:
     """List the commands in the order in which they would start. Nothing is run.
 
     Each variant is the step's script with its variables, for one matrix leg. What they share is followed once.
@@ -73,7 +73,7 @@ def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repos
 
 class _Follower:
     def __init__(self, repository: Repository) -> None:
-        self.found: list[Found] = []
+        self.found: list[FoundCommand] = []
         self.followed: set[Task] = set()
         self.in_earlier_variants: set[Task] = set()
         self._repository = repository
@@ -83,7 +83,7 @@ class _Follower:
             if len(self.found) >= _MOST_COMMANDS:
                 return
             if call.writes_to:
-                self.found.append(Found(Call((">", call.writes_to)), task, ">", len(above)))
+                self.found.append(FoundCommand(Call((">", call.writes_to)), task, ">", len(above)))
             if not call.words or call.words[0] in _START_NOTHING:
                 continue
             words = [part for word in call.words[:_MOST_WORDS] for part in _expanded(word, variables)]
@@ -115,7 +115,7 @@ class _Follower:
             launched = launched_command(words)
             own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
-            self.found.append(Found(call._replace(words=tuple(own)), task, launcher or path, len(above)))
+            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above)))
             if launched is None:
                 break
             if own[0] == "find" and ";" in launched and not call.is_tested:
@@ -145,7 +145,7 @@ class _Follower:
         program, arguments = words[0], tuple(words[1:])
         if program == "eval":
             return (), [Task(" ".join(arguments), task.folder, task.strictness)]
-        if "/" not in path and program not in (*_RUNNERS, *_INTERPRETERS, *knowledge().unread_runners):
+        if "/" not in path and program not in (*_RUNNERS, *_INTERPRETERS, *catalog().unread_runners):
             return (), None
         plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
         if program == "node" and "--run" in arguments:
@@ -155,7 +155,7 @@ class _Follower:
         if program in _RUNNERS:
             tasks = _tasks_of_runner(program, arguments, task.folder, self._repository)
             return () if tasks == [] else (program, *plain), tasks
-        if program in knowledge().unread_runners:
+        if program in catalog().unread_runners:
             return (program, *plain), None
         if program in _SHELLS and plain and any(re.fullmatch(r"-[a-z]*c", word) for word in arguments):
             script = next(word for word in reversed(arguments) if " " in word or word == plain[0])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from verdict_gate.workflow.following import Found
+from verdict_gate.workflow.following import FoundCommand
 from verdict_gate.workspace.paths import is_within
 from verdict_gate.workspace.user_tree import is_venv
 
@@ -24,7 +24,7 @@ class Machine(NamedTuple):
     workdir: str = ""
     link: tuple[str, ...] = ()  # The entries of `workspace.link`, which start from there.
 
-    def installs_into_a_stand_in(self, found: Found, activation: Found | None) -> bool:
+    def installs_into_a_stand_in(self, found: FoundCommand, activation: FoundCommand | None) -> bool:
         """`activation` is the command that activated an environment of the tree for this one, if any did."""
         program, folder = found.call.words[0], os.path.join(self.root, found.task.folder)
         if any(re.match("-p$|--python", word) for word in found.call.words):

@@ -24,7 +24,7 @@ class Tool(NamedTuple):
     builds_into: str = ""
 
 
-class Patterns:
+class CommandPatterns:
     """Patterns for commands, each with a name."""
 
     def __init__(self, named: Iterable[tuple[str, str]]) -> None:
@@ -39,10 +39,10 @@ class Patterns:
         return list(dict.fromkeys(name for name, conditions in candidates if fits(conditions, words[1:])))
 
 
-class Knowledge(NamedTuple):
+class Catalog(NamedTuple):
     tools: Mapping[str, Tool]
-    checks: Patterns
-    outside: Patterns  # Each is named for what the command does.
+    checks: CommandPatterns
+    outside: CommandPatterns  # Each is named for what the command does.
     actions: Mapping[str, str]
     hooks: Mapping[str, str]
     launchers: Mapping[str, list[tuple[str, ...]]]  # By their program.
@@ -76,16 +76,16 @@ def _meets(condition: str, arguments: Sequence[str]) -> bool:
 
 
 @cache
-def knowledge() -> Knowledge:
+def catalog() -> Catalog:
     with open(os.path.join(os.path.dirname(__file__), "tools.toml"), "rb") as file:
         data: Any = tomllib.load(file)
     commands = {name: [name] for name in data["plain-tools"]} | data["commands"]
     habits = {name: {key.replace("-", "_"): value for key, value in own.items()} for name, own in data["tool"].items()}
     launchers = [tuple(launcher.split()) for launcher in data["launchers"]]
-    return Knowledge(
+    return Catalog(
         {name: Tool(name, **habits.get(name, {})) for name in commands},
-        Patterns((name, pattern) for name, patterns in commands.items() for pattern in patterns),
-        Patterns((kind, pattern) for kind, patterns in data["outside"].items() for pattern in patterns),
+        CommandPatterns((name, pattern) for name, patterns in commands.items() for pattern in patterns),
+        CommandPatterns((kind, pattern) for kind, patterns in data["outside"].items() for pattern in patterns),
         data["actions"],
         data["hooks"],
         {program: [words for words in launchers if words[0] == program] for program, *_ in launchers},

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 
 VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
 # A flag, a duration, an expression that could not be looked up, or a flake of nix.
@@ -33,8 +33,8 @@ def launched_command(words: list[str]) -> list[str] | None:
         return []
     if program in ("docker", "podman") and "run" in words[1:3]:  # An image is often named after its tool.
         tails = ([program_name(words[index]).partition(":")[0], *words[index + 1 :]] for index in range(2, len(words)))
-        return next(filter(knowledge().checks.names_for, tails), None)
-    for launcher in knowledge().launchers.get(program, ()):
+        return next(filter(catalog().checks.names_for, tails), None)
+    for launcher in catalog().launchers.get(program, ()):
         rest = words
         for word in launcher:
             if rest[:1] != [word]:
@@ -48,5 +48,5 @@ def launched_command(words: list[str]) -> list[str] | None:
 def _after_flags(words: list[str]) -> list[str]:
     position = 0
     while position < len(words) and re.match(_NO_PROGRAM, words[position]):
-        position += 1 + (words[position] in knowledge().value_flags)
+        position += 1 + (words[position] in catalog().value_flags)
     return words[position:]

@@ -25,7 +25,7 @@ JOB_KEYS = (
 )
 
 
-class Entry(NamedTuple):
+class WorkflowKey(NamedTuple):
     """One key of a step or a job, such as its `if`."""
 
     key: str
@@ -46,8 +46,8 @@ class Step(NamedTuple):
     shell: str
     working_directory: str
     env: Mapping[str, str]
-    conditions: tuple[Entry, ...]
-    unknown_keys: tuple[Entry, ...]
+    conditions: tuple[WorkflowKey, ...]
+    unknown_keys: tuple[WorkflowKey, ...]
 
     @property
     def first_lines(self) -> tuple[str, ...]:
@@ -77,8 +77,8 @@ class Job(NamedTuple):
     matrix: Any  # As the YAML has it. It is None if the job has no matrix.
     matrix_line: int
     env: Mapping[str, str]
-    conditions: tuple[Entry, ...]
-    unknown_keys: tuple[Entry, ...]
+    conditions: tuple[WorkflowKey, ...]
+    unknown_keys: tuple[WorkflowKey, ...]
 
     def steps_named(self, name: str) -> list[Step]:
         """Find the steps with this id, or else with this name, or else with this first line."""
@@ -211,12 +211,12 @@ def _run_defaults(owner: Table) -> dict[str, str]:
     return {key: text for key in run if (text := _text(run, key))}
 
 
-def _conditions(owner: Table) -> tuple[Entry, ...]:
-    return tuple(Entry(key, _text(owner, key), owner.lines[key]) for key in _CONDITION_KEYS if key in owner)
+def _conditions(owner: Table) -> tuple[WorkflowKey, ...]:
+    return tuple(WorkflowKey(key, _text(owner, key), owner.lines[key]) for key in _CONDITION_KEYS if key in owner)
 
 
-def _unknown_keys(owner: Table, known: tuple[str, ...]) -> tuple[Entry, ...]:
-    return tuple(Entry(key, "", line) for key, line in owner.lines.items() if key not in known)
+def _unknown_keys(owner: Table, known: tuple[str, ...]) -> tuple[WorkflowKey, ...]:
+    return tuple(WorkflowKey(key, "", line) for key, line in owner.lines.items() if key not in known)
 
 
 def _variables(owner: Table, key: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.contents import Contents, action_name, contents_of
+from verdict_gate.workflow.contents import Followed, action_name, contents_of
 from verdict_gate.workflow.expressions import (
     EXPRESSION,
     FIELD_VARIABLES,
@@ -30,7 +30,7 @@ _Earlier = list[tuple[Step, list[str]]]
 
 
 def what_it_lacks(
-    located: Located, contexts: Contexts, contents: Contents, repository: Repository, *, is_own_job: bool
+    located: Located, contexts: Contexts, contents: Followed, repository: Repository, *, is_own_job: bool
 ) -> str:
     """Name the first variable that the step is seen to need and does not get here. If none, the result is empty.
 
@@ -75,7 +75,7 @@ def reads(text: str, name: str) -> bool:
 class _Needs:
     """Each method yields variables, each with a clause that says where CI gets it from."""
 
-    def __init__(self, located: Located, contexts: Contexts, own: str, contents: Contents) -> None:
+    def __init__(self, located: Located, contexts: Contexts, own: str, contents: Followed) -> None:
         self._located, self._contexts, self._own = located, contexts, own
         self._text = "\n".join([own, *contents.scripts])
         self._programs = {found.call.words[0] for found in contents.commands} - {"test", "set", "env"}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.contents import contents_of_script
-from verdict_gate.workflow.following import Found
+from verdict_gate.workflow.following import FoundCommand
 from verdict_gate.workflow.install_target import Machine
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.repository import Repository
 
 _INSTALLS_INTO_PYTHON = "installs into Python"
@@ -18,7 +18,7 @@ _ALLOWS = "runs:"
 
 
 class Reach(NamedTuple):
-    found: Found
+    found: FoundCommand
     effect: str
 
     @property
@@ -35,8 +35,8 @@ class Reach(NamedTuple):
         return f"{_ALLOWS} {shlex.join(self.found.call.words)}"
 
 
-def reaches_outside(commands: Sequence[Found], machine: Machine) -> Iterator[Reach]:
-    def is_at_home(install: Found, activation: Found | None, has_made_an_environment: bool) -> bool:
+def reaches_outside(commands: Sequence[FoundCommand], machine: Machine) -> Iterator[Reach]:
+    def is_at_home(install: FoundCommand, activation: FoundCommand | None, has_made_an_environment: bool) -> bool:
         if {"--user", "--system"} & set(install.call.words):
             return False
         if install.task.has_own_environment:
@@ -70,14 +70,14 @@ def not_allowed(reaches: Iterable[Reach], allow: Sequence[str], repository: Repo
     return (one for one in reaches if not any(one.found.call.words[: len(words)] == words for words in allowed))
 
 
-def _changes_python(commands: Sequence[Found]) -> bool:
+def _changes_python(commands: Sequence[FoundCommand]) -> bool:
     """Whether the step may leave the environment that it starts in, in a way that is not followed."""
     scripts = "\n".join({found.task.script for found in commands})
     return bool(re.search(r"\b(?:deactivate|conda|mamba|pyenv)\b|\b(?:PATH|VIRTUAL_ENV|UV_\w+|POETRY_\w+)=", scripts))
 
 
-def _effects(found: Found) -> Iterator[str]:
-    known, words = knowledge(), found.call.words
+def _effects(found: FoundCommand) -> Iterator[str]:
+    known, words = catalog(), found.call.words
     yield from known.outside.names_for(words)
     # A program that is not known may start its arguments, as `retry pip install .` does.
     if words[0] not in known.everyday_programs and not found.inner and not known.checks.names_for(words):
@@ -85,7 +85,7 @@ def _effects(found: Found) -> Iterator[str]:
             yield from (effect for effect in known.outside.names_for(words[start:]) if effect.startswith("installs"))
 
 
-def _inherits_from(found: Found, earlier: Found) -> bool:
+def _inherits_from(found: FoundCommand, earlier: FoundCommand) -> bool:
     """Whether a command runs in the shell of an earlier one, or below it."""
     return found.depth > earlier.depth or (found.depth == earlier.depth and found.task.script == earlier.task.script)
 

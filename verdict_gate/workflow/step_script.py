@@ -21,11 +21,11 @@ _WRITE_RUN = "write a control with the command as its `run`"
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux", "linux": "Linux"}
 
 
-class Refused(Exception):
+class Unprovable(Exception):
     """The gate can't run this step. The message is the rest of a sentence about the step, and what to write instead."""
 
 
-class NeedsVariable(Refused):
+class NeedsVariable(Unprovable):
     """The control's `env` could supply what is lacking."""
 
     def __init__(self, message: str, *, is_secret: bool) -> None:
@@ -41,7 +41,7 @@ class StepScript(NamedTuple):
 
 
 def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str, str]) -> StepScript:
-    """Look up the step's expressions, or raise Refused.
+    """Look up the step's expressions, or raise Unprovable.
 
     `contexts.env` holds the control's own variables, which outrank all others. `kept_from_job` is what the job's
     earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
@@ -49,7 +49,7 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
     _, job, step = located
     if not step.run.strip():
         runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
-        raise Refused(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
+        raise Unprovable(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
     own, env = contexts.env, dict[str, str]()
     for name, text in located.job_env.items():
         with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
@@ -69,9 +69,9 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
         env,
     )
     if RUNNER_TEMP in script.folder:
-        raise Refused(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
+        raise Unprovable(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
     if "\0" in "".join((script.folder, *script.shell.arguments, *script.shell.programs, *env, *env.values())):
-        raise Refused("holds a NUL character, which no command can be given. Remove it.")
+        raise Unprovable("holds a NUL character, which no command can be given. Remove it.")
     return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
 
 
@@ -93,12 +93,12 @@ def _shell(text: str, job: Job, contexts: Contexts) -> Shell:
     if shell := named_shell(text):
         return shell
     advice = f"Use {', '.join(map(quote, SHELL_NAMES))}, or a command with `{{0}}`."
-    raise Refused(f"has the shell {quote(text)}, which the runner refuses. {advice}")
+    raise Unprovable(f"has the shell {quote(text)}, which the runner refuses. {advice}")
 
 
 def _variable(name: str, text: str, contexts: Contexts) -> str:
     if name == WHOLE_ENV:
-        raise Refused(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
+        raise Unprovable(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
     try:
         return substitute(text, contexts)
     except NotLookedUp as error:
@@ -117,7 +117,7 @@ def _looked_up(text: str, where: str, contexts: Contexts) -> str:
         if error.missing_value:
             raise _lacks_matrix_value(error) from None
         advice = "Move it into a variable of the step's `env`, and give that variable a value in the control's `env`."
-        raise Refused(f"has in {where} {_why_not(error)}. {advice}") from None
+        raise Unprovable(f"has in {where} {_why_not(error)}. {advice}") from None
 
 
 def _why_not(error: NotLookedUp) -> str:
@@ -126,8 +126,8 @@ def _why_not(error: NotLookedUp) -> str:
     return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
 
 
-def _lacks_matrix_value(error: NotLookedUp) -> Refused:
+def _lacks_matrix_value(error: NotLookedUp) -> Unprovable:
     entry = quote(f'matrix = {{ {error.missing_value} = "..." }}')
-    return Refused(
+    return Unprovable(
         f"uses {quote(error.expression)}. Choose the leg with {entry} in `step`, or run the action in that job."
     )

@@ -19,7 +19,7 @@ from verdict_gate.workspace.variables import content_named_by
 _CREATE_OR_REMOVE = "Create it before the gate runs, or remove the entry."
 
 
-class Contents(NamedTuple):
+class CopyContents(NamedTuple):
     """The paths are relative to the root of the user's tree."""
 
     user: UserTree
@@ -32,7 +32,9 @@ class Contents(NamedTuple):
     asked_for: frozenset[str]  # What `workspace.copy` names of those environments, which is copied at any size.
 
 
-def choose_contents(settings: WorkspaceSettings, variables: Sequence[tuple[str, str]], context: Context) -> Contents:
+def choose_contents(
+    settings: WorkspaceSettings, variables: Sequence[tuple[str, str]], context: Context
+) -> CopyContents:
     """List what the copy needs. `variables` are all those that a command in it will get."""
     root, repositories, listed = _list_tree(context)
     user = UserTree(root, context.workdir, context.scratch)
@@ -53,7 +55,7 @@ def choose_contents(settings: WorkspaceSettings, variables: Sequence[tuple[str, 
     # Only a folder of tools has a link to an environment of conda. Beside the sources, it would invite an install.
     conda = {path for path in named.apart if is_conda(user.full(path)) and path not in apart}
     own = sorted(path for path in {*apart, *named.apart} if not lies_in(path, user.linked))
-    return Contents(
+    return CopyContents(
         user._replace(linked=user.linked | conda),
         repositories,
         files,

@@ -17,7 +17,7 @@ from verdict_gate.workspace.python_hook import installed_from_the_tree
 from verdict_gate.workspace.removal import remove
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.surroundings import PRIVATE, Surroundings
-from verdict_gate.workspace.tree import Entry, Tree, folder_entry, store_content
+from verdict_gate.workspace.tree import Tree, TreeEntry, folder_entry, store_content
 from verdict_gate.workspace.variables import build_folders, build_path_in_tree, is_build_variable, redirected
 
 _UV_ENVIRONMENT = "UV_PROJECT_ENVIRONMENT"
@@ -106,8 +106,8 @@ class Copy:
             if content is None:
                 self._remove_empty_folders(path)
                 continue
-            mode = 0o755 if path in changes.executables else (entry or Entry()).mode
-            date = dates.choose(path, content, max(after_ns, (entry or Entry()).modified_ns))
+            mode = 0o755 if path in changes.executables else (entry or TreeEntry()).mode
+            date = dates.choose(path, content, max(after_ns, (entry or TreeEntry()).modified_ns))
             for file in files:
                 os.makedirs(os.path.dirname(file), exist_ok=True)
                 Path(file).write_bytes(content)
@@ -139,7 +139,7 @@ class Copy:
     def _inner(self, full: str) -> str:
         return relative_path(full, self._mirror.root)
 
-    def _moved(self, path: str) -> Entry:
+    def _moved(self, path: str) -> TreeEntry:
         """Make an installed script or link lead to this copy. A link to what the copy lacks is left as it is."""
         entry, moves = self._clean.entries[path], self.around.moves
         if not entry.link_target:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from verdict_gate.workspace.contents import Contents
+from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.reading import read_regular_file
 
 _NAME = re.compile(r"(?!.*\b(?:example|sample|template|dist)\b)(?:\.env(?:rc|\..+)?|.+\.env)")
@@ -18,7 +18,7 @@ _ENTRY = (
 _VARIABLE = r"\$\{?\w+\}?"
 
 
-def dotenv_variables(contents: Contents) -> Iterator[tuple[str, str]]:
+def dotenv_variables(contents: CopyContents) -> Iterator[tuple[str, str]]:
     """A value that is part of a file's path is left out. It is no secret, and a mask would spoil that path."""
     user = contents.user
     files = [

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from verdict_gate.core.limits import MIB
 from verdict_gate.workspace.paths import is_link, is_within, joined
-from verdict_gate.workspace.tree import Entry, Tree, link_entry
+from verdict_gate.workspace.tree import Tree, TreeEntry, link_entry
 
 _LONGEST_SCRIPT = MIB
 
@@ -45,13 +45,13 @@ def list_installed(
             if is_link(status):
                 tree.entries[path] = _link(child.path, root)
             elif stat.S_ISDIR(status.st_mode):
-                tree.folders[path] = Entry(mode | stat.S_IRWXU, status.st_mtime_ns)
+                tree.folders[path] = TreeEntry(mode | stat.S_IRWXU, status.st_mtime_ns)
                 waiting.append(path)
             elif not stat.S_ISREG(status.st_mode):  # A socket or a pipe can't be copied.
                 tree.entries[path] = link_entry(child.path, child.path)
             elif mode & stat.S_IROTH or os.access(child.path, os.R_OK):
                 is_script = size <= _LONGEST_SCRIPT and bool(names_paths(path))
-                tree.entries[path] = Entry(mode, status.st_mtime_ns, "", 0, size, "", False, child.path, is_script)
+                tree.entries[path] = TreeEntry(mode, status.st_mtime_ns, "", 0, size, "", False, child.path, is_script)
             cost += size + (allowance.for_each_file if allowance else 0)
         if allowance and cost > allowance.bytes:
             raise TooLarge
@@ -60,7 +60,7 @@ def list_installed(
     return tree
 
 
-def _link(link: str, root: str) -> Entry:
+def _link(link: str, root: str) -> TreeEntry:
     """A relative link that stays in the folder works anywhere. Any other is spelt in full, for each copy to move."""
     target = os.readlink(link)
     full = os.path.normpath(os.path.join(os.path.dirname(link), target))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from verdict_gate.process.context import Context
 from verdict_gate.process.invocation import Invocation
 from verdict_gate.process.run import run_process
-from verdict_gate.workspace.contents import Contents
+from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.user_tree import is_venv
 
 _QUESTION_SECONDS = 60
@@ -66,7 +66,9 @@ class Managed(NamedTuple):
         return text
 
 
-def managers_in_use(contents: Contents, env: Mapping[str, str], copy_root: str, context: Context) -> Iterator[Managed]:
+def managers_in_use(
+    contents: CopyContents, env: Mapping[str, str], copy_root: str, context: Context
+) -> Iterator[Managed]:
     """A manager is asked in the copy, so that it can write nothing into the user's tree."""
     user = contents.user
     settings = (path for path in contents.files if os.path.basename(path) in ("pyproject.toml", "Pipfile"))

@@ -8,7 +8,7 @@ from verdict_gate.core.limits import MIB
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.paths import is_link, is_real_folder, joined, status_of
 from verdict_gate.workspace.removal import remove, remove_what_can_be
-from verdict_gate.workspace.tree import Entry, Tree, link_entry, store_file
+from verdict_gate.workspace.tree import Tree, TreeEntry, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 
 Fingerprint = tuple[int, int, int, int]
@@ -21,7 +21,7 @@ class Mirror:
         self._context = context
         self._archive = context.new_path("kept")
         # Each file and link that is known to be as an entry describes it, for as long as it has this fingerprint.
-        self._known: dict[str, tuple[Entry, Fingerprint]] = {}
+        self._known: dict[str, tuple[TreeEntry, Fingerprint]] = {}
 
     def restore(self, tree: Tree) -> None:
         """Make the folder equal to `tree`, whatever has been rewritten, added or removed in it."""
@@ -52,7 +52,7 @@ class Mirror:
             for path in (path for folder in folders for path in walk_all(self.root, folder)):
                 self._context.raise_if_cancelled()
                 status = os.lstat(full := f"{self.root}/{path}")
-                entry, fingerprint = self._known.get(path, (Entry(), None))
+                entry, fingerprint = self._known.get(path, (TreeEntry(), None))
                 if is_real_folder(status):
                     tree.add_folder(self.root, path)
                     continue
@@ -69,7 +69,7 @@ class Mirror:
         """Have this file written again next time, even if a change to it leaves no trace in its fingerprint."""
         self._known.pop(path, None)
 
-    def _write(self, path: str, entry: Entry) -> None:
+    def _write(self, path: str, entry: TreeEntry) -> None:
         self._context.raise_if_cancelled()
         full = f"{self.root}/{path}"
         if entry.link_target:
@@ -104,7 +104,7 @@ class Mirror:
             intact.add(path)
 
 
-def _is_unchanged(full: str, status: os.stat_result, entry: Entry, known: Fingerprint | None) -> bool:
+def _is_unchanged(full: str, status: os.stat_result, entry: TreeEntry, known: Fingerprint | None) -> bool:
     if fingerprint_of(status) != known:
         return False
     if os.name != "nt" or entry.link_target:
@@ -120,7 +120,7 @@ def fingerprint_of(status: os.stat_result) -> Fingerprint:
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _write_file(path: str, entry: Entry) -> os.stat_result | None:
+def _write_file(path: str, entry: TreeEntry) -> os.stat_result | None:
     """Return None if its original is gone, as a running program's temporary file may be.
 
     This is most of the time that a copy takes, so it makes as few system calls as it can.

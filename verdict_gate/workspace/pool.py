@@ -1,4 +1,4 @@
-"""The copies of one gate run. Each job that needs one gets its own."""
+"""The copies of one gate run. Each worker that needs one gets its own."""
 
 import posixpath
 import re

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.contents import Contents
+from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.installed import list_installed
 from verdict_gate.workspace.paths import is_link, is_real_folder, is_within, joined, lies_in, status_of
 from verdict_gate.workspace.tree import Tree, folder_entry, link_entry, store_file
@@ -22,7 +22,7 @@ _NAMES_PATHS = re.compile(r"^[^/]+$|\.bin/[^/]+$")
 
 
 class Snapshot:
-    def __init__(self, contents: Contents, context: Context) -> None:
+    def __init__(self, contents: CopyContents, context: Context) -> None:
         """Store the files that git does not ignore. `add_ignored` stores the rest."""
         self.contents = contents
         self.tree = Tree({}, {})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.limits import KIB, MIB
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.contents import Contents
+from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.environments import StandIn, active_environments, stand_in
 from verdict_gate.workspace.installed import Allowance
 from verdict_gate.workspace.job_temp import list_job_temp
@@ -15,7 +15,7 @@ from verdict_gate.workspace.managers import managers_in_use
 from verdict_gate.workspace.moves import Moves
 from verdict_gate.workspace.paths import is_within, relative_path
 from verdict_gate.workspace.scratch import runner_temp
-from verdict_gate.workspace.tree import Entry, Tree, folder_entry
+from verdict_gate.workspace.tree import Tree, TreeEntry, folder_entry
 from verdict_gate.workspace.user_tree import UserTree
 
 # This folder, beside the tree's copy, takes the place of all that lies outside the user's tree.
@@ -37,7 +37,7 @@ class Around(NamedTuple):
 
 class Surroundings:
     def __init__(
-        self, contents: Contents, variables: Sequence[tuple[str, str]], copy_root: str, context: Context
+        self, contents: CopyContents, variables: Sequence[tuple[str, str]], copy_root: str, context: Context
     ) -> None:
         """Find and list them, once for all copies. `copy_root` is the tree in the first of those."""
         self._user = user = contents.user
@@ -65,7 +65,7 @@ class Surroundings:
         def full(path: str) -> str:
             return os.path.normpath(os.path.join(top, path))
 
-        state.insert(_TEMP, self.temp.tree, Entry(0o700))
+        state.insert(_TEMP, self.temp.tree, TreeEntry(0o700))
         places = self._places(relative_path(copy_root, top), copy_root)
         for one in self._stand_ins:
             state.insert(places[one.original], one.tree, folder_entry(one.original))

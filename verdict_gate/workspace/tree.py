@@ -14,7 +14,7 @@ from verdict_gate.core.folders import ancestors
 from verdict_gate.workspace.paths import lies_in
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file, a symbolic link or a folder, as it was when it was stored."""
 
     mode: int = 0o644
@@ -32,8 +32,8 @@ class Entry(NamedTuple):
 class Tree(NamedTuple):
     """Its paths are relative, with forward slashes. Every folder that leads to one of them is in `folders`."""
 
-    entries: dict[str, Entry]  # The files and the links.
-    folders: dict[str, Entry]
+    entries: dict[str, TreeEntry]  # The files and the links.
+    folders: dict[str, TreeEntry]
 
     def obstacle(self, path: str) -> str | None:
         """Find the file or link that stands where one of the path's folders would be, if there is one."""
@@ -57,17 +57,17 @@ class Tree(NamedTuple):
             self.add_folder(root, path.rpartition("/")[0])
             self.folders[path] = folder_entry(os.path.join(root, path))
 
-    def add(self, root: str, path: str, entry: Entry) -> None:
+    def add(self, root: str, path: str, entry: TreeEntry) -> None:
         self.entries[path] = entry
         self.add_folder(root, path.rpartition("/")[0])
 
     def add_new_file(self, path: str, content: bytes, archive_path: str) -> None:
         """Add a file that is on no disk, with the folders that it lacks."""
-        self.entries[path] = store_content(content, Entry(0o644, time.time_ns()), archive_path)
+        self.entries[path] = store_content(content, TreeEntry(0o644, time.time_ns()), archive_path)
         for folder in ancestors(path):
-            self.folders.setdefault(folder, Entry(0o755, time.time_ns()))
+            self.folders.setdefault(folder, TreeEntry(0o755, time.time_ns()))
 
-    def insert(self, path: str, inner: "Tree", entry: Entry) -> None:
+    def insert(self, path: str, inner: "Tree", entry: TreeEntry) -> None:
         """Add a whole tree as the folder `path`. `entry` describes that, and any new folder that leads to it."""
         if path not in self.entries and not self.obstacle(path):
             moved = inner.moved_into(path, entry)
@@ -89,33 +89,33 @@ class Tree(NamedTuple):
         below = Tree(entries, self.folders).without(other.entries) if other.entries else self
         return Tree(below.entries | other.entries, below.folders | other.folders)
 
-    def moved_into(self, folder: str, entry: Entry) -> "Tree":
+    def moved_into(self, folder: str, entry: TreeEntry) -> "Tree":
         """Put the whole tree into `folder`. That, and each folder that leads to it, is described by `entry`."""
         entries, folders = ({f"{folder}/{path}": own for path, own in part.items()} for part in self)
         return Tree(entries, dict.fromkeys((folder, *ancestors(folder)), entry) | folders)
 
 
-def folder_entry(path: str) -> Entry:
+def folder_entry(path: str) -> TreeEntry:
     """Describe a folder. Its owner may always write to it, as in any checkout."""
     status = os.stat(path)
-    return Entry(stat.S_IMODE(status.st_mode) | stat.S_IRWXU, status.st_mtime_ns)
+    return TreeEntry(stat.S_IMODE(status.st_mode) | stat.S_IRWXU, status.st_mtime_ns)
 
 
-def store_file(path: str, status: os.stat_result, archive: BinaryIO) -> Entry:
+def store_file(path: str, status: os.stat_result, archive: BinaryIO) -> TreeEntry:
     offset = archive.tell()
     with open(path, "rb", buffering=0) as file:
         shutil.copyfileobj(file, archive)
-    return Entry(stat.S_IMODE(status.st_mode), status.st_mtime_ns, archive.name, offset, archive.tell() - offset)
+    return TreeEntry(stat.S_IMODE(status.st_mode), status.st_mtime_ns, archive.name, offset, archive.tell() - offset)
 
 
-def store_content(content: bytes, like: Entry, archive_path: str) -> Entry:
+def store_content(content: bytes, like: TreeEntry, archive_path: str) -> TreeEntry:
     """Store a file that has this content, and the mode and the date of another."""
     with open(archive_path, "ab") as archive:
         offset = archive.tell()
         archive.write(content)
-    return Entry(like.mode, like.modified_ns, archive_path, offset, len(content))
+    return TreeEntry(like.mode, like.modified_ns, archive_path, offset, len(content))
 
 
-def link_entry(path: str, target: str) -> Entry:
+def link_entry(path: str, target: str) -> TreeEntry:
     """Describe a link to `target` that stands for `path`. Windows needs to know whether that is a folder."""
-    return Entry(link_target=target, links_to_folder=os.path.isdir(path))
+    return TreeEntry(link_target=target, links_to_folder=os.path.isdir(path))

@@ -14,7 +14,7 @@ from verdict_gate.workspace.snapshot import Snapshot
 
 
 class Watch:
-    """Several jobs may use it at once."""
+    """Several workers may use it at once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._tree, self._user = snapshot.tree, snapshot.contents.user

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
-from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.adopt.checks import SurveyedStep
 from verdict_gate.adopt.coverage import tools_left
 from verdict_gate.adopt.init.draft import Choice, Draft
 from verdict_gate.adopt.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
@@ -30,16 +30,16 @@ from verdict_gate.workflow.bypass import (
     is_never_true,
     locate,
 )
-from verdict_gate.workflow.contents import Contents, Use, action_name, contents_of, contents_of_script
+from verdict_gate.workflow.contents import Followed, ToolCall, action_name, contents_of, contents_of_script
 from verdict_gate.workflow.expressions import Contexts, bare
 from verdict_gate.workflow.install_target import Machine
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.matrix import Leg, legs_of, may_be
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.needs import what_it_lacks
 from verdict_gate.workflow.outside import reaches_outside
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.step_script import Refused, step_script
+from verdict_gate.workflow.step_script import Unprovable, step_script
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
@@ -70,8 +70,8 @@ class Drafter:
                 draft = self._draft(tool or _as_name(command), tool, contents.uses)._replace(run=command)
                 yield draft._replace(skip=self._reaches_outside(contents, {}) or self._why_no_sweep(draft))
 
-    def for_steps(self, steps: Sequence[SeenStep]) -> Iterator[Draft]:
-        by_job, controls = defaultdict[tuple[str, str], list[SeenStep]](list), self._controls_by_step()
+    def for_steps(self, steps: Sequence[SurveyedStep]) -> Iterator[Draft]:
+        by_job, controls = defaultdict[tuple[str, str], list[SurveyedStep]](list), self._controls_by_step()
         for seen in steps:
             by_job[seen.located.workflow.file, seen.located.job.id].append(seen)
         with_checks = [
@@ -89,12 +89,12 @@ class Drafter:
         controls = defaultdict(list)
         for control in self._negative:
             if name := control.checker.step:
-                with suppress(Bypassed, Refused, Unreadable):  # The audit reports such a control.
+                with suppress(Bypassed, Unprovable, Unreadable):  # The audit reports such a control.
                     controls[name.workflow, name.job, locate(name, self._repository).position].append(control)
         return controls
 
     def _for_step(
-        self, seen: SeenStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SeenStep]
+        self, seen: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
     ) -> Iterator[Draft]:
         located = seen.located
         legs = legs_of(located.job.matrix) or [{}]
@@ -113,7 +113,7 @@ class Drafter:
                 yield draft._replace(why_red=f"{quote(str(bypassed.place))}: {bypassed.reason}")
             except Unreadable as unreadable:
                 yield draft._replace(skip=f"{unreadable.problem.message} Then remove `skip`.")
-            except Refused as refused:
+            except Unprovable as refused:
                 yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
             else:
                 like_it = contents_of(
@@ -131,7 +131,7 @@ class Drafter:
                 )
                 yield draft._replace(skip=next(filter(None, obstacles), ""))
 
-    def _draft(self, wanted_id: str, tool: str, uses: Sequence[Use]) -> Draft:
+    def _draft(self, wanted_id: str, tool: str, uses: Sequence[ToolCall]) -> Draft:
         own = [use for use in uses if use.tool.name == tool]
         folders = {posixpath.relpath(f"/{use.found.task.folder}", f"/{self._folder}") for use in own}
         checker = tool if tool in built_in_names() and not self._is_redefined(tool) else ""
@@ -162,7 +162,7 @@ class Drafter:
         names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         return next(name for name in names if name not in self._ids)
 
-    def _reaches_outside(self, contents: Contents, step_env: Mapping[str, str]) -> str:
+    def _reaches_outside(self, contents: Followed, step_env: Mapping[str, str]) -> str:
         """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
         machine = Machine(self._repository.root, {**self._env, **step_env}, self._workdir, self._old.linked)
         if not (reach := next(reaches_outside(contents.commands, machine), None)):
@@ -214,16 +214,16 @@ def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
     return tuple(dict.fromkeys([*choices, Choice(stock.other_files)]))
 
 
-def _follows_a_download(earlier: Sequence[SeenStep]) -> str:
+def _follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
     for seen in earlier:
-        by_action = knowledge().artifact_actions.search(action_name(seen.located.step))
+        by_action = catalog().artifact_actions.search(action_name(seen.located.step))
         if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in seen.contents.commands):
             advice = "Name its files in `workspace.copy`, and remove `skip`."
             return f"The step comes after {quote(seen.located.step.label)}, which downloads an artifact. {advice}"
     return ""
 
 
-def _has_an_unread_runner(contents: Contents, draft: Draft) -> str:
+def _has_an_unread_runner(contents: Followed, draft: Draft) -> str:
     if not contents.unfollowed:
         return ""
     return (

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from verdict_gate.workflow.bypass import conditions_that_may_bypass
 from verdict_gate.workflow.conditions import truth_on
-from verdict_gate.workflow.contents import Contents
+from verdict_gate.workflow.contents import Followed
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
 from verdict_gate.workflow.matrix import Leg, may_be
-from verdict_gate.workflow.model import Entry, Located
-from verdict_gate.workflow.step_script import Refused, StepScript, step_script, system_of
+from verdict_gate.workflow.model import Located, WorkflowKey
+from verdict_gate.workflow.step_script import StepScript, Unprovable, step_script, system_of
 
 _UNSTABLE = r"nightly|beta|alpha|dev\b|pypy|latest-"
 
@@ -29,13 +29,13 @@ def can_run_here(located: Located, leg: Leg) -> bool:
     return system_of_leg(located, leg) in (THIS_SYSTEM, "Linux")
 
 
-def is_skipped_on(leg: Leg, condition: Entry, located: Located) -> bool:
+def is_skipped_on(leg: Leg, condition: WorkflowKey, located: Located) -> bool:
     """Whether it is an `if` of the step that is surely false on the leg."""
     is_the_steps_if = condition.key == "if" and condition in located.step.conditions
     return is_the_steps_if and truth_on(leg, condition.text, system_of_leg(located, leg)) is False
 
 
-def preference(located: Located, leg: Leg, contents: Contents, search_path: str | None) -> tuple[int, ...]:
+def preference(located: Located, leg: Leg, contents: Followed, search_path: str | None) -> tuple[int, ...]:
     """Rank a leg, the best first: CI must fail with it, and this machine should be like it."""
     conditions = [condition for _, condition in conditions_that_may_bypass(located)]
     values, python = " ".join(leg.values()).lower(), f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -57,7 +57,7 @@ def values_to_pin(located: Located, leg: Leg, legs: Sequence[Leg]) -> dict[str, 
     """Keep the values that the step uses, and those that tell the leg from the others. Each more could go stale."""
 
     def script(values: Leg) -> StepScript | None:
-        with suppress(Refused):
+        with suppress(Unprovable):
             return step_script(located, Contexts(values, False, {}, {}), {})
         return None
 

@@ -8,7 +8,7 @@ from verdict_gate.adopt.init.manifest_file import OldManifest
 from verdict_gate.core.spec import Manifest
 from verdict_gate.core.toml_text import toml_array, toml_prose, toml_string
 from verdict_gate.manifest.load import decode, loads
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 
 _WIDTH = 110
 _HEADING = """\
@@ -45,7 +45,7 @@ def _control(draft: Draft) -> Iterator[str]:
         yield from (f"run = {toml_string(draft.run)}", 'format = "console"')
     if draft.checker:
         yield f"checker = {toml_string(draft.checker)}"
-        if folder := knowledge().tools[draft.tool].builds_into:
+        if folder := catalog().tools[draft.tool].builds_into:
             yield f"keep = {toml_array([folder])}"
     yield from _fault(draft)
     yield 'expect = "detected"'

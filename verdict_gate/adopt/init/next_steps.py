@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from verdict_gate.adopt.audit import Survey
-from verdict_gate.adopt.checks import SeenStep
+from verdict_gate.adopt.checks import SurveyedStep
 from verdict_gate.adopt.gate_steps import runs_the_audit, without_a_gate_step
 from verdict_gate.core.audit import Audit
 from verdict_gate.core.globs import glob_matches
@@ -57,7 +57,7 @@ def next_steps(manifest: Manifest, folder: str, found: Survey, repository: Repos
     return "\n".join([*lines, "", "For OWNER, write the account that hosts verdict-gate.", ""]) if lines else ""
 
 
-def _is_in_job(seen: SeenStep, name: StepName) -> bool:
+def _is_in_job(seen: SurveyedStep, name: StepName) -> bool:
     return (seen.located.workflow.file, seen.located.job.id) == (name.workflow, name.job)
 
 

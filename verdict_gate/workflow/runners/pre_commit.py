@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from verdict_gate.workflow.knowledge import knowledge
+from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.task import Task, as_list, parse_arguments, table_at
 from verdict_gate.workflow.yaml_reader import WorkflowError, read_yaml
@@ -41,7 +41,7 @@ def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Tas
         is_in_stage = not own_stages or stages & {str(stage).removeprefix("pre-") for stage in own_stages}
         if is_in_stage and (not wanted or wanted[0] in (hook.get("id"), hook.get("alias"))):
             name = str(hook.get("id"))
-            entry = hook.get("entry") or knowledge().hooks.get(name, name)
+            entry = hook.get("entry") or catalog().hooks.get(name, name)
             script = f"{entry} {shlex.join(map(str, as_list(hook.get('args'))))}"
             found.append(Task(script, ".", fails_on_a_change=True))
     return found if hooks else None
