@@ -8,7 +8,7 @@ from random_inputs import damaged
 from workflows import WORKFLOW, workflow
 
 from verdict_gate.manifest.built_in import built_in_names
-from verdict_gate.workflow.contents import contents_of
+from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.matrix import legs_of
@@ -135,7 +135,7 @@ def contents(project, script, job=""):
     project.write({WORKFLOW: workflow(f"- run: {json.dumps(script)}", job)})
     repository = Repository(str(project.root))
     (read,) = repository.workflows
-    return contents_of(
+    return follow_step(
         Located(read, read.jobs["check"], read.jobs["check"].steps[0]), legs_of(read.jobs["check"].matrix), repository
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
-from verdict_gate.workflow.contents import Followed, ToolCall, action_name, contents_of
+from verdict_gate.workflow.contents import Followed, ToolCall, action_name, follow_step
 from verdict_gate.workflow.following import FoundCommand
 from verdict_gate.workflow.knowledge import catalog, fits
 from verdict_gate.workflow.matrix import legs_of
@@ -31,7 +31,7 @@ class SurveyedStep(NamedTuple):
 
 def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
     legs = legs_of(job.matrix) or []
-    contents = [contents_of(Located(workflow, job, step), legs, repository) for step in job.steps]
+    contents = [follow_step(Located(workflow, job, step), legs, repository) for step in job.steps]
     commits = any(action_name(step) in catalog().committing_actions for step in job.steps) or any(
         found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
     )

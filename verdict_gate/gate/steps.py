@@ -20,7 +20,7 @@ from verdict_gate.gate.step_facts import step_facts
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step
-from verdict_gate.workflow.contents import Followed, contents_of, contents_of_script
+from verdict_gate.workflow.contents import Followed, follow_script, follow_step
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
 from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
@@ -93,7 +93,7 @@ class _StepReader:
         values, own_env = dict(name.matrix) if leg is None else leg, self._own_variables(control.checker.command)
         contexts = Contexts(values, is_whole_leg, own_env, {**self._fields, **context.env, **own_env})
         legs = [leg] if leg else [known for known in legs_of(located.job.matrix) or () if may_be(known, values)]
-        contents = contents_of(located, [{**known, **values} for known in legs or [{}]], repository, contexts.inherited)
+        contents = follow_step(located, [{**known, **values} for known in legs or [{}]], repository, contexts.inherited)
         command = self._command(control.checker.command, located, contexts, contents, is_own_job and is_whole_leg)
         read.variables.extend(command.step_env or ())
         if lack := what_it_lacks(located, contexts, contents, repository, is_own_job=is_own_job):
@@ -110,9 +110,7 @@ class _StepReader:
         command = control.checker.command
         words, cwd = filled(command, {}), os.path.join(self._context.workdir, command.cwd)
         script = words if isinstance(words, str) else shlex.join(words)
-        contents = contents_of_script(
-            script, relative_path(cwd, self._repository.root), self._repository, command.shell
-        )
+        contents = follow_script(script, relative_path(cwd, self._repository.root), self._repository, command.shell)
         return control._replace(may_lose_a_failure=contents.may_lose_a_failure)
 
     def _why_it_may_not_run(self, name: StepName, command: Command, contents: Followed) -> str:

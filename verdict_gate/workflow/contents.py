@@ -9,6 +9,7 @@ from typing import NamedTuple
 from verdict_gate.core.command import WORKSPACE, Shell
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.following import FoundCommand, follow
 from verdict_gate.workflow.knowledge import Tool, catalog, fits
 from verdict_gate.workflow.matrix import Leg
@@ -96,7 +97,7 @@ class Followed(NamedTuple):
         return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
 
 
-def contents_of(
+def follow_step(
     located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] = {}
 ) -> Followed:
     """Follow the step for each of these legs in which it differs. `given` are the variables that it inherits."""
@@ -111,16 +112,16 @@ def contents_of(
         for task in _tasks(step, contexts, usual, repository):
             named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
             variants.setdefault((task, *named), (task, contexts.env))
-    return _with_their_tools(follow(variants.values(), repository))
+    return with_their_tools(follow(variants.values(), repository))
 
 
-def contents_of_script(script: str, folder: str, repository: Repository, shell: Shell | None = None) -> Followed:
-    """Follow a command that is no step, as a control's `run` is."""
-    task = Task(script, folder, _strictness(shell or default_shell(on_windows=False)))
-    return _with_their_tools(follow([(task, {})], repository))
+def follow_script(script: str, folder: str, files: Files, shell: Shell | None = None) -> Followed:
+    """Follow a command that is no step, as a control's `run` is. With no shell, that runs under `bash -e`."""
+    task = Task(script, folder, strictness_of(shell) if shell else Strictness(stops_on_error=True))
+    return with_their_tools(follow([(task, {})], files))
 
 
-def _with_their_tools(commands: Sequence[FoundCommand]) -> Followed:
+def with_their_tools(commands: Sequence[FoundCommand]) -> Followed:
     return Followed(tuple(commands), tuple(ToolCall(tool, found) for found in commands for tool in _tools_of(found)))
 
 
@@ -133,7 +134,7 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     if step.run:
         shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
         is_python = "python" in shell.programs[0]
-        yield from script_tasks(script, folder) if is_python else [Task(script, folder, _strictness(shell))]
+        yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness_of(shell))]
     elif command := known.actions.get(action_name(step)):
         is_plain = step.inputs.get("advanced-security") == "false"
         yield Task(command.partition(" ")[0] if is_plain else command, ".")
@@ -159,7 +160,7 @@ def _filled(text: str, contexts: Contexts) -> str:
     return EXPRESSION.sub(value, text)
 
 
-def _strictness(shell: Shell) -> Strictness:
+def strictness_of(shell: Shell) -> Strictness:
     if shell.suffix in (".ps1", ".cmd"):
         return Strictness(has_pipefail=True, why_it_goes_on=_ONLY_THE_LAST_COUNTS)
     return Strictness().after(shell.arguments)

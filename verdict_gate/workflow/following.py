@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.knowledge import catalog
 from verdict_gate.workflow.launchers import VARIABLE, launched_command, program_name
-from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
 from verdict_gate.workflow.runners.task import Runner, Task
 from verdict_gate.workflow.script_calls import Call, Strictness, calls_in
@@ -59,12 +59,12 @@ class FoundCommand(NamedTuple):
         return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
 
 
-def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repository) -> list[FoundCommand]:
+def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], files: Files) -> list[FoundCommand]:
     """List the commands in the order in which they would start. Nothing is run.
 
     Each variant is the step's script with its variables, for one matrix leg. What they share is followed once.
     """
-    follower = _Follower(repository)
+    follower = _Follower(files)
     for task, variables in variants:
         follower.read(task, dict(variables), (), is_tested=False)
         follower.in_earlier_variants |= follower.followed
@@ -72,11 +72,11 @@ def follow(variants: Iterable[tuple[Task, Mapping[str, str]]], repository: Repos
 
 
 class _Follower:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, files: Files) -> None:
         self.found: list[FoundCommand] = []
         self.followed: set[Task] = set()
         self.in_earlier_variants: set[Task] = set()
-        self._repository = repository
+        self._files = files
 
     def read(self, task: Task, variables: dict[str, str], above: tuple[Task, ...], *, is_tested: bool) -> None:
         for call in calls_in(task.script, task.strictness):
@@ -99,7 +99,7 @@ class _Follower:
     def _folder(self, task: Task, path: str) -> str:
         """Find the repository's folder to which `cd` leads. If there is none, the result is empty."""
         folder = posixpath.normpath(posixpath.join(task.folder, path))
-        return folder if not posixpath.isabs(folder) and self._repository.names_in(folder) else ""
+        return folder if not posixpath.isabs(folder) and self._files.names_in(folder) else ""
 
     def _read_command(
         self, call: Call, words: list[str], task: Task, variables: dict[str, str], above: tuple[Task, ...]
@@ -153,7 +153,7 @@ class _Follower:
         if program == "tox" and variables.get("TOXENV") and not any(word.startswith("-e") for word in arguments):
             arguments = ("-e", variables["TOXENV"], *arguments)
         if program in _RUNNERS:
-            tasks = _tasks_of_runner(program, arguments, task.folder, self._repository)
+            tasks = _tasks_of_runner(program, arguments, task.folder, self._files)
             return () if tasks == [] else (program, *plain), tasks
         if program in catalog().unread_runners:
             return (program, *plain), None
@@ -172,10 +172,8 @@ class _Follower:
             return []
         tail = re.sub(r"^\$[^/]*/", "", path)
         folders = [task.folder] if tail == path else [posixpath.dirname(task.file), task.folder, "."]
-        file = next(
-            filter(self._repository.text, (posixpath.normpath(posixpath.join(one, tail)) for one in folders)), ""
-        )
-        text = self._repository.text(file)
+        file = next(filter(self._files.text, (posixpath.normpath(posixpath.join(one, tail)) for one in folders)), "")
+        text = self._files.text(file)
         first_line = text.partition("\n")[0].split() if text.startswith("#!") and not interpreter else []
         languages = {interpreter, *map(program_name, first_line)}
         if "python" in languages or path.endswith(".py"):
@@ -189,10 +187,8 @@ class _Follower:
 
 
 @lru_cache(maxsize=256)
-def _tasks_of_runner(
-    program: str, arguments: tuple[str, ...], folder: str, repository: Repository
-) -> list[Task] | None:
-    return _RUNNERS[program](arguments, folder, repository)
+def _tasks_of_runner(program: str, arguments: tuple[str, ...], folder: str, files: Files) -> list[Task] | None:
+    return _RUNNERS[program](arguments, folder, files)
 
 
 def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:

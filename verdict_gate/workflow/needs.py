@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.contents import Followed, action_name, contents_of
+from verdict_gate.workflow.contents import Followed, action_name, follow_step
 from verdict_gate.workflow.expressions import (
     EXPRESSION,
     FIELD_VARIABLES,
@@ -64,7 +64,7 @@ def variables_exported_by(step: Step, scripts: list[str]) -> Iterator[tuple[str,
 
 def scripts_of(located: Located, repository: Repository) -> list[str]:
     """List the step's script, and each that it is seen to start."""
-    contents = contents_of(located, legs_of(located.job.matrix) or [], repository)
+    contents = follow_step(located, legs_of(located.job.matrix) or [], repository)
     return list(dict.fromkeys([located.step.run, *contents.scripts]))
 
 

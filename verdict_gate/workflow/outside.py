@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.contents import contents_of_script
+from verdict_gate.workflow.contents import follow_script
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.following import FoundCommand
 from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.knowledge import catalog
-from verdict_gate.workflow.repository import Repository
 
 _INSTALLS_INTO_PYTHON = "installs into Python"
 _LEAVES_THE_MACHINE = "uploads, publishes or comments"
@@ -62,10 +62,10 @@ def reaches_outside(commands: Sequence[FoundCommand], machine: Machine) -> Itera
             activation = None
 
 
-def not_allowed(reaches: Iterable[Reach], allow: Sequence[str], repository: Repository) -> Iterator[Reach]:
+def not_allowed(reaches: Iterable[Reach], allow: Sequence[str], files: Files) -> Iterator[Reach]:
     """Leave out each whose command begins with one that `allow` names, which is read as a script would be."""
     scripts = [entry.strip().removeprefix(_ALLOWS) for entry in allow if entry.strip().startswith(_ALLOWS)]
-    allowed = {found.call.words for script in scripts for found in contents_of_script(script, ".", repository).commands}
+    allowed = {found.call.words for script in scripts for found in follow_script(script, ".", files).commands}
     allowed |= {tuple(script.split()) for script in scripts if script.strip()}
     return (one for one in reaches if not any(one.found.call.words[: len(words)] == words for words in allowed))
 

@@ -30,7 +30,7 @@ from verdict_gate.workflow.bypass import (
     is_never_true,
     locate,
 )
-from verdict_gate.workflow.contents import Followed, ToolCall, action_name, contents_of, contents_of_script
+from verdict_gate.workflow.contents import Followed, ToolCall, action_name, follow_script, follow_step
 from verdict_gate.workflow.expressions import Contexts, bare
 from verdict_gate.workflow.install_target import Machine
 from verdict_gate.workflow.knowledge import catalog
@@ -63,7 +63,7 @@ class Drafter:
 
     def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
         for command in dict.fromkeys(commands):
-            contents = contents_of_script(command, self._folder, self._repository)
+            contents = follow_script(command, self._folder, self._repository)
             tools = list(dict.fromkeys(use.tool.name for use in contents.uses))
             controls = [control for control in self._negative if control.checker.command.run == command]
             for tool in _lacking_a_control(tools, controls):
@@ -98,7 +98,7 @@ class Drafter:
     ) -> Iterator[Draft]:
         located = seen.located
         legs = legs_of(located.job.matrix) or [{}]
-        ranked = [(leg, contents_of(located, [leg], self._repository)) for leg in legs] if tools else []
+        ranked = [(leg, follow_step(located, [leg], self._repository)) for leg in legs] if tools else []
         ranked.sort(key=lambda pair: preference(located, pair[0], pair[1], self._env.get("PATH")))
         for tool in tools:
             with_the_tool = (pair for pair in ranked if any(use.tool.name == tool for use in pair[1].uses))
@@ -116,7 +116,7 @@ class Drafter:
             except Unprovable as refused:
                 yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
             else:
-                like_it = contents_of(
+                like_it = follow_step(
                     located, [one for one in legs if may_be(one, pinned)], self._repository, self._env
                 )
                 contexts = Contexts(leg, True, {}, self._env)

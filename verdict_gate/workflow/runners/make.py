@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.runners.task import Task, parse_arguments
 from verdict_gate.workflow.script_calls import Strictness
 
@@ -17,12 +17,12 @@ _MOST_ROUNDS = 10
 _LONGEST_LINE = 20_000
 
 
-def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
+def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     arguments = parse_arguments(words, ("-C", "-f", "--directory", "--file"))
     folder = arguments.folder(folder, "-C", "--directory")
     overrides = dict(name.split("=", 1) for name in arguments.names if "=" in name)
-    makefile = _Makefile(folder, repository, overrides)
-    usual = [name for name in ("GNUmakefile", "makefile", "Makefile") if repository.text(folder, name)]
+    makefile = _Makefile(folder, files, overrides)
+    usual = [name for name in ("GNUmakefile", "makefile", "Makefile") if files.text(folder, name)]
     for name in arguments.values("-f", "--file") or usual[:1]:
         makefile.read(name)
     goals = [name for name in arguments.names if "=" not in name and not name.isdecimal()] or makefile.default_goal
@@ -37,19 +37,19 @@ def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Tas
 
 
 class _Makefile:
-    def __init__(self, folder: str, repository: Repository, overrides: dict[str, str]) -> None:
-        self._folder, self._repository, self._overrides = folder, repository, overrides
+    def __init__(self, folder: str, files: Files, overrides: dict[str, str]) -> None:
+        self._folder, self._files, self._overrides = folder, files, overrides
         self._variables = {"MAKE": "make", "CURDIR": ".", "PWD": "."}
         self._recipes: dict[str, list[str]] = defaultdict(list)
-        self._files: set[str] = set()
+        self._read: set[str] = set()
         self.needs: dict[str, list[str]] = {}
 
     def read(self, name: str) -> None:
-        if name in self._files:
+        if name in self._read:
             return
-        self._files.add(name)
+        self._read.add(name)
         targets: list[str] = []
-        text = re.sub(r"\\\n[ \t]*", " ", self._repository.text(self._folder, name))
+        text = re.sub(r"\\\n[ \t]*", " ", self._files.text(self._folder, name))
         text = re.sub(r"(?ms)^define +([\w-]+)[^\n]*\n(.*?)(?:^endef|\Z)", self._define, text)
         for line in text.split("\n"):
             if line.startswith("\t") and targets:
@@ -94,7 +94,7 @@ class _Makefile:
         elif included := re.match(r"-?s?include +(.*)", line):
             for name in self._expand(included[1]).split():
                 folder, pattern = posixpath.split(name)
-                for match in fnmatch.filter(self._repository.names_in(posixpath.join(self._folder, folder)), pattern):
+                for match in fnmatch.filter(self._files.names_in(posixpath.join(self._folder, folder)), pattern):
                     self.read(posixpath.normpath(posixpath.join(folder, match)))
         elif rule := re.fullmatch(r"([^:=]+)::?([^;=]*)(?:;(.*))?", self._expand(line)):
             for target in rule[1].split():

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.knowledge import catalog
-from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.runners.task import Task, as_list, parse_arguments, table_at
 from verdict_gate.workflow.yaml_reader import WorkflowError, read_yaml
 
@@ -23,14 +23,14 @@ _VALUE_FLAGS = (
 )
 
 
-def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
+def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     arguments = parse_arguments(words, _VALUE_FLAGS)
     if arguments.names[:1] not in ([], ["run"]):
         return []
     configuration: dict[str, Any] = {}
     with suppress(WorkflowError):
         path = arguments.values("-c", "--config")[:1] or [".pre-commit-config.yaml"]
-        configuration = table_at(read_yaml(repository.text(folder, *path) or repository.text(*path)))
+        configuration = table_at(read_yaml(files.text(folder, *path) or files.text(*path)))
     repos = map(table_at, as_list(configuration.get("repos")))
     hooks = [table_at(hook) for repo in repos for hook in as_list(repo.get("hooks"))]
     wanted = [] if arguments.has("--files") else arguments.names[1:2]

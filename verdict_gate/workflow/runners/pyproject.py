@@ -4,42 +4,42 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.runners.task import Task, as_list, parse_arguments, table_at
 
 _VALUE_FLAGS = ("-e", "--environment", "--env", "--manifest-path", "-C", "--directory", "--root", "--venv")
 _OTHER_TASKS = ("deps", "depends-on", "depends_on", "ref", "task", "sequence", "parallel", "composite")
 
 
-def poe_tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
-    known = table_at(repository.toml(folder, "pyproject.toml"), "tool", "poe", "tasks")
-    known = known or table_at(repository.toml(folder, "poe_tasks.toml"), "tasks")
+def poe_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
+    known = table_at(files.toml(folder, "pyproject.toml"), "tool", "poe", "tasks")
+    known = known or table_at(files.toml(folder, "poe_tasks.toml"), "tasks")
     command = _from_first_name(words)
     return _expand(command, known, "poe", folder) if command and command[0] in known else None if command else []
 
 
-def pdm_tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
-    known = table_at(repository.toml(folder, "pyproject.toml"), "tool", "pdm", "scripts")
+def pdm_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
+    known = table_at(files.toml(folder, "pyproject.toml"), "tool", "pdm", "scripts")
     command = _from_first_name(words)
     if command[:1] == ["run"]:
         return _expand(_from_first_name(command[1:]), known, "pdm run", folder)
     return _expand(command, known, "pdm run", folder) if command and command[0] in known else []
 
 
-def pixi_tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
-    top = repository.toml(folder, "pixi.toml") or table_at(repository.toml(folder, "pyproject.toml"), "tool", "pixi")
+def pixi_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
+    top = files.toml(folder, "pixi.toml") or table_at(files.toml(folder, "pyproject.toml"), "tool", "pixi")
     known = table_at(top, "tasks").copy()
     for feature in table_at(top, "feature").values():
         known |= table_at(feature, "tasks")
     return _expand(_from_first_name(words[1:]), known, "pixi run", folder) if words[:1] == ("run",) else []
 
 
-def hatch_tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
+def hatch_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     first, *rest = _from_first_name(words) or [""]
     command = [word for word in _from_first_name(rest) if not word.startswith("+")]
     if first != "run" or not command:
         return {"test": [Task("pytest", folder)], "fmt": None}.get(first, [])
-    top = repository.toml(folder, "hatch.toml") or table_at(repository.toml(folder, "pyproject.toml"), "tool", "hatch")
+    top = files.toml(folder, "hatch.toml") or table_at(files.toml(folder, "pyproject.toml"), "tool", "hatch")
     environment, colon, name = command[0].rpartition(":")
     known = table_at(top, "envs", "default", "scripts") | table_at(top, "envs", environment, "scripts")
     return _expand([name, *command[1:]], known, f"hatch run {environment}{colon}", folder)

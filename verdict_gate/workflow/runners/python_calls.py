@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.runners.task import Task, parse_arguments
 
 _STARTS_A_COMMAND = ("run", "run_always", "call", "check_call", "check_output", "Popen", "system")
 _SESSION_FLAGS = ("-s", "-e", "--session", "--sessions")
 
 
-def nox_tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
+def nox_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     arguments = parse_arguments(words, (*_SESSION_FLAGS, "-f", "--noxfile", "-p", "--python", "-t", "--tags", "-k"))
     if arguments.has("-l", "--list", "--list-sessions", "--install-only"):
         return []
-    module = _parsed(repository.text(folder, *(arguments.values("-f", "--noxfile")[:1] or ["noxfile.py"])))
+    module = _parsed(files.text(folder, *(arguments.values("-f", "--noxfile")[:1] or ["noxfile.py"])))
     functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
     sessions = {name: function for function in functions.values() for name in _session_names(function)}
     wanted = [*arguments.values(*_SESSION_FLAGS), *arguments.names] or _default_sessions(module) or list(sessions)

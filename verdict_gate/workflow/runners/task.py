@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.script_calls import Strictness
 
 
@@ -38,7 +38,7 @@ class Arguments(NamedTuple):
 
 
 # It takes the runner's arguments and its folder. It returns None if the task can't be followed.
-Runner = Callable[[Sequence[str], str, Repository], list[Task] | None]
+Runner = Callable[[Sequence[str], str, Files], list[Task] | None]
 
 
 def parse_arguments(words: Sequence[str], flags_with_value: Collection[str]) -> Arguments:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.files import Files
 from verdict_gate.workflow.runners.task import Task, as_list, parse_arguments, table_at
 
 _VALUE_FLAGS = ("-e", "-c", "--conf", "-f", "-m", "--installpkg", "--workdir", "--override", "-x", "--result-json")
@@ -21,11 +21,11 @@ _MOST_NAMES = 200
 _Environments = dict[str, dict[str, Any]]
 
 
-def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Task] | None:
+def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     arguments = parse_arguments(words, _VALUE_FLAGS)
     if arguments.has(*_RUNS_NOTHING) or set(arguments.names[:1]) & set(_OWN_COMMANDS):
         return []
-    listed, environments = _configuration(arguments.values("-c", "--conf"), folder, repository)
+    listed, environments = _configuration(arguments.values("-c", "--conf"), folder, files)
     if not environments:
         return None
     chosen = _expand_names(",".join(arguments.values("-e")))
@@ -49,12 +49,12 @@ def tasks(words: Sequence[str], folder: str, repository: Repository) -> list[Tas
     return list(dict.fromkeys(found))
 
 
-def _configuration(named: list[str], folder: str, repository: Repository) -> tuple[list[str], _Environments]:
+def _configuration(named: list[str], folder: str, files: Files) -> tuple[list[str], _Environments]:
     """Return the environments that run by default, and the settings of all."""
     for name in named or ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml"):
-        text = repository.text(folder, name)
+        text = files.text(folder, name)
         if name.endswith(".toml"):
-            whole = repository.toml(folder, name)
+            whole = files.toml(folder, name)
             table = table_at(whole, "tool", "tox") if name.endswith("pyproject.toml") else whole
             text = str(table.get("legacy_tox_ini", ""))
             if table and not text:
