@@ -6,7 +6,6 @@ from support import native
 from verdict_gate.core.observation import Ending, NoReport, Observation
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Place
-from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Expect
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import classify
@@ -14,7 +13,8 @@ from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checke
 from verdict_gate.manifest.keys import CHECKER_KEYS
 from verdict_gate.manifest.values import table
 from verdict_gate.reports.console import ConsoleReport
-from verdict_gate.reports.read import interpret, parse
+from verdict_gate.reports.parsing import interpret, parse
+from verdict_gate.results.record import Result
 
 
 def make_checker(built_in=None, **keys):

@@ -59,6 +59,6 @@ def test_a_new_format_touches_two_files(project, package):
 
 
 def test_a_new_built_in_touches_one_file(project, package):
-    (package / "manifest/checkers/todo.toml").write_text(BUILT_IN)
+    (package / "tools/built_in/todo.toml").write_text(BUILT_IN)
     detects = control("c", "detected", PRINTS_A_FINDING, checker="todo", finding="TODO")
     assert "1 control held" in run_changed_gate(project, *project.run_words(detects))

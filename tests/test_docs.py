@@ -12,7 +12,7 @@ import pytest
 from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, real_tools, report_writer
 from workflows import USES, WORKFLOW, act
 
-from verdict_gate.core.audit import State
+from verdict_gate.audit.survey import State
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
 from verdict_gate.manifest.built_in import built_in_names, built_in_settings
@@ -28,7 +28,7 @@ def page(name):
 
 
 def blocks(language):
-    """The tutorial has a project of its own, and is followed in tests/adopt/test_init.py."""
+    """The tutorial has a project of its own, and is followed in tests/init/test_init.py."""
     pages = (path for path in PAGES if path.name != "tutorial.md")
     found = ((path, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(path))) for path in pages)
     return [pytest.param(text, id=f"{path.name}-{n}") for path, texts in found for n, text in enumerate(texts, 1)]

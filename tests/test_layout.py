@@ -10,7 +10,10 @@ from support import REPOSITORY
 from verdict_gate.manifest.built_in import built_in_names
 
 PACKAGE = REPOSITORY / "verdict_gate"
-LAYERS = ["cli", "adopt", "output", "gate", "manifest", "workflow", "reports", "workspace", "process", "core"]
+LAYERS = [
+    *("cli", "init", "audit", "output", "gate", "results", "manifest", "workflow", "follow"),
+    *("reports", "faults", "tools", "workspace", "process", "core"),
+]
 MODULES = sorted(PACKAGE.glob("*/**/*.py"))
 
 
@@ -41,7 +44,19 @@ def test_imports_point_down_or_at_the_standard_library(path):
 
 def test_the_core_imports_nothing_that_does_io():
     used = {name.split(".")[0] for path in PACKAGE.glob("core/*.py") for name in imports(path)}
-    pure = {"codecs", "collections", "difflib", "enum", "fnmatch", "functools", "itertools", "re", "shlex", "typing"}
+    pure = {
+        "codecs",
+        "collections",
+        "difflib",
+        "enum",
+        "fnmatch",
+        "functools",
+        "itertools",
+        "math",
+        "re",
+        "shlex",
+        "typing",
+    }
     assert used <= {"verdict_gate", *pure}
 
 

@@ -9,9 +9,9 @@ from support import FINDING, assert_red_everywhere, control, control_that_holds,
 
 from verdict_gate.core.problem import Place
 from verdict_gate.gate.run import run_gate
-from verdict_gate.gate.selection import select
+from verdict_gate.gate.select import select
 from verdict_gate.manifest.load import loads
-from verdict_gate.output.console import error_lines
+from verdict_gate.output.log import error_lines
 from verdict_gate.process.context import Context
 
 

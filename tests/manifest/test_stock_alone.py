@@ -15,8 +15,9 @@ from support import PYTHON, needs, posix, real_tools
 from tool_samples import CARGO, GO_MOD, WORKFLOW, require
 
 from verdict_gate.core.matcher import FIRST_NUMBER, matches_any
-from verdict_gate.core.sweep import Filter, Sweep, Target, as_text, with_fault
-from verdict_gate.core.sweep_sight import FileTracer
+from verdict_gate.core.spec import Filter, Sweep
+from verdict_gate.faults.swept_files import Target, as_text, with_fault
+from verdict_gate.gate.sweep import FileTracer
 from verdict_gate.manifest.stock import spacings, stock_of
 
 pytestmark = posix

@@ -11,10 +11,10 @@ from records import make_failure
 from samples import HOSTILE
 from support import FINDING, control, real_tools, render, reporting
 
-from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.text import one_line
 from verdict_gate.output import annotations, junit, summary
 from verdict_gate.output.escape import log_block
+from verdict_gate.results.record import GateRun
 
 
 @pytest.fixture

@@ -5,11 +5,10 @@ import re
 import pytest
 from support import CLEAN, FINDING, control, control_that_holds, python, reporting
 
-from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.outcome import Outcome
-from verdict_gate.core.result import Result
 from verdict_gate.core.spec import Expect
 from verdict_gate.output import summary
+from verdict_gate.results.record import GateRun, Result
 
 
 def test_a_green_summary_says_what_held_and_what_was_not_checked(project):

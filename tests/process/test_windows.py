@@ -37,7 +37,7 @@ def test_a_cmd_program_starts_from_an_array_and_its_arguments_stay_text(project)
 
 
 def test_a_string_uses_the_bash_beside_git_not_the_first_on_path(project):
-    from verdict_gate.process.invocation import Invocation
+    from verdict_gate.process.context import Invocation
     from verdict_gate.process.windows import _command
 
     project.write(dict.fromkeys(["System32/bash.exe", "Git/cmd/git.exe", "Git/bin/bash.exe"], ""))

@@ -11,7 +11,7 @@ from support import CLEAN, native
 
 from verdict_gate.core.observation import Case, CaseKind, Ending, NoReport, Observation, Report
 from verdict_gate.core.verdict import classify
-from verdict_gate.reports.read import interpret, parse
+from verdict_gate.reports.parsing import interpret, parse
 
 
 @pytest.mark.parametrize(

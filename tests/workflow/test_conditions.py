@@ -2,7 +2,7 @@
 
 import pytest
 
-from verdict_gate.workflow.conditions import truth_on
+from verdict_gate.workflow.bypass import truth_on
 
 LEG = {"python": "3.1", "os": "Ubuntu-24.04", "soft": "true", "flags.0": "a"}
 

@@ -1,7 +1,7 @@
 import pytest
 
+from verdict_gate.core.yaml import read_yaml
 from verdict_gate.workflow.matrix import legs_of, may_be
-from verdict_gate.workflow.yaml_reader import read_yaml
 
 
 @pytest.mark.parametrize(

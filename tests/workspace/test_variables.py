@@ -6,7 +6,7 @@ import pytest
 from samples import MARK
 from support import CLEAN, PYTHON, control, detecting_if, fingerprint, needs, posix, real_tools, reporting, seen_in_copy
 
-from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
+from verdict_gate.workspace.variables import BUILD_FILES, BUILD_FOLDERS
 
 FAULT = {"file": "data/a", "append": "BAD"}
 

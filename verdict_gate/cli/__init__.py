@@ -9,10 +9,10 @@ from threading import Event
 from typing import NoReturn
 
 from verdict_gate.cli.arguments import AlreadyAnswered, parse
-from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.problem import Problem, UsageError
-from verdict_gate.gate.failure import own_failure
-from verdict_gate.output.console import error_lines, write
+from verdict_gate.gate.run import own_failure
+from verdict_gate.output.log import error_lines, write
+from verdict_gate.results.record import GateExit
 
 
 def main() -> NoReturn:

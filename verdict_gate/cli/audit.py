@@ -5,22 +5,21 @@ from argparse import Namespace
 from collections.abc import Callable
 from threading import Event
 
-from verdict_gate.adopt.audit import survey_or_refuse
-from verdict_gate.adopt.gate_steps import controls_never_run
-from verdict_gate.cli.publishing import run_and_publish
-from verdict_gate.core.audit import Audit, AuditedStep
-from verdict_gate.core.gate_run import GateExit
+from verdict_gate.audit.gate_steps import controls_never_run
+from verdict_gate.audit.render import PublishedAudit, table
+from verdict_gate.audit.survey import Audit, AuditedStep, survey_or_refuse
+from verdict_gate.cli.session import run_and_publish
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
-from verdict_gate.gate.places import problems_from_repo_root, repository_root
 from verdict_gate.manifest.load import DEFAULT_PATH, load
-from verdict_gate.output.audit import PublishedAudit, table
-from verdict_gate.output.console import Log
+from verdict_gate.output.log import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
+from verdict_gate.results.record import GateExit
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workspace.paths import problems_from_repo_root, repository_root
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:

@@ -2,33 +2,35 @@
 
 import json
 import os
+import shlex
 import sys
 from argparse import Namespace
+from itertools import takewhile
 from threading import Event
 from typing import Any
 
-from verdict_gate.cli.classify_advice import advice_on_use
-from verdict_gate.cli.environment import job_environment
-from verdict_gate.core.gate_run import GateExit
+from verdict_gate.cli.session import job_environment
 from verdict_gate.core.judge import missing_finding
+from verdict_gate.core.observation import NoReport
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Checker, Matcher
-from verdict_gate.core.text import sentences
-from verdict_gate.core.verdict import Verdict
+from verdict_gate.core.text import quote, sentences
+from verdict_gate.core.verdict import Attempt, Verdict
 from verdict_gate.gate.attempt import Reader, attempt_together, attempt_with_source
-from verdict_gate.gate.hazards import hazard_warnings
 from verdict_gate.gate.site import user_tree
+from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.manifest.values import Invalid
-from verdict_gate.output.console import write
-from verdict_gate.output.echo import Echo
 from verdict_gate.output.escape import log_line
+from verdict_gate.output.log import Echo, write
 from verdict_gate.process.context import Context
 from verdict_gate.reports.formats import FORMATS
 from verdict_gate.reports.kept_file import kept_file
 from verdict_gate.reports.sources import STREAM_REPORTS
-from verdict_gate.workspace.scratch import scratch_folder
+from verdict_gate.results.record import GateExit
+from verdict_gate.tools.hazards import hazard_warnings
+from verdict_gate.workspace.files import scratch_folder
 
 _EXIT_CODES = {
     Verdict.PASS: GateExit.PASS,
@@ -93,3 +95,51 @@ def _expected(arguments: Namespace, checker: Checker) -> tuple[Matcher, ...]:
         advice = "Give `--checker BUILTIN`, or `--finding TEXT` with a text that the command prints on the fault."
         raise UsageError(Problem(f"`--format console` does not know what a finding looks like. {advice}"))
     return tuple(Matcher(message=text) for text in arguments.finding)
+
+
+def advice_on_use(arguments: Namespace, checker: Checker, attempt: Attempt) -> str:
+    """The result is empty if the command line is not the likely cause."""
+    command, observation = tuple(arguments.command), attempt.observation
+    if attempt.verdict is not Verdict.CRASHED or not command:
+        return ""
+    if arguments.checker and observation.ending.code is None and _is_an_argument(command[0]):
+        whole = (*_plain_command(arguments.checker), *command)
+        return (
+            "The words after the flags are the whole command, and not arguments for the built-in. "
+            f"Write {_console_line(['--checker', arguments.checker], whole, arguments)}."
+        )
+    has_no_report = observation.ending.code is not None and isinstance(observation.report, NoReport)
+    if not has_no_report or observation.crash or any("{report}" in word for word in command):
+        return ""
+    if name := arguments.checker or _built_in_for(command):
+        return f"To judge what the tool prints anyway, write {_console_line(['--checker', name], command, arguments)}."
+    if checker.format.is_native and "Traceback" not in observation.output:
+        line = _console_line([] if arguments.finding else ["--finding", "TEXT"], command, arguments)
+        return f"If the command writes no native report, but fails and prints a known text, write {line}."
+    return ""
+
+
+def _is_an_argument(word: str) -> bool:
+    return word.startswith("-") or os.path.isdir(word) or (os.path.isfile(word) and not os.access(word, os.X_OK))
+
+
+def _console_line(flags: list[str], command: tuple[str, ...], arguments: Namespace) -> str:
+    findings = [word for finding in arguments.finding for word in ("--finding", finding)]
+    return quote(shlex.join(["classify", "--format", "console", *flags, *findings, "--", *command]))
+
+
+def _plain_command(name: str) -> tuple[str, ...]:
+    return tuple(merge([*layers_of(name, {}), Layer({"format": FORMATS["console"]})])["run"])
+
+
+def _built_in_for(command: tuple[str, ...]) -> str:
+    """Find the built-in whose program and subcommand the command has."""
+    words = " ".join(os.path.basename(word) for word in command)
+    for name in built_in_names():
+        plain = _plain_command(name)
+        # In `python3 -m unittest` and `node --test`, the flag is what names the tool.
+        is_an_interpreter = plain[0] in ("python3", "node")
+        start = plain if is_an_interpreter else takewhile(lambda word: not word.startswith("-"), plain)
+        if f" {' '.join(start)} " in f" {words} ":
+            return name
+    return ""

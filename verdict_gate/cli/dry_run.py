@@ -1,10 +1,26 @@
-"""`--dry-run`, which `run` and `probe-cli` both take."""
+"""`--dry-run`: listing the exact commands and working out the plants, without starting a checker."""
 
-from verdict_gate.core.problem import UsageError
-from verdict_gate.gate.dry_run import doubtful_sweeps, list_controls, plan_plants, stale_plants, stale_steps
-from verdict_gate.gate.selection import Selection
-from verdict_gate.output.console import Log
+from collections.abc import Iterator, Mapping
+
+from verdict_gate.core.command import for_pasting
+from verdict_gate.core.problem import Place, Problem, UsageError
+from verdict_gate.core.spec import Control
+from verdict_gate.core.text import plural, quote, sentences
+from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings
+from verdict_gate.gate.copies import all_variables, resolve_plant
+from verdict_gate.gate.probe import preview
+from verdict_gate.gate.select import Selection
+from verdict_gate.gate.sweep import what_is_excepted
+from verdict_gate.manifest.key_locator import KeyLocator
+from verdict_gate.output.log import Log
 from verdict_gate.process.context import Context
+from verdict_gate.workspace.contents import choose_contents
+from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
+from verdict_gate.workspace.paths import with_full_path
+from verdict_gate.workspace.snapshot import Snapshot
+
+# By the id of each control that runs in a copy: its sweep's files, or why it can't be planted.
+Plans = Mapping[str, SweptFiles | NotPlanted | None]
 
 
 def show_dry_run(selection: Selection, context: Context, log: Log) -> None:
@@ -16,3 +32,99 @@ def show_dry_run(selection: Selection, context: Context, log: Log) -> None:
         raise UsageError(*problems)
     warnings = (*selection.run.warnings, *doubtful_sweeps(selection, plans))
     log.close_dry_run(selection.run._replace(warnings=warnings), len(selection.controls))
+
+
+def list_controls(selection: Selection, plans: Plans, context: Context) -> Iterator[tuple[str, str]]:
+    """Yield a heading for each control, and the lines to show below it."""
+    mask = selection.redactor.mask
+    for control in selection.controls:
+        if control.skip:
+            yield f"{control.id}: skipped: {mask(control.skip)}", ""
+            continue
+        if part := selection.decided_early.get(control.id):
+            yield f"{control.id}: {part.outcome}: {selection.redactor.mask_message(part.reason)}", ""
+            continue
+        heading = f"{control.id}: expect {control.expect}"
+        if control.probe:
+            argument, condition = preview(control.probe)
+            heading += f", {condition} ({' '.join(control.probe.help)})"
+            control = control.with_arguments(argument)
+        edits = [f"# in a copy, after a baseline: {edit.kind} {edit.file}" for edit in control.plant]
+        if isinstance(plan := plans.get(control.id), SweptFiles):
+            fault = f"the fault {plan.sweep.fault}" if plan.sweep.fault else "a fault"
+            appended = f"append {fault} to {plural(len(plan.targets), 'file')}."
+            edits.append(sentences("# in a copy, after a baseline:", appended, mask(what_is_excepted(plan))))
+        yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
+
+
+def stale_steps(selection: Selection, context: Context) -> list[Problem]:
+    """List the steps that are bypassed or can't be read, each at its line of the workflow."""
+    parts = ((control, selection.decided_early.get(control.id)) for control in selection.controls)
+    return [
+        Problem(
+            selection.redactor.mask_message(
+                f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}"
+            ),
+            with_full_path(part.place, context),
+        )
+        for control, part in parts
+        if part and part.place
+    ]
+
+
+def stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
+    """List the plants that would be `not-planted`."""
+    messages = [
+        (control, f"Control {quote(control.id)} would be `not-planted`. {plan}")
+        for control in selection.planted
+        if isinstance(plan := plans[control.id], NotPlanted)
+    ]
+    return _at_their_lines(messages, selection)
+
+
+def doubtful_sweeps(selection: Selection, plans: Plans) -> list[Problem]:
+    """List the warnings that each sweep's files would give."""
+    messages = [
+        (control, f"{quote(control.id)}: {warning}")
+        for control in selection.planted
+        if isinstance(plan := plans[control.id], SweptFiles)
+        for warning in sweep_warnings(plan)
+    ]
+    return _at_their_lines(messages, selection)
+
+
+def _at_their_lines(messages: list[tuple[Control, str]], selection: Selection) -> list[Problem]:
+    if not (manifest := selection.manifest) or not messages:
+        return []
+    locator = KeyLocator(manifest.text, manifest.path)
+    return [
+        Problem(
+            selection.redactor.mask_message(message),
+            Place(manifest.path, locator.line_of((*control.origin, "sweep" if control.sweep else "plant"))),
+        )
+        for control, message in messages
+    ]
+
+
+def plan_plants(selection: Selection, context: Context) -> Plans:
+    """Work out each plant and sweep. The snapshot is enough for that, so no copy is made."""
+    manifest, controls = selection.manifest, selection.planted
+    if not manifest or not controls:
+        return {}
+    try:
+        with copy_errors_as_not_planted():
+            snapshot = Snapshot(
+                choose_contents(manifest.workspace, all_variables(manifest, controls, context), context), context
+            )
+            snapshot.add_ignored()
+    except NotPlanted as error:
+        return {control.id: error for control in controls}
+    return {control.id: _plan(control, snapshot) for control in controls}
+
+
+def _plan(control: Control, snapshot: Snapshot) -> SweptFiles | NotPlanted | None:
+    try:
+        fault = resolve_plant(control, snapshot)
+    except NotPlanted as error:
+        return error
+    return fault if isinstance(fault, SweptFiles) else None

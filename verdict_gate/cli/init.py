@@ -4,35 +4,39 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from threading import Event
+from threading import Event, Thread
 
-from verdict_gate.adopt.audit import Survey, survey_or_refuse
-from verdict_gate.adopt.init.candidates import Drafter
-from verdict_gate.adopt.init.draft import Draft
-from verdict_gate.adopt.init.log import InitLog, red_controls
-from verdict_gate.adopt.init.manifest_file import OldManifest, read_old_manifest, require_room_to_append
-from verdict_gate.adopt.init.manifest_text import load_drafts, manifest_text
-from verdict_gate.adopt.init.next_steps import next_steps
-from verdict_gate.adopt.init.trials import Interrupted, select_drafts, try_drafts
-from verdict_gate.cli.consent import require_consent
-from verdict_gate.cli.environment import job_environment, running_job
-from verdict_gate.core.gate_run import GateExit
+from verdict_gate.audit.survey import Survey, survey_or_refuse
+from verdict_gate.cli.session import job_environment, running_job
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
 from verdict_gate.core.text import plural, quote
-from verdict_gate.gate.failure import CANCELLED
-from verdict_gate.gate.places import repository_root
-from verdict_gate.gate.selection import matching_ids
+from verdict_gate.gate.run import CANCELLED
+from verdict_gate.gate.select import matching_ids
+from verdict_gate.init.draft import Draft
+from verdict_gate.init.drafter import Drafter
+from verdict_gate.init.log import InitLog, red_controls
+from verdict_gate.init.manifest import (
+    OldManifest,
+    load_drafts,
+    manifest_text,
+    read_old_manifest,
+    require_room_to_append,
+)
+from verdict_gate.init.next_steps import next_steps
+from verdict_gate.init.trials import Interrupted, select_drafts, try_drafts
 from verdict_gate.manifest.load import DEFAULT_PATH
-from verdict_gate.output.console import Log, error_lines, write
 from verdict_gate.output.escape import log_block, log_line
-from verdict_gate.output.whole_file import write_whole_file
+from verdict_gate.output.log import Log, error_lines, write
 from verdict_gate.process.context import Context
+from verdict_gate.results.record import GateExit
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.paths import relative_path
-from verdict_gate.workspace.scratch import scratch_folder
+from verdict_gate.workspace.files import scratch_folder, write_whole_file
+from verdict_gate.workspace.paths import relative_path, repository_root
 
 _GIVE_COMMANDS = "Give each command that checks the project, as in `verdict-gate init --run 'make lint'`."
+
+_TICK_SECONDS = 0.1
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:
@@ -148,3 +152,21 @@ def _headline(drafts: Sequence[Draft], old: OldManifest) -> str:
     }
     states = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
     return f"Wrote {plural(len(drafts), 'control')} to {quote(old.path)}: {states}."
+
+
+def require_consent(question: str, log: Log, stop: Event) -> None:
+    """Raise UsageError unless the user answers yes on a terminal."""
+    if not sys.stdin or not sys.stdin.isatty():
+        raise UsageError(Problem("There is no terminal to ask on, so nothing ran. To agree, add `--yes`."))
+    log.say(f"\n{question} [y/N] ")
+    answers: list[bytes] = []
+    # A signal only sets `stop`, and does not end a read. So another thread waits for the answer.
+    reader = Thread(target=lambda: answers.append(os.read(sys.stdin.fileno(), 1024)), daemon=True)
+    reader.start()
+    while reader.is_alive() and not stop.is_set():
+        reader.join(_TICK_SECONDS)
+    answer = b"".join(answers)
+    if not answer.endswith(b"\n"):
+        log.say("\n")
+    if answer.strip().lower() not in (b"y", b"yes"):
+        raise UsageError(Problem("The answer was not yes, so nothing was run or written."))

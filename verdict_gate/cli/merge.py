@@ -5,13 +5,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 from threading import Event
 
-from verdict_gate.cli.publishing import output_paths, run_and_publish
-from verdict_gate.core.gate_run import GateExit, GateRun
-from verdict_gate.gate.merge import merge_shards
-from verdict_gate.gate.shard_files import read_shard_files
-from verdict_gate.output.console import Log
+from verdict_gate.cli.session import output_paths, run_and_publish
+from verdict_gate.output.log import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
+from verdict_gate.results.file import read_shard_files
+from verdict_gate.results.merge import merge_shards
+from verdict_gate.results.record import GateExit, GateRun
 from verdict_gate.workspace.paths import is_within
 
 

@@ -4,13 +4,13 @@ from argparse import Namespace
 from threading import Event
 
 from verdict_gate.cli.dry_run import show_dry_run
-from verdict_gate.cli.publishing import output_paths, run_and_publish
-from verdict_gate.core.gate_run import GateExit, GateRun
+from verdict_gate.cli.session import output_paths, run_and_publish
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.gate.run import run_gate
-from verdict_gate.gate.selection import select_probes
-from verdict_gate.output.console import Log
+from verdict_gate.gate.select import select_probes
+from verdict_gate.output.log import Log
 from verdict_gate.process.context import Context
+from verdict_gate.results.record import GateExit, GateRun
 
 
 def execute(arguments: Namespace, stop: Event) -> GateExit:

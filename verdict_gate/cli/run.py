@@ -6,20 +6,20 @@ import sys
 from argparse import Namespace
 from threading import Event
 
-from verdict_gate.adopt.not_checked import unproved_steps
+from verdict_gate.audit.render import unproved_steps
 from verdict_gate.cli.dry_run import show_dry_run
-from verdict_gate.cli.publishing import output_paths, run_and_publish
+from verdict_gate.cli.session import output_paths, run_and_publish
 from verdict_gate.core import limits
-from verdict_gate.core.gate_run import GateExit, GateRun, Shard
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.gate.nesting import is_started_by_own_control
-from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.run import run_gate
-from verdict_gate.gate.selection import select
+from verdict_gate.gate.select import select
 from verdict_gate.manifest.load import load
-from verdict_gate.output.console import Log, write
+from verdict_gate.output.log import Log, write
 from verdict_gate.process.context import Context
+from verdict_gate.results.record import GateExit, GateRun, Shard
+from verdict_gate.workspace.paths import repository_root
 
 _NESTED = "verdict-gate was started by a control of this same manifest, so it runs nothing here.\n"
 

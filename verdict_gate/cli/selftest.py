@@ -6,14 +6,14 @@ import sys
 from argparse import Namespace
 from threading import Event
 
-from verdict_gate.core.gate_run import GateExit
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.site import user_tree
 from verdict_gate.manifest.inheritance import Layer, merge, to_checker
-from verdict_gate.output.console import write
+from verdict_gate.output.log import write
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.scratch import scratch_folder
+from verdict_gate.results.record import GateExit
+from verdict_gate.workspace.files import scratch_folder
 
 
 def _reporting(code: int, *cases: object, final: bool = True) -> str:

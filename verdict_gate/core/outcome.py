@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from verdict_gate.core.problem import Place
+
 # The published name of the rule that an error must not exit 0.
 RULE = "AXC-C002"
 
@@ -53,3 +55,12 @@ OUTCOMES = {
     Outcome.WRONG_REASON: Meaning(Category.VIOLATION, "the checker failed, but not with the expected finding"),
     Outcome.OK: Meaning(Category.HELD, "the verdict is the expected one, for the right reason"),
 }
+
+
+class Part(NamedTuple):
+    """One step of a control that has an outcome of its own, such as a failed baseline or one of its runs."""
+
+    label: str
+    outcome: Outcome
+    reason: str
+    place: Place | None = None  # Where the cause lies, if that is not the control's line in the manifest.

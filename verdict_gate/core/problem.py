@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from verdict_gate.core.text import quote
+
 
 class Place(NamedTuple):
     """Where an annotation points."""
@@ -25,3 +27,7 @@ class UsageError(Exception):
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = problems
+
+
+def with_place(problem: Problem) -> str:
+    return f"{quote(str(problem.place))}: {problem.message}" if problem.place else problem.message

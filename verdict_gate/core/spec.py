@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from verdict_gate.core.command import Command
+from verdict_gate.core.globs import any_path_glob
 from verdict_gate.core.observation import Report
 from verdict_gate.core.problem import Place, Problem
-
-if TYPE_CHECKING:  # A run with no sweep starts sooner without it.
-    from verdict_gate.core.sweep import Sweep
 
 # The keys and indexes that lead to a value in the manifest, such as ("control", 2, "expect").
 KeyPath = tuple[str | int, ...]
@@ -172,6 +170,49 @@ class Edit(NamedTuple):
     old_text: str = ""
 
 
+class Filter(NamedTuple):
+    """Picks files by their path and their text. An empty field picks any."""
+
+    files: tuple[str, ...] = ()
+    containing: str = ""  # A regular expression.
+
+    def may_pick(self, path: str) -> bool:
+        return not self.files or bool(any_path_glob(self.files).fullmatch(path))
+
+    def picks(self, path: str, text: str) -> bool:
+        return self.may_pick(path) and bool(re.search(self.containing, text, re.MULTILINE))
+
+
+class Form(NamedTuple):
+    """A fault as it is written in some files. Of a stock fault's forms, the first that fits a file is used."""
+
+    append: str
+    finding: tuple[Matcher, ...]
+    filter: Filter = Filter()
+
+
+class Spacing(NamedTuple):
+    """How many blank lines a formatter wants before a fault, in the files that the filter picks."""
+
+    blank_lines: int
+    filter: Filter = Filter()
+    before: str = ""  # A regular expression for the fault's beginning.
+
+
+class Sweep(NamedTuple):
+    files: tuple[str, ...]
+    excepted: tuple[str, ...]
+    forms: tuple[Form, ...]
+    has_default_files: bool = False
+    also: Filter | None = None  # The default files that can't be told by their name alone.
+    spacings: tuple[Spacing, ...] = ()  # A fault of the user's own is appended as it is.
+    fault: str = ""  # The stock fault's name.
+    other_faults: tuple[str, ...] = ()
+
+    def form_for(self, path: str, text: str) -> Form | None:
+        return next((form for form in self.forms if form.filter.picks(path, text)), None)
+
+
 class ProbeKind(StrEnum):
     UNKNOWN_SUBCOMMAND = "unknown-subcommand"
     UNKNOWN_FLAG = "unknown-flag"
@@ -206,7 +247,7 @@ class Control(NamedTuple):
     description: str = ""
     skip: str = ""
     plant: tuple[Edit, ...] = ()
-    sweep: "Sweep | None" = None
+    sweep: Sweep | None = None
     commit: bool | None = None  # It is None if neither the manifest nor the format says.
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None

@@ -3,24 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from verdict_gate.core.crash import crash_code_meaning
-from verdict_gate.core.observation import NoReport, Observation, Report
-from verdict_gate.core.reasons import (
-    console_disagreement_reason,
-    count_findings,
-    crash_code_reason,
-    describe_errors,
-    disagreement_reason,
-    either,
-    name_cases,
-    no_end_reason,
-    no_report_reason,
-    unknown_code_reason,
-    usage_reason,
-    why_no_exit,
-)
-from verdict_gate.core.spec import Checker
-from verdict_gate.core.text import plural, quote
+from verdict_gate.core.crash import crash_code_meaning, crash_signature
+from verdict_gate.core.observation import Case, CaseKind, NoReport, Observation, Report
+from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker
+from verdict_gate.core.text import first_few, plural, quote, sentences
 
 
 class Verdict(StrEnum):
@@ -119,3 +105,129 @@ def _detected(code: int, report: Report, observation: Observation) -> Attempt:
 def _passed(code: int, report: Report, observation: Observation) -> Attempt:
     reported = "no finding" if report.examined is None else plural(report.examined, "clean case")
     return Attempt(observation, Verdict.PASS, f"The checker exited {code} with {reported}.")
+
+
+def count_findings(report: Report) -> str:
+    return sentences("at least" if report.was_cut else "", plural(len(report.findings), "finding"))
+
+
+def name_cases(cases: list[Case], most: int = 3) -> str:
+    return first_few((quote(case.name) for case in cases), most)
+
+
+def why_no_exit(observation: Observation) -> str:
+    """Explain a process that did not exit by itself: it never started, the gate stopped it, or a signal killed it."""
+    code, failure = observation.ending
+    if code is None:
+        return failure
+    killed = f"The command was killed by signal {-code}."
+    return sentences(killed, how_output_ends(observation), "Run it by hand to see why it dies.")
+
+
+def how_output_ends(observation: Observation) -> str:
+    line = observation.last_output_line
+    return f"Its output ends with {quote(line)}." if line else ""
+
+
+def _exited(code: int) -> str:
+    meaning = crash_code_meaning(code)
+    return f"exited {code} ({meaning})" if meaning else f"exited {code}"
+
+
+def crash_code_reason(code: int, observation: Observation) -> str:
+    advice = "Fix the command, or install what it runs."
+    return sentences(f"The command {_exited(code)}.", how_output_ends(observation), advice)
+
+
+def no_end_reason(code: int, report: Report, observation: Observation) -> str:
+    stopped = f"The checker exited {code} without its closing line, so it did not finish."
+    if report.errors:
+        return f"{stopped} Its output shows that {describe_errors(report.errors)}. Fix that first."
+    advice = "See in its output what stopped it. If it did finish, correct `end`."
+    return sentences(stopped, how_output_ends(observation), advice)
+
+
+def usage_reason(code: int, observation: Observation) -> str:
+    return sentences(
+        f"The checker exited {code}, which means a usage error.",
+        how_output_ends(observation),
+        "Correct its arguments or its configuration.",
+    )
+
+
+def no_report_reason(code: int, report: NoReport, observation: Observation) -> str:
+    shows_a_crash = crash_code_meaning(code) or crash_signature(observation.output)
+    advice = "Fix that failure first." if shows_a_crash else report.advice
+    return sentences(f"The checker {_exited(code)}, and {report.why}.", how_output_ends(observation), advice)
+
+
+def unknown_code_reason(code: int, report: Report, checker: Checker) -> str:
+    if code == 1 and report.findings and checker.exit == NATIVE_EXIT_CODES:
+        reported = f"The checker exited 1 with {plural(len(report.findings), 'finding')}"
+        if checker.format.is_native:
+            return f"{reported}, but Python also exits 1 when it crashes. Make the checker exit 3 on a detection."
+        return (
+            f"{reported}, but the default detection code is 3. "
+            "If this tool exits 1 on a finding, set `exit = { detected = [1] }`."
+        )
+    if report.errors:
+        return f"The checker {_exited(code)}, and {describe_errors(report.errors)}. Fix that first."
+    if report.examined == 0:
+        return f"The checker {_exited(code)}, and {_nothing_ran(report)}"
+    return (
+        f"The checker {_exited(code)}, which is neither a pass code nor a detection code "
+        f"({either(checker.exit.detected)}). See in its output what else failed, or correct `exit`."
+    )
+
+
+def console_disagreement_reason(code: int, report: Report, observation: Observation) -> str:
+    if report.cases or report.examined == 0:
+        return disagreement_reason(code, report, "non-zero")
+    return sentences(
+        f"The command exited {code}, but its output shows no finding.",
+        how_output_ends(observation) or "It printed nothing. If its output goes to a file, print it too.",
+        "See there what else failed. If it did report the fault, correct `checker`, `pattern` or `finding`.",
+    )
+
+
+def disagreement_reason(code: int, report: Report, detection_codes: str) -> str:
+    if findings := report.findings:
+        reported = f"{count_findings(report)}: {name_cases(findings)}"
+        hidden = "Check that no flag, `|| true` or pipe (such as `| tee` without `set -o pipefail`) hides that code."
+        return sentences(
+            f"The checker exited {code}, but it reported {reported}. Make it exit {detection_codes}.",
+            hidden if code == 0 else "",
+        )
+    if report.errors:
+        return f"The checker exited {code}, but {describe_errors(report.errors)}. Fix that first."
+    if report.examined == 0:
+        return f"The checker exited {code}, but {_nothing_ran(report)}"
+    if notes := report.of_kind(CaseKind.NOTE):
+        return (
+            f"The checker exited {code}, but it reported only notes: {name_cases(notes)}. "
+            "If they do fail your CI, add their level to `levels`."
+        )
+    return (
+        f"The checker exited {code}, which means a detection, but its report holds no finding. "
+        "See in its output what else failed."
+    )
+
+
+def either(codes: tuple[int, ...]) -> str:
+    return " or ".join(map(str, codes))
+
+
+def _nothing_ran(report: Report) -> str:
+    skipped = len(report.of_kind(CaseKind.SKIPPED))
+    detail = f" ({plural(skipped, 'case')} skipped)" if skipped else ""
+    return f"nothing ran{detail}. Check its paths, filters and skips."
+
+
+def describe_errors(errors: list[Case]) -> str:
+    """Write a clause about the first of the errors, and count the rest."""
+    first = errors[0]
+    subject = quote(name) if (name := first.own_id or first.file) else "a case"
+    state = "is malformed" if first.kind is CaseKind.MALFORMED else "could not be checked"
+    cause = f" ({quote(first.message.strip())})" if first.message.strip() else ""
+    others = f", and it is one of {len(errors):,} such cases" if len(errors) > 1 else ""
+    return f"{subject} {state}{cause}{others}"

@@ -1,1 +1,1 @@
-"""The gate as a function: selecting controls, running each kind of them on several workers, and merging shards."""
+"""The gate as a function: selecting controls, and running each kind of them on several workers."""

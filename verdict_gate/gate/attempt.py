@@ -13,11 +13,10 @@ from verdict_gate.core.verdict import Attempt, classify, classify_refusal
 from verdict_gate.gate.nesting import variables_for_inner_gate
 from verdict_gate.gate.site import Site, run_command, unchanged
 from verdict_gate.process.capture import OutputSearch
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Sink
+from verdict_gate.process.context import Context, Sink
 from verdict_gate.reports.console import ConsoleReport
 from verdict_gate.reports.fixed_path import PathInTheWay
-from verdict_gate.reports.read import interpret
+from verdict_gate.reports.parsing import interpret
 from verdict_gate.reports.sources import ReportSource, choose_source, report_path
 
 

@@ -10,13 +10,12 @@ from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt
 from verdict_gate.gate.attempt import Reader, attempt_together
-from verdict_gate.gate.places import repository_root
 from verdict_gate.gate.site import STEP_FILES, Site
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.errors import NotPlanted
 from verdict_gate.workspace.git import without_repository_variables
-from verdict_gate.workspace.paths import github_workspace, lies_in
+from verdict_gate.workspace.paths import github_workspace, lies_in, repository_root
 from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.variables import build_folders

@@ -7,17 +7,17 @@ from functools import cached_property
 from verdict_gate.core import limits
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.observation import Case, CaseKind, Observation, Report
-from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place
-from verdict_gate.core.result import Part, Result
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import one_line, sentences, shorten
 from verdict_gate.core.verdict import Attempt
-from verdict_gate.gate.places import from_repo_root
 from verdict_gate.manifest.key_locator import KeyLocator
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.process.context import Context
+from verdict_gate.results.record import Result
+from verdict_gate.workspace.paths import from_repo_root
 
 
 class Recorder:

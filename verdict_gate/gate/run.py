@@ -1,26 +1,28 @@
 """The gate as a function: from a selection of controls to a finished run. It prints nothing and never exits."""
 
+import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import monotonic
 
-from verdict_gate.core.gate_run import GateRun
-from verdict_gate.core.outcome import Outcome
+from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.result import Part, Result
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import quote
-from verdict_gate.gate.failure import CANCELLED, own_failure
-from verdict_gate.gate.hazards import hazard_warnings
-from verdict_gate.gate.plain_control import run_plain
-from verdict_gate.gate.planted_control import PlantedControls
-from verdict_gate.gate.probe_control import ProbeControls
+from verdict_gate.gate.copies import PlantedControls
+from verdict_gate.gate.plain import run_plain
+from verdict_gate.gate.probe import ProbeControls
 from verdict_gate.gate.recorder import Recorder
-from verdict_gate.gate.schedule import Progress, run_all
-from verdict_gate.gate.selection import Selection
+from verdict_gate.gate.select import Selection
+from verdict_gate.gate.workers import Progress, run_all
 from verdict_gate.process.context import Cancelled, Context
+from verdict_gate.results.record import GateRun, Result
+from verdict_gate.tools.hazards import hazard_warnings
 
 _STOPPED = "The gate was stopped before this control finished. Run it again."
+
+CANCELLED = Problem("The gate was cancelled, so it proves nothing. Run it again.")
 
 
 def run_gate(selection: Selection, context: Context, workers: int = 1, progress: Progress | None = None) -> GateRun:
@@ -77,3 +79,15 @@ class _Runner:
             assert self._run_planted, "A selection with a plant has a snapshot."
             return self._run_planted(control)
         return run_plain(control, self._context, self._recorder)
+
+
+def own_failure(error: Exception, env: Mapping[str, str], what: str = "The gate itself failed") -> Problem:
+    """Describe an exception. One that the machine can't explain is a bug, and keeps its whole traceback."""
+    if isinstance(error, Cancelled):
+        return CANCELLED
+    redactor = Redactor(env.items())
+    failed = redactor.mask_message(f"{what} ({quote(f'{type(error).__name__}: {error}')}).")
+    if isinstance(error, OSError | MemoryError):
+        return Problem(f"{failed} Fix that, and run the gate again.")
+    whole = redactor.mask("".join(traceback.format_exception(error)))
+    return Problem(f"{failed} This is a bug. Please report it with the traceback from the log.", traceback=whole)

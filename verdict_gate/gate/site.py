@@ -1,17 +1,17 @@
 """Running a command at a site. This knows nothing of controls, or of how a report is read."""
 
 import os
+import re
 import shutil
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from threading import get_ident
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command, Shell, fill, filled
 from verdict_gate.core.observation import Observation
-from verdict_gate.gate.python_path import python_path
 from verdict_gate.process.capture import MaskCommands, Tail
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Invocation, Sink, Stream
+from verdict_gate.process.context import Context, Invocation, Sink, Stream
 from verdict_gate.process.run import run_process
 
 # A checker could forge the step's outputs through these files. It gets scratch files, as some tools crash without any.
@@ -86,3 +86,23 @@ def _empty_step_file(name: str, context: Context) -> str:
     path = os.path.join(context.scratch, f"{name}-{get_ident()}")
     with open(path, "wb"):
         return path
+
+
+def python_path(command: Command, cwd: str, env: Mapping[str, str], hook_folder: str) -> dict[str, str]:
+    """Return PYTHONPATH with the copy's hook and the command's folders first."""
+    folders = (os.path.normpath(os.path.join(cwd, folder)) for folder in command.python_path)
+    usable = [folder for folder in folders if os.path.isdir(folder) and not _hides_a_standard_module(folder)]
+    entries = [entry for entry in (hook_folder, *usable, env.get("PYTHONPATH")) if entry]
+    # In CI, `$PYTHONPATH:src` leaves an empty entry, which stands for the current folder.
+    if hook_folder and not env.get("PYTHONPATH") and re.search(r"\$(?:PYTHONPATH\b|\{PYTHONPATH\})", str(command.run)):
+        entries.append("")
+    return {"PYTHONPATH": os.pathsep.join(entries)} if entries else {}
+
+
+def _hides_a_standard_module(folder: str) -> bool:
+    """On PYTHONPATH, such a folder would break Python itself."""
+    return any(
+        name.endswith(".py") or os.path.exists(os.path.join(folder, name, "__init__.py"))
+        for name in os.listdir(folder)
+        if name.removesuffix(".py") in sys.stdlib_module_names
+    )

@@ -27,7 +27,7 @@ from verdict_gate.manifest.values import (
     table,
 )
 
-_FOLDER = os.path.join(os.path.dirname(__file__), "checkers")
+_FOLDER = os.path.join(os.path.dirname(__file__), "../tools/built_in")
 
 _CONFIGURATION_KEYS = by_name(
     Key("files", mapping(TEXT_OR_EMPTY).then(lambda files: tuple(files.items())), required=True),

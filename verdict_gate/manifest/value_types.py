@@ -23,7 +23,7 @@ from verdict_gate.manifest.values import (
 )
 from verdict_gate.reports.sources import STREAM_REPORTS
 from verdict_gate.workflow.matrix import flat
-from verdict_gate.workflow.shells import SHELL_NAMES, named_shell
+from verdict_gate.workflow.script import SHELL_NAMES, named_shell
 
 PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
 _SHELL_SYNTAX = r"""[|&;<>()$`\\"'*?~\n]|^\s*\w+="""

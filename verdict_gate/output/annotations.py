@@ -3,11 +3,10 @@
 from posixpath import join, normpath
 from typing import NamedTuple
 
-from verdict_gate.core.gate_run import GateRun
 from verdict_gate.core.problem import Place
-from verdict_gate.core.result import Result
 from verdict_gate.core.text import one_line, quote, shorten
 from verdict_gate.output.escape import command_message, command_property
+from verdict_gate.results.record import GateRun, Result
 
 # A step may have ten of each level, and the runner adds an error of its own when the step fails.
 _MOST_OF_A_LEVEL = 9

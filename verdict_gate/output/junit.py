@@ -1,11 +1,9 @@
 """JUnit XML, for GitLab, Jenkins and report actions. A violation is a <failure>, and an error is an <error>."""
 
-from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import Category
-from verdict_gate.core.result import Result
-from verdict_gate.output.blind_files import by_folder
 from verdict_gate.output.escape import markup
-from verdict_gate.output.wording import headline
+from verdict_gate.output.wording import by_folder, headline
+from verdict_gate.results.record import GateExit, GateRun, Result
 
 _TAGS = {Category.VIOLATION: "failure", Category.ERROR: "error", Category.SKIPPED: "skipped"}
 

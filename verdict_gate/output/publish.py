@@ -7,14 +7,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from verdict_gate.core import limits
-from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.text import one_line
-from verdict_gate.gate.failure import own_failure
-from verdict_gate.output import annotations, junit, results, summary
+from verdict_gate.gate.run import own_failure
+from verdict_gate.output import annotations, junit, summary
 from verdict_gate.output.annotations import Annotation
-from verdict_gate.output.console import Log, error_lines, in_actions, write
-from verdict_gate.output.whole_file import write_whole_file
+from verdict_gate.output.log import Log, error_lines, in_actions, write
 from verdict_gate.output.wording import headline
+from verdict_gate.results.file import as_case, results_text
+from verdict_gate.results.record import GateExit, GateRun
+from verdict_gate.workspace.files import write_whole_file
 
 
 class OutputPaths(NamedTuple):
@@ -56,7 +57,7 @@ class PublishedRun(NamedTuple):
         return headline(self.run)
 
     def cases(self) -> list[dict[str, Any]]:
-        return list(map(results.as_case, self.run.results))
+        return list(map(as_case, self.run.results))
 
     def annotations(self) -> list[Annotation]:
         return annotations.of_failed_controls(self.run)
@@ -118,7 +119,7 @@ class Publisher:
 
     def _write_results(self, found: Publishable) -> None:
         if self._paths.results and found.run.forced_exit is not GateExit.USAGE:
-            _write_file(self._paths.results, results.render(found.run, found.exit_code(), found.cases()))
+            _write_file(self._paths.results, results_text(found.run, found.exit_code(), found.cases()))
 
     def _write_junit(self, found: Publishable) -> None:
         if self._paths.junit:

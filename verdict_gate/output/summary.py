@@ -1,15 +1,15 @@
 """The job summary: what is wrong, and what to do next."""
 
+from collections.abc import Iterable, Mapping
+
 from verdict_gate.core import limits
-from verdict_gate.core.gate_run import GateExit, GateRun
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
-from verdict_gate.core.result import Result
-from verdict_gate.core.text import one_line, shorten
+from verdict_gate.core.problem import Problem, with_place
+from verdict_gate.core.text import one_line, plural, shorten
 from verdict_gate.core.verdict import Verdict
-from verdict_gate.output.blind_files import by_folder, except_line
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
-from verdict_gate.output.summary_parts import RESERVE_BYTES, Budget, bullet, what_was_left_out
-from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, duration, headline
+from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, by_folder, duration, except_line, headline
+from verdict_gate.results.record import GateExit, GateRun, Result
 
 _ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
 _HOW_BROKEN: dict[Verdict | None, str] = {
@@ -17,6 +17,8 @@ _HOW_BROKEN: dict[Verdict | None, str] = {
     Verdict.INCONSISTENT: "the checker's exit code and its report disagree",
     Verdict.USAGE: "the checker rejected its command line",
 }
+
+RESERVE_BYTES = 2_000  # This room is kept for the table's head, and for saying what was left out.
 
 
 def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
@@ -126,3 +128,28 @@ def _legend(run: GateRun) -> str:
         f"**To run one control from a shell step, without a manifest**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"
         "</details>\n"
     )
+
+
+class Budget:
+    def __init__(self, room: int) -> None:
+        self._room = room
+
+    def take(self, texts: Iterable[str], share: float) -> list[str]:
+        """Take as many of `texts` as fit in this share of the room that is left."""
+        taken, floor = [], self._room * (1 - share)
+        for text in texts:
+            size = len(text.encode()) + 1
+            if self._room - size < max(floor, 0):
+                break
+            self._room -= size
+            taken.append(text)
+        return taken
+
+
+def bullet(icon: str, problem: Problem) -> str:
+    return f"- {icon} {markdown_message(with_place(problem))}\n"
+
+
+def what_was_left_out(counts: Mapping[str, int]) -> str:
+    omitted = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
+    return omitted and f"Left out to fit GitHub's size limit: {omitted}. The log and the results file have them.\n"

@@ -1,9 +1,13 @@
 """What the log, the summary and the annotations all say in the same words."""
 
-from verdict_gate.core.gate_run import GateExit, GateRun
+from collections import defaultdict
+from collections.abc import Iterable
+
+from verdict_gate.core import limits
 from verdict_gate.core.outcome import Category
-from verdict_gate.core.problem import Problem
-from verdict_gate.core.text import plural, quote
+from verdict_gate.core.text import first_few, one_line, plural
+from verdict_gate.core.toml_text import toml_array
+from verdict_gate.results.record import GateExit, GateRun, Result
 
 EXIT_MEANINGS = {
     GateExit.PASS: "at least one control held, and none failed",
@@ -21,6 +25,8 @@ case $? in
   2) echo "usage error" >&2; exit 1 ;;
   *) echo "crashed or inconsistent" >&2; exit 1 ;;
 esac"""
+
+_REST = "The results file has them all."
 
 
 def headline(run: GateRun) -> str:
@@ -42,9 +48,27 @@ def headline(run: GateRun) -> str:
     return f"{text} in shard {run.provenance.shard}" if run.is_shard else text
 
 
-def with_place(problem: Problem) -> str:
-    return f"{quote(str(problem.place))}: {problem.message}" if problem.place else problem.message
-
-
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.0f} s"
+
+
+def by_folder(blind: Iterable[str], where_the_rest_is: str = _REST) -> str:
+    """Write a line for each folder, with its blind files."""
+    names = defaultdict(list)
+    for path in blind:
+        folder, _, name = one_line(path).rpartition("/")
+        names[f"{folder or '.'}/"].append(name)
+    shown = sorted(names)[: limits.BLIND_FOLDERS]
+    lines = [f"{folder} ({len(names[folder]):,}): {first_few(names[folder], limits.BLIND_NAMES)}" for folder in shown]
+    if len(names) > len(shown):
+        lines.append(f"and {plural(len(names) - len(shown), 'more folder')}")
+    if len(names) > len(shown) or any(len(names[folder]) > limits.BLIND_NAMES for folder in shown):
+        lines.append(where_the_rest_is)
+    return "\n".join(lines)
+
+
+def except_line(result: Result) -> str:
+    """Write the key that would accept the blind files. Half of one would not, so a very long one is left out."""
+    if len(result.to_accept) > limits.EXCEPT_ENTRIES:
+        return f"# `except` would need {len(result.to_accept):,} entries. {_REST}"
+    return f"except = {toml_array(result.to_accept)}" if result.to_accept else ""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from verdict_gate.core import limits
 from verdict_gate.core.crash import crash_signature, without_missing_script
 from verdict_gate.core.text import strip_ansi
-from verdict_gate.process.invocation import Stream
+from verdict_gate.process.context import Stream
 
 _WINDOW_BYTES = 512 * limits.KIB
 _OVERLAP_BYTES = 64 * limits.KIB

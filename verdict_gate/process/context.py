@@ -1,12 +1,22 @@
-"""The surroundings of one gate run. They are passed in, so that the gate can run anywhere with any variables."""
+"""The surroundings of one gate run, and a command that is ready to start in them.
+
+They are passed in, so that the gate can run anywhere with any variables.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 _numbers = count(1)
+
+Stream = Literal["stdout", "stderr"]
+Chunk = tuple[Stream, bytes]
+Sink = Callable[[Stream, bytes], None]  # It receives the output as it arrives.
+Unlock = Callable[[], None]
+
+CHUNK_BYTES = 64 * 1024
 
 
 class Cancelled(Exception):
@@ -40,3 +50,14 @@ class Context(NamedTuple):
     def raise_if_cancelled(self) -> None:
         if self.stop.is_set():
             raise Cancelled
+
+
+class Invocation(NamedTuple):
+    """A command that is ready to start: no placeholder is left, and the environment is complete."""
+
+    command: str | tuple[str, ...]  # A string is a shell script.
+    cwd: str
+    env: Mapping[str, str]
+    timeout: float
+    starts_a_shell: bool = False  # On Windows, `bash` then means that of Git, as it does on the runner.
+    input_file: str = ""  # The file to give as standard input. Without one, that is empty.

@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from contextlib import suppress
 
-from verdict_gate.process.invocation import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
+from verdict_gate.process.context import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
 
 _GRACE_SECONDS = 1.0
 

@@ -6,8 +6,7 @@ from time import monotonic
 
 from verdict_gate.core.observation import Ending
 from verdict_gate.core.text import quote
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Invocation, Sink
+from verdict_gate.process.context import Context, Invocation, Sink
 
 if sys.platform == "win32":
     from verdict_gate.process.windows import ProcessTree, try_lock

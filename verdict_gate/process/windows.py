@@ -17,7 +17,7 @@ from contextlib import suppress
 from ctypes import wintypes
 from typing import IO
 
-from verdict_gate.process.invocation import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
+from verdict_gate.process.context import CHUNK_BYTES, Chunk, Invocation, Stream, Unlock
 
 _ALREADY_EXISTS = 183
 _BASIC_ACCOUNTING_INFORMATION = 1

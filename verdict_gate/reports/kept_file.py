@@ -10,17 +10,9 @@ from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.reports.fixed_path import reserved
-from verdict_gate.reports.parsing import decode_json
-from verdict_gate.reports.read import parse
-from verdict_gate.reports.sources import (
-    STREAM_REPORTS,
-    ReportFile,
-    ReportFiles,
-    ReportSource,
-    advice_to_write,
-    streams,
-)
-from verdict_gate.workspace.reading import read_regular_file
+from verdict_gate.reports.parsing import decode_json, parse
+from verdict_gate.reports.sources import STREAM_REPORTS, ReportFile, ReportFiles, ReportSource, advice_to_write, streams
+from verdict_gate.workspace.files import read_regular_file
 
 
 @contextmanager

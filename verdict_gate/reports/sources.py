@@ -10,12 +10,11 @@ from verdict_gate.core.globs import has_wildcard
 from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Stream
+from verdict_gate.process.context import Context, Stream
 from verdict_gate.process.run import OverLimit
 from verdict_gate.reports.fixed_path import files_at, reserved
-from verdict_gate.reports.read import parse
-from verdict_gate.workspace.reading import read_regular_file
+from verdict_gate.reports.parsing import parse
+from verdict_gate.workspace.files import read_regular_file
 
 # The values of the key `report` that name streams. Any other is a path.
 STREAM_REPORTS: dict[str, tuple[Stream, ...]] = {

@@ -1,1 +1,1 @@
-"""GitHub's workflows: reading them, running a step as the runner would, and seeing which tools a step runs."""
+"""GitHub's workflows: reading them, and resolving a step to what the runner would start."""

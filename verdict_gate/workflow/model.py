@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.yaml_reader import Table, WorkflowError, read_yaml
-from verdict_gate.workflow.yaml_scalars import as_text
+from verdict_gate.core.yaml import Table, WorkflowError, as_text, read_yaml
 
 # An `env` that is one expression, and not a table, is kept under this name.
 WHOLE_ENV = ""

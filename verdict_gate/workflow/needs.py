@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.contents import Followed, action_name, follow_step
+from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.workflow.contents import action_name, follow_step
 from verdict_gate.workflow.expressions import (
     EXPRESSION,
     FIELD_VARIABLES,
@@ -15,7 +16,7 @@ from verdict_gate.workflow.expressions import (
     variable_behind,
 )
 from verdict_gate.workflow.matrix import legs_of
-from verdict_gate.workflow.model import Located, Step
+from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
 
 # The shell sets these, or the gate does for every step.
@@ -162,3 +163,21 @@ def _is_assigned(name: str, script: str) -> bool:
     """Whether the script gives it a value of its own. `NAME=$NAME:more` builds on the one that it was given."""
     assigned = rf"(?<![\w$-]){name}(?:\+?=| += )(?!\S*\$\{{?{name}\b(?!:?[-=]))(?!\S*\$\{{\{{ *env\.{name}\b)"
     return bool(re.search(rf"{assigned}|\b(?:for|(?:read|readarray|mapfile)(?: -\w+)*(?: \w+)*) {name}\b", script))
+
+
+def secret_names(workflow: Workflow, job: Job, repository: Repository) -> set[str]:
+    """A step that has a secret may pass it on in any form, so all that it exports counts, except for plain text."""
+    names = {name for name, text in (*workflow.env.items(), *job.env.items()) if holds_a_secret(text)}
+    for step in job.steps:
+        names |= {name for name, text in step.env.items() if _has_one(text, names)}
+        scripts = scripts_of(Located(workflow, job, step), repository)
+        masks = any("::add-mask::" in script for script in scripts)
+        texts = (*scripts, *step.env.values(), *step.inputs.values())
+        if masks or any(_has_one(text, names) for text in texts):
+            exported = variables_exported_by(step, scripts)
+            names |= {name for name, rest in exported if not re.match(r"""=[\w./:-]*["']? *(?:>>|\||$)""", rest)}
+    return names
+
+
+def _has_one(text: str, names: set[str]) -> bool:
+    return holds_a_secret(text) or any(reads(text, name) for name in names)

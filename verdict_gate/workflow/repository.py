@@ -5,10 +5,10 @@ import os
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.files import Files
+from verdict_gate.core.yaml import WorkflowError
+from verdict_gate.follow.files import Files
 from verdict_gate.workflow.model import Workflow, parse_workflow
-from verdict_gate.workflow.yaml_reader import WorkflowError
-from verdict_gate.workspace.reading import read_regular_file
+from verdict_gate.workspace.files import read_regular_file
 
 
 class Repository(Files):

@@ -1,1 +1,1 @@
-"""Files on disk: the snapshot of the user's tree, the copies made from it, and the edits that a plant makes in one."""
+"""Files on disk: the snapshot of the user's tree, and the copies that are made from it."""

@@ -2,25 +2,27 @@
 
 import os
 import stat
+import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
-from verdict_gate.core.changes import Changes
-from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
+from verdict_gate.workspace.changes import Changes
+from verdict_gate.workspace.files import remove
 from verdict_gate.workspace.mirror import Mirror, set_mode_and_date
-from verdict_gate.workspace.paths import is_within, lies_in, relative_path, status_of
-from verdict_gate.workspace.plant_dates import PlantDates
+from verdict_gate.workspace.paths import ancestors, is_within, lies_in, relative_path, status_of
 from verdict_gate.workspace.python_hook import installed_from_the_tree
-from verdict_gate.workspace.removal import remove
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.surroundings import PRIVATE, Surroundings
 from verdict_gate.workspace.tree import Tree, TreeEntry, folder_entry, store_content
 from verdict_gate.workspace.variables import build_folders, build_path_in_tree, is_build_variable, redirected
 
 _UV_ENVIRONMENT = "UV_PROJECT_ENVIRONMENT"
+
+_SECOND_NS = 1_000_000_000
 
 
 class Kept(NamedTuple):
@@ -29,6 +31,27 @@ class Kept(NamedTuple):
     tree: Tree
     newest_ns: int  # The latest date in the kept folders.
     is_empty: bool  # Whether the baseline made none of them.
+
+
+class PlantDates:
+    """All copies share one of these, since they may share such a cache."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._latest: dict[tuple[str, int], tuple[int, int]] = {}  # By path and size: a date, and the content's hash.
+
+    def choose(self, path: str, content: bytes, after_ns: int) -> int:
+        """Choose the present, or else the first second after `after_ns` that no other such content has had."""
+        with self._lock:
+            latest, latest_hash = self._latest.get((path, len(content)), (0, None))
+            earliest = latest if hash(content) == latest_hash else _next_second(latest)
+            date = max(time.time_ns(), earliest, _next_second(after_ns))
+            self._latest[path, len(content)] = date, hash(content)
+        return date
+
+
+def _next_second(date_ns: int) -> int:
+    return (date_ns // _SECOND_NS + 1) * _SECOND_NS
 
 
 class Copy:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from verdict_gate.workspace.contents import CopyContents
-from verdict_gate.workspace.reading import read_regular_file
+from verdict_gate.workspace.files import read_regular_file
 
 _NAME = re.compile(r"(?!.*\b(?:example|sample|template|dist)\b)(?:\.env(?:rc|\..+)?|.+\.env)")
 # A value is in quotes, which may span lines, or else reaches to a comment. A shell reads the whole line.

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from verdict_gate.workspace.installed import Allowance, TooLarge, list_installed
-from verdict_gate.workspace.reading import read_regular_file
-from verdict_gate.workspace.tree import Tree
+from verdict_gate.workspace.files import read_regular_file
+from verdict_gate.workspace.tree import Allowance, TooLarge, Tree, list_installed
 from verdict_gate.workspace.user_tree import is_venv
 
 _SITE = r"(?:lib(?:64)?/[^/]+|Lib)/site-packages"

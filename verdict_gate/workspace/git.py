@@ -7,8 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.core.text import last_line, quote
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Invocation, Stream
+from verdict_gate.process.context import Context, Invocation, Stream
 from verdict_gate.process.run import run_process
 
 # git sets these for a hook. They would aim every git command in the copy at the user's repository.

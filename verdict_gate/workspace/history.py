@@ -1,15 +1,29 @@
-"""Giving a folder of the copy a repository of its own, which has the history of the user's.
-
-The objects are borrowed: git reads those of an "alternate" store, but adds to and prunes only its own. The refs, the
-index and a few settings are copied. Nothing else comes along, so the copy has no remote, credential or hook.
-"""
+"""The copy's repositories, which are the top of the tree and each one inside it, and the commits that they gain."""
 
 import glob
 import os
 import re
 import shutil
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 
+from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
+from verdict_gate.workspace.paths import ancestors, joined
+from verdict_gate.workspace.snapshot import Snapshot
+from verdict_gate.workspace.user_tree import walk_all
+
+# A check of the commits' messages should have nothing against these.
+_WORK_MESSAGE = "chore: add the uncommitted work"
+_PLANT_MESSAGE = "test: plant a known fault"
+_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "verdict-gate"), ("EMAIL", "verdict-gate@example.invalid"))
+}
+# These put every new object into one pack, which is far quicker to write than a file for each.
+_ONE_PACK = ("-c", "core.bigFileThreshold=1", "-c", "core.compression=0")
 
 # These settings decide which files count as changed or ignored, and what git prints about them.
 _CARRIED_SETTINGS = (
@@ -35,6 +49,96 @@ _OWN_SETTINGS = {
     "commit.gpgSign": "false",
     "tag.gpgSign": "false",
 }
+
+
+class Repositories:
+    def __init__(self, snapshot: Snapshot, first_root: str, context: Context) -> None:
+        """Make the repositories in the first copy, and add them to the snapshot, from which the others get them."""
+        self._git = Git(context)
+        self._user, self._listings = snapshot.contents.user, snapshot.contents.repositories
+        self._unwatched: set[str] = set()
+        apart = self._by_repository([*self._user.linked, *snapshot.contents.packages, *snapshot.contents.environments])
+        for folder in reversed(self._listings):  # A submodule's commit is part of the one around it.
+            in_copy = os.path.join(first_root, folder)
+            make_repository(self._git, self._user.full(folder), in_copy)
+            exclude(in_copy, apart[folder])
+            self._overlook_differences(folder, in_copy, snapshot)
+            if self._commit_uncommitted_work(folder, in_copy):
+                share_objects(in_copy, context.new_path("objects"))
+        for folder in self._listings:
+            snapshot.add(first_root, walk_all(first_root, joined(folder, ".git")))
+        is_repository = bool(self._listings) and os.path.exists(self._user.full(".git"))
+        self.are_refused = is_repository and self._git.refuses(self._user.root)
+        is_shallow = os.path.exists(os.path.join(first_root, ".git/shallow"))
+        self.has_depth_one = is_shallow and not self._git.ask(self._user.root, "rev-parse", "-q", "--verify", "HEAD^")
+
+    def match_owner(self, root: str) -> None:
+        """If git refuses the user's checkout for its owner, try to give the copy that owner too. Only root may."""
+        if self.are_refused and hasattr(os, "chown"):
+            for folder in self._listings:
+                with suppress(OSError):
+                    owners = {os.stat(self._user.full(joined(folder, name))).st_uid for name in ("", ".git")}
+                    os.chown(os.path.join(root, folder), max(owners - {os.stat(root).st_uid}, default=-1), -1)
+
+    def accept_only_the_copy(self, root: str) -> bool:
+        """Whether git works in the copy at `root`, although it does not in the user's checkout."""
+        return self.are_refused and not self._git.refuses(root)
+
+    def record_plant(self, root: str, paths: Iterable[str], *, commits: bool) -> None:
+        """Stage the planted paths, each in its own repository, and commit them if asked."""
+        changed = self._by_repository(paths)
+        for folder in reversed(self._listings):
+            if not changed[folder]:
+                continue
+            in_copy = os.path.join(root, folder)
+            unwatched = (path for path in changed[folder] if joined(folder, path) in self._unwatched)
+            self._git.update_index(in_copy, ["--force-remove"], unwatched)
+            self._git.update_index(in_copy, ["--add", "--remove", "--replace"], changed[folder])
+            if commits and self._commit(in_copy, _PLANT_MESSAGE) and folder:
+                for around, (submodule,) in self._by_repository([folder]).items():
+                    if submodule in self._listings[around].submodules:
+                        changed[around].append(submodule)
+
+    def cut_history(self, root: str) -> None:
+        """Leave the copy with one commit, as a checkout of depth 1 has whatever was pushed."""
+        mark_as_shallow(root, self._git.run(root, "rev-parse", "--verify", "HEAD").strip())
+
+    def _by_repository(self, paths: Iterable[str]) -> defaultdict[str, list[str]]:
+        """Sort paths by the innermost repository that they lie in, and spell them from there."""
+        sorted_paths = defaultdict(list)
+        for path in paths:
+            folder = next((folder for folder in ancestors(path) if folder in self._listings), "")
+            sorted_paths[folder].append(path.removeprefix(f"{folder}/"))
+        return sorted_paths
+
+    def _overlook_differences(self, folder: str, in_copy: str, snapshot: Snapshot) -> None:
+        """Keep git from taking it for a change that the copy lacks a tracked file, or has altered a link."""
+
+        def differs(path: str) -> bool:
+            is_absent = path not in snapshot.tree.entries and path not in snapshot.tree.folders
+            return path in snapshot.redirected_links or (is_absent and os.path.lexists(self._user.full(path)))
+
+        listing = self._listings[folder]
+        differing = [path for path in listing.tracked if differs(joined(folder, path))]
+        self._git.update_index(in_copy, ["--skip-worktree"], differing)
+        self._unwatched.update(joined(folder, path) for path in (*differing, *listing.unwatched))
+
+    def _commit_uncommitted_work(self, folder: str, in_copy: str) -> bool:
+        # A repository that merely lies in this one stays untracked, as git could only add it as a broken submodule.
+        others = (f":(exclude,literal){path}" for path in self._listings[folder].untracked_repositories)
+        self._git.run(in_copy, *_ONE_PACK, "-c", "core.safecrlf=false", "add", "--all", "--", *others)
+        return self._commit(in_copy, _WORK_MESSAGE)
+
+    def _commit(self, in_copy: str, message: str) -> bool:
+        """Commit what is staged, unless that is nothing new. Return whether there is a new commit."""
+        tree = self._git.run(in_copy, "write-tree", "--missing-ok").strip()
+        old_tree = self._git.ask(in_copy, "rev-parse", "-q", "--verify", "HEAD^{tree}")
+        if tree == old_tree:
+            return False
+        parent = ("-p", "HEAD") if old_tree else ()
+        commit = self._git.run(in_copy, "commit-tree", "--no-gpg-sign", *parent, "-m", message, tree, env=_IDENTITY)
+        self._git.run(in_copy, "update-ref", "HEAD", commit.strip(), env=_IDENTITY)
+        return True
 
 
 def make_repository(git: Git, original: str, folder: str) -> None:

@@ -8,8 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from verdict_gate.process.context import Context
-from verdict_gate.process.invocation import Invocation
+from verdict_gate.process.context import Context, Invocation
 from verdict_gate.process.run import run_process
 from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.user_tree import is_venv

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from verdict_gate.core.limits import MIB
 from verdict_gate.process.context import Context
+from verdict_gate.workspace.files import remove, remove_what_can_be
 from verdict_gate.workspace.paths import is_link, is_real_folder, joined, status_of
-from verdict_gate.workspace.removal import remove, remove_what_can_be
 from verdict_gate.workspace.tree import Tree, TreeEntry, link_entry, store_file
 from verdict_gate.workspace.user_tree import walk_all
 

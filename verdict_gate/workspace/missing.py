@@ -5,10 +5,9 @@ import os
 import re
 from itertools import chain
 
-from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
-from verdict_gate.workspace.paths import is_within, joined, lies_in, relative_path
+from verdict_gate.workspace.paths import ancestors, is_within, joined, lies_in, relative_path
 from verdict_gate.workspace.snapshot import Snapshot
 
 _NAME = r"[\w@+-]"

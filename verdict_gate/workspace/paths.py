@@ -1,12 +1,19 @@
-"""Questions about where a path lies."""
+"""Where a path lies, and spelling a file from the repository's root, as GitHub needs it in an annotation."""
 
 import os
 import stat
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 
-from verdict_gate.core.folders import ancestors
+from verdict_gate.core.problem import Place, Problem
+from verdict_gate.process.context import Context
 
 _JUNCTION_TAG = 0xA0000003
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """Yield the folders that lead to a relative path, the nearest first."""
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -58,3 +65,28 @@ def github_workspace(repo_root: str, env: Mapping[str, str]) -> str:
     """Return the repository's root, or the folder above it if actions/checkout was given a `path`."""
     workspace = os.path.realpath(env.get("GITHUB_WORKSPACE") or repo_root)
     return workspace if is_within(repo_root, workspace) else repo_root
+
+
+def repository_root(context: Context) -> str:
+    """Find the root of the checkout. Without git that is the job's workspace, or else the working directory."""
+    workdir, workspace = context.workdir, context.env.get("GITHUB_WORKSPACE")
+    candidates = [find_repo_root(workdir), workspace and os.path.realpath(workspace)]
+    return max((folder for folder in candidates if folder and is_within(workdir, folder)), key=len, default=workdir)
+
+
+def from_repo_root(place: Place, context: Context) -> Place:
+    """Convert a place whose file is absolute, or relative to the working directory."""
+    root, full = repository_root(context), os.path.realpath(os.path.join(context.workdir, place.file))
+    return place._replace(file=relative_path(full, root) if is_within(full, root) else full.replace(os.sep, "/"))
+
+
+def problems_from_repo_root(problems: tuple[Problem, ...], context: Context) -> tuple[Problem, ...]:
+    return tuple(
+        problem._replace(place=from_repo_root(problem.place, context)) if problem.place else problem
+        for problem in problems
+    )
+
+
+def with_full_path(place: Place, context: Context) -> Place:
+    """Undo `from_repo_root`, for a UsageError, whose places are converted as it is published."""
+    return place._replace(file=os.path.join(repository_root(context), place.file))

@@ -5,15 +5,14 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from verdict_gate.core.changes import Changes
 from verdict_gate.core.spec import WorkspaceSettings
 from verdict_gate.process.context import Context
+from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.contents import choose_contents
-from verdict_gate.workspace.copy import Copy, Kept
+from verdict_gate.workspace.copy import Copy, Kept, PlantDates
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
+from verdict_gate.workspace.history import Repositories
 from verdict_gate.workspace.paths import github_workspace
-from verdict_gate.workspace.plant_dates import PlantDates
-from verdict_gate.workspace.repositories import Repositories
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.surroundings import Surroundings
 

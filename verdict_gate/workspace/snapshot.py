@@ -5,12 +5,10 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 
-from verdict_gate.core.folders import ancestors
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import CopyContents
-from verdict_gate.workspace.installed import list_installed
-from verdict_gate.workspace.paths import is_link, is_real_folder, is_within, joined, lies_in, status_of
-from verdict_gate.workspace.tree import Tree, folder_entry, link_entry, store_file
+from verdict_gate.workspace.paths import ancestors, is_link, is_real_folder, is_within, joined, lies_in, status_of
+from verdict_gate.workspace.tree import Tree, folder_entry, link_entry, list_installed, store_file
 from verdict_gate.workspace.user_tree import walk_all
 
 # A link to one of the user's own packages lies at FOLDER/NAME or FOLDER/@SCOPE/NAME.

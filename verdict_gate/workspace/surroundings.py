@@ -1,7 +1,10 @@
 """What a copy has besides the tree: stand-ins for the Python environments, a hook for Python, and a RUNNER_TEMP."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,20 +12,24 @@ from verdict_gate.core.limits import KIB, MIB
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.environments import StandIn, active_environments, stand_in
-from verdict_gate.workspace.installed import Allowance
-from verdict_gate.workspace.job_temp import list_job_temp
+from verdict_gate.workspace.files import runner_temp
 from verdict_gate.workspace.managers import managers_in_use
-from verdict_gate.workspace.moves import Moves
-from verdict_gate.workspace.paths import is_within, relative_path
-from verdict_gate.workspace.scratch import runner_temp
-from verdict_gate.workspace.tree import Tree, TreeEntry, folder_entry
-from verdict_gate.workspace.user_tree import UserTree
+from verdict_gate.workspace.paths import is_within, joined, relative_path
+from verdict_gate.workspace.tree import Allowance, TooLarge, Tree, TreeEntry, folder_entry, link_entry, list_installed
+from verdict_gate.workspace.user_tree import UserTree, is_conda, is_venv
+from verdict_gate.workspace.variables import Moves
 
 # This folder, beside the tree's copy, takes the place of all that lies outside the user's tree.
 PRIVATE = ".private"
 _TEMP, _HOOK = f"{PRIVATE}/temp", f"{PRIVATE}/python"
 # Copying this much takes about a second, if each file counts as the second number of bytes more.
 _ROOM_FOR_ENVIRONMENTS = 500 * MIB, 40 * KIB
+
+# The runner reads a step's outputs from the first, actions/checkout keeps its token in the second, and
+# the third is a gate's scratch folder.
+_NOT_FOR_A_STEP = r"_runner_file_commands|git-credentials-.*|verdict-gate-.*"
+# This goes for each file and folder at the top. Setup actions leave whole toolchains there.
+_MOST_BYTES = 100 * MIB
 
 
 class Around(NamedTuple):
@@ -111,3 +118,39 @@ def _hook(user: UserTree, copy_root: str, stand_ins: list[StandIn]) -> bytes:
     source = Path(__file__).with_name("python_hook.py").read_text(encoding="utf-8") + call
     # Code that has no file is not measured by coverage, where it would lower the project's figure.
     return f"exec(compile({source!a}, '<verdict-gate>', 'exec'))\n".encode()
+
+
+class JobTemp(NamedTuple):
+    folder: str  # It is empty if there is none.
+    tree: Tree
+    environments: list[str]  # The virtual environments there, which need stand-ins and so are not in the tree.
+
+
+def list_job_temp(folder: str, user: UserTree) -> JobTemp:
+    """List what earlier steps put there. A cache, or anything that is too large to copy, is only linked."""
+    temp = JobTemp(folder, Tree({}, {}), [])
+
+    def is_left_out(above: str, path: str) -> bool:
+        full = os.path.normpath(os.path.join(folder, above, path))
+        if is_venv(full):
+            temp.environments.append(joined(above, path))
+            return True
+        return full in (user.scratch, user.root) or bool(re.fullmatch(_NOT_FOR_A_STEP, joined(above, path)))
+
+    if not folder:
+        return temp
+    top = list_installed(folder, is_left_out=lambda path: "/" in path or is_left_out("", path))
+    for name, entry in top.entries.items():
+        is_small = entry.size <= _MOST_BYTES
+        temp.tree.entries[name] = entry if is_small else link_entry(entry.original, entry.original)
+    for name, entry in sorted(top.folders.items()):
+        full = os.path.join(folder, name)
+        with suppress(TooLarge):
+            if not os.path.exists(os.path.join(full, "CACHEDIR.TAG")) and not is_conda(full):
+                below = list_installed(
+                    full, is_left_out=partial(is_left_out, name), allowance=Allowance(_MOST_BYTES, KIB)
+                )
+                temp.tree.insert(name, below, entry)
+                continue
+        temp.tree.entries[name] = link_entry(full, full)
+    return temp

@@ -4,8 +4,7 @@ import os
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from verdict_gate.core.folders import ancestors
-from verdict_gate.workspace.paths import is_real_folder, is_within, joined, relative_path, status_of
+from verdict_gate.workspace.paths import ancestors, is_real_folder, is_within, joined, relative_path, status_of
 
 VENV_MARK, CONDA_MARK = "pyvenv.cfg", "conda-meta/history"
 

@@ -1,17 +1,76 @@
-"""The variables whose values are paths. What led to the user's tree must lead to the copy."""
+"""The variables and scripts that hold paths. What led to the user's tree must lead to the copy."""
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cache
 
-from verdict_gate.core.folders import ancestors
-from verdict_gate.workspace.build_variables import BUILD_FILES, BUILD_FOLDERS
-from verdict_gate.workspace.moves import Moves
-from verdict_gate.workspace.paths import is_link, is_within, lies_in
+from verdict_gate.workspace.paths import ancestors, is_link, is_within, lies_in
 from verdict_gate.workspace.user_tree import UserTree, Walked
+
+BUILD_FOLDERS = (
+    "BLACK_CACHE_DIR",
+    "CARGO_BUILD_BUILD_DIR",
+    "CARGO_BUILD_TARGET_DIR",
+    "CARGO_LLVM_COV_TARGET_DIR",
+    "CARGO_TARGET_DIR",
+    "DUNE_BUILD_DIR",
+    "GOLANGCI_LINT_CACHE",
+    "HYPOTHESIS_STORAGE_DIRECTORY",
+    "MIX_BUILD_PATH",
+    "MIX_BUILD_ROOT",
+    "MYPY_CACHE_DIR",
+    "NUMBA_CACHE_DIR",
+    "NX_CACHE_DIRECTORY",
+    "PYLINTHOME",
+    "PYTHONPYCACHEPREFIX",
+    "RUBOCOP_CACHE_ROOT",
+    "RUFF_CACHE_DIR",
+    "TOX_WORK_DIR",
+    "TURBO_CACHE_DIR",
+    "ZIG_LOCAL_CACHE_DIR",
+)
+BUILD_FILES = ("BABEL_CACHE_PATH", "COVERAGE_FILE")
+
+_ABSOLUTE_PATH = r"(?<![\w.~$})/-])/(?!/)[^\s\"':;,)]+"
+# On Windows, pip's programs are a launcher, then a line that names the Python, and then an archive.
+_LAUNCHERS_LINE = rb"#![^\n\0]+(?=[\r\n]+PK\x03\x04)"
 
 # A shell sets these to where it is or was, and to the last program. Nothing there is meant for the checker.
 _SET_BY_THE_SHELL = ("PWD", "OLDPWD", "_")
+
+
+class Moves:
+    def __init__(self, places: Mapping[str, str]) -> None:
+        """`places` holds the new place of each folder, by its real path. The innermost folder decides."""
+        self._places = sorted(places.items(), key=lambda pair: -len(pair[0]))
+        self._real_path = cache(os.path.realpath)
+        # A Windows path is also written with forward slashes, and with doubled backslashes.
+        self._spellings = {
+            old.replace(os.sep, separator): new.replace(os.sep, separator)
+            for old, new in self._places
+            for separator in (os.sep, "/", os.sep.replace("\\", "\\\\"))
+        }
+        self._in_text = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, self._spellings))})(?![\w.-])")
+
+    def of_path(self, path: str) -> str:
+        """Move an absolute path, even if it reaches the folder through a link. Its own last link is not followed."""
+        head, tail, candidates = os.path.normpath(path), "", list[str]()
+        while os.path.basename(head):
+            candidates.append(self._real_path(head) + tail)
+            head, tail = os.path.dirname(head), os.sep + os.path.basename(head) + tail
+        for spelling in (*candidates[1:], *candidates[:1]):
+            for old, new in self._places:
+                if is_within(spelling, old):
+                    return new + spelling[len(old) :]
+        return path
+
+    def of_content(self, content: bytes) -> bytes:
+        """Move the paths in a script or a settings file. A compiled program would not survive that."""
+        if b"\0" in content:
+            return re.sub(_LAUNCHERS_LINE, lambda line: self.of_content(line[0]), content)
+        text = self._in_text.sub(lambda found: self._spellings[found[0]], os.fsdecode(content))
+        return os.fsencode(re.sub(_ABSOLUTE_PATH, lambda found: self.of_path(found[0]), text))
 
 
 def redirected(

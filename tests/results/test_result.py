@@ -1,0 +1,34 @@
+"""Combining the runs of a repeated control."""
+
+import itertools
+
+import pytest
+
+from verdict_gate.core.outcome import Outcome, Part
+from verdict_gate.core.spec import Expect
+from verdict_gate.results.record import Result, combine
+
+
+def after_runs(*outcomes):
+    results = [
+        Result("c", Expect.DETECTED, outcome, "Why.", (Part(f"run {number}", outcome, "Why."),))
+        for number, outcome in enumerate(outcomes, 1)
+    ]
+    return combine(combine(results[0], results[1]), results[2])
+
+
+@pytest.mark.parametrize(
+    "outcomes", list(itertools.product((Outcome.OK, Outcome.MISSED, Outcome.BROKEN), repeat=3)), ids="-".join
+)
+def test_repeats_must_agree(outcomes):
+    expected = "broken" if "broken" in outcomes else "flaky" if len(set(outcomes)) > 1 else outcomes[0]
+    assert after_runs(*outcomes).outcome == expected
+
+
+def test_each_run_is_kept_as_a_part():
+    parts = after_runs(Outcome.OK, Outcome.MISSED, Outcome.OK).parts
+    assert [(part.label, part.outcome) for part in parts] == [("run 1", "ok"), ("run 2", "missed"), ("run 3", "ok")]
+
+
+def test_a_flaky_reason_names_the_runs_that_disagree():
+    assert "run 1 was ok, and run 3 was missed" in after_runs(Outcome.OK, Outcome.OK, Outcome.MISSED).reason

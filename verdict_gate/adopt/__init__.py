@@ -1,1 +1,0 @@
-"""Adopting the gate: finding the workflows' checks, and saying which of them a manifest proves."""

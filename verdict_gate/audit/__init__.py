@@ -1,0 +1,1 @@
+"""The audit: finding the workflows' checks, saying which a manifest proves, and warning of what disarms them."""

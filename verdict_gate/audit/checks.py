@@ -1,0 +1,153 @@
+"""Which steps of the workflows are checks. The tools decide that, and where none is known, the names do."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
+from verdict_gate.follow.commands import FoundCommand
+from verdict_gate.follow.tool_calls import Followed, ToolCall
+from verdict_gate.tools.catalog import catalog, fits
+from verdict_gate.workflow.contents import action_name, follow_step
+from verdict_gate.workflow.matrix import legs_of
+from verdict_gate.workflow.model import Job, Located, Step, Workflow
+from verdict_gate.workflow.repository import Repository
+
+_COMPARISONS = ("test", "[", "[[", "diff", "cmp")
+# These run nothing but checks, unless the task's name says otherwise.
+_RUNNERS_OF_CHECKS = ("pre-commit", "pre_commit", "prek")
+
+
+class SurveyedStep(NamedTuple):
+    located: Located
+    contents: Followed
+    uses: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
+    is_check: bool
+    is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
+
+    @property
+    def tools(self) -> list[str]:
+        return list(dict.fromkeys(use.tool.name for use in self.uses))
+
+
+def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
+    legs = legs_of(job.matrix) or []
+    contents = [follow_step(Located(workflow, job, step), legs, repository) for step in job.steps]
+    commits = any(action_name(step) in catalog().committing_actions for step in job.steps) or any(
+        found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
+    )
+    comparing = [index for index, one in enumerate(contents) if any(map(_compares_the_tree, one.commands))]
+    seen = []
+    for index, (step, own) in enumerate(zip(job.steps, contents, strict=True)):
+        is_compared = index <= max(comparing, default=-1)
+        uses = tuple(use for use in own.uses if _is_meant_to_check(use, step, own, commits, is_compared))
+        is_check = bool(uses) or _looks_like_a_check(job, step, own)
+        is_check = is_check and not _is_a_benchmark(job, step)
+        seen.append(SurveyedStep(Located(workflow, job, step), own, uses, is_check, is_compared))
+    return seen
+
+
+def called_workflow(job: Job, repository: Repository) -> Workflow | None:
+    """Return the reusable workflow that the job calls, if it is in this repository and can be read."""
+    file = job.uses.removeprefix(f"./{WORKFLOWS_FOLDER}/")
+    called = repository.workflow(file) if file in repository.workflow_files else None
+    return called if isinstance(called, Workflow) else None
+
+
+def is_named_as_a_check(job: Job) -> bool:
+    """Guess from the names whether a reusable workflow of another repository holds checks."""
+    file = job.uses.partition("@")[0].rpartition("/")[2]
+    return bool(catalog().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
+
+
+def _is_meant_to_check(use: ToolCall, step: Step, contents: Followed, commits: bool, is_compared: bool) -> bool:
+    if use.is_fixing and (commits or (use.tool.is_formatter and is_compared)):
+        return False
+    if _compares_the_tree(use.found) and use.found.call.is_condition:  # It may only decide whether to commit.
+        return _exits_with_an_error(contents.commands)
+    if use.tool.also_builds and not {"--noEmit", "--strict"} & set(use.found.call.words):
+        names = " ".join(
+            [step.name, *(name for found in contents.commands if not found.depth for name in found.names[1:])]
+        )
+        return not _is_named_otherwise(names)
+    return True
+
+
+def _looks_like_a_check(job: Job, step: Step, contents: Followed) -> bool:
+    """Judge a step in which no tool is known, by its names and its shape."""
+    known = catalog()
+    has_the_title = bool(known.check_titles.match(step.name))
+    if step.uses:
+        return has_the_title if step.uses.startswith("./") else bool(known.check_actions.match(action_name(step)))
+    # Such a step finds something out for later steps, or looks at other jobs.
+    if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):
+        return False
+    unknown = contents.without_tools
+    programs = [found for found in unknown if not _is_everyday(found)]
+    if not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
+        return True
+    if known.event_names.search(step.name):
+        return False
+    if (has_the_title and programs) or any(_has_a_checking_argument(found) for found in programs if not found.depth):
+        return True
+    is_conditional = any(found.call.is_condition for found in contents.commands)
+    is_meant_to_fail = has_the_title or (is_conditional and bool(known.check_names.search(job.id)))
+    return not _is_named_otherwise(step.name) and _asserts(step, contents, is_meant_to_fail)
+
+
+def _is_everyday(found: FoundCommand) -> bool:
+    program, *arguments = found.call.words
+    return not found.names and program in catalog().everyday_programs and "run" not in arguments[:2]
+
+
+def _has_a_checking_argument(found: FoundCommand) -> bool:
+    """Whether a program's subcommand, or one of its flags, says that it checks."""
+    arguments = found.call.words[1:]
+    flags = [word for word in arguments if word.startswith("-")]
+    return not found.names[1:] and fits(catalog().check_arguments, [*arguments[:1], *flags])
+
+
+def _is_a_likely_task(found: FoundCommand) -> bool:
+    program, *arguments = found.call.words
+    names = " ".join(found.names[1:] or found.names)
+    if not names or _is_named_otherwise(names) or arguments[:1] == ["--version"]:
+        return False
+    return not found.is_followed or bool(catalog().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
+
+
+def _asserts(step: Step, contents: Followed, is_meant_to_fail: bool) -> bool:
+    """Whether the script itself compares something, and fails if that is wrong."""
+    own = [found for found in contents.commands if not found.depth]
+    compares = any(
+        one.call.words[0] in _COMPARISONS and not one.call.is_condition and not one.call.hidden_by for one in own
+    )
+    return (
+        compares
+        or bool(re.search(r"(?m)^\s*! |\bassert ", step.run))
+        or (is_meant_to_fail and _exits_with_an_error(own))
+    )
+
+
+def _is_named_otherwise(names: str) -> bool:
+    """Whether a name speaks of building or the like. In `test-build`, the first word decides."""
+    other, check = catalog().other_names.search(names), catalog().check_names.search(names)
+    if other and check:
+        return other.start() < check.start() or bool(re.search("report|start|stop|setup", names))
+    return bool(other)
+
+
+def _is_a_benchmark(job: Job, step: Step) -> bool:
+    known = catalog()
+    return any(
+        known.benchmark_names.search(name) and not re.search(r"(?i)check|lint|\btests\b", name)
+        for name in (job.id, step.name)
+    )
+
+
+def _exits_with_an_error(commands: Iterable[FoundCommand]) -> bool:
+    return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in commands)
+
+
+def _compares_the_tree(found: FoundCommand) -> bool:
+    words = found.call.words
+    return words[0] == "git" and bool({"diff", "diff-index", "diff-files", "status"} & set(words))

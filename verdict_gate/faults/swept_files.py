@@ -1,0 +1,169 @@
+"""A sweep's files, and the text that each of them gets. Nothing is written here, so a dry run can use it too."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from verdict_gate.core import limits
+from verdict_gate.core.globs import any_path_glob
+from verdict_gate.core.matcher import FIRST_NUMBER, NUMBER
+from verdict_gate.core.spec import Form, Spacing, Sweep
+from verdict_gate.core.text import first_few, plural, quote, sentences
+from verdict_gate.faults import text_edits
+from verdict_gate.workspace.changes import Changes
+from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.paths import relative_path
+from verdict_gate.workspace.snapshot import Snapshot
+
+# A glob can't spell these, so `?` stands in for each.
+_NOT_IN_A_GLOB = r"[*\\\x00-\x1f\ud800-\udfff]|\{(?=[^{}]*,)|^\s|(?<=^[A-Za-z]):"
+
+
+class Target(NamedTuple):
+    """A file that takes the fault."""
+
+    number: int
+    form: Form
+
+
+def as_text(content: bytes) -> str | None:
+    """Read a file with LF line ends. The result is None if it is binary or not UTF-8, as a fault would damage it."""
+    try:
+        return None if b"\0" in content else content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return None
+
+
+def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
+    fault, text = target.form.append.replace(NUMBER, str(target.number)), as_text(content) or ""
+    if not text.strip():  # No formatter wants blank lines at the top. A byte order mark stays.
+        return content.rstrip() + text_edits.with_line_ends_of(fault.encode(), content)
+    fitting = (one for one in spacings if re.match(one.before, fault) and one.filter.picks(path, text))
+    wanted = next((one.blank_lines for one in fitting), 0)
+    line_ends = "\n" * (wanted + 1 - text.count("\n", len(text.rstrip())))
+    return text_edits.append(content, (line_ends + fault if wanted else fault).encode())
+
+
+class SweptFiles(NamedTuple):
+    """Their paths are relative to the working directory."""
+
+    sweep: Sweep
+    targets: Mapping[str, Target]
+    excepted: Mapping[str, list[str]]  # The files that each entry of `except` leaves out.
+    links: Mapping[str, str]  # Where each link leads, since a tool may name a file by a link to it.
+    not_text: list[str]
+    without_form: list[str]  # No form of the stock fault fits these.
+    unmatched_globs: list[str]  # The entries of `files` that match nothing.
+
+
+def matching(glob: str, paths: Collection[str]) -> list[str]:
+    """List the paths that match an entry of `files` or `except`. A plain path may also name a whole folder."""
+    if re.search(r"[*?{]", glob):
+        return list(filter(any_path_glob((glob,)).fullmatch, paths))
+    return [glob] if glob in paths else [path for path in paths if path.startswith(f"{glob}/")]
+
+
+def as_glob(path: str) -> str:
+    return re.sub(_NOT_IN_A_GLOB, "?", path)
+
+
+def resolve_sweep(sweep: Sweep, snapshot: Snapshot) -> SweptFiles:
+    """Choose the files, and give each its number. Raise NotPlanted if none of them can take the fault."""
+    chosen, unmatched_globs = _choose(sweep, snapshot)
+    if not chosen:
+        raise NotPlanted(
+            f"No file matches {first_few(map(quote, sweep.files))}, leaving aside links and ignored files. "
+            "Give `files` globs from the working directory. `*` stops at `/`, and `**/` stands for any folders."
+        )
+    excepted = {glob: matching(glob, chosen) for glob in sweep.excepted}
+    chosen.difference_update(*excepted.values())
+    if not chosen:
+        raise NotPlanted("`except` leaves out every file of the sweep. Narrow it, or remove the control.")
+    if len(chosen) > limits.SWEPT_FILES:
+        raise NotPlanted(f"The sweep has more than {limits.SWEPT_FILES:,} files. Split it with `files`.")
+    targets: dict[str, Target] = {}
+    files, prefix = SweptFiles(sweep, targets, excepted, _links(snapshot), [], [], unmatched_globs), _prefix(snapshot)
+    for path in sorted(chosen):
+        if (text := as_text(_read(snapshot, prefix + path))) is None:
+            files.not_text.append(path)
+        elif form := sweep.form_for(path, text):
+            targets[path] = Target(FIRST_NUMBER + len(targets), form)
+        else:
+            files.without_form.append(path)
+    if not targets:
+        raise NotPlanted(sentences("No file of the sweep can take the fault.", *sweep_warnings(files)))
+    return files
+
+
+def sweep_changes(sweep: Sweep, targets: Mapping[str, Target], snapshot: Snapshot) -> Changes:
+    prefix = _prefix(snapshot)
+
+    def planted(in_repository: str) -> bytes:
+        path = in_repository.removeprefix(prefix)
+        return with_fault(path, _read(snapshot, in_repository), targets[path], sweep.spacings)
+
+    paths = [prefix + path for path in targets]
+    return Changes(_OnDemand(paths, snapshot.tree.read), _OnDemand(paths, planted))
+
+
+def _choose(sweep: Sweep, snapshot: Snapshot) -> tuple[set[str], list[str]]:
+    """Return the files that `files` names, and the user's globs that name none."""
+    prefix, entries = _prefix(snapshot), snapshot.tree.entries
+    candidates = {
+        path.removeprefix(prefix)
+        for path in snapshot.contents.files
+        if path.startswith(prefix) and path in entries and not entries[path].link_target
+    }
+    by_glob = {glob: matching(glob, candidates) for glob in sweep.files}
+    chosen = {path for paths in by_glob.values() for path in paths}
+    if also := sweep.also:
+        named = (path for path in candidates if also.may_pick(path) and entries[prefix + path].size <= limits.MIB)
+        chosen.update(path for path in named if also.picks(path, as_text(_read(snapshot, prefix + path)) or ""))
+    unmatched = [glob for glob, paths in by_glob.items() if not paths and not sweep.has_default_files]
+    return chosen, unmatched
+
+
+def _links(snapshot: Snapshot) -> dict[str, str]:
+    user, entries = snapshot.contents.user, snapshot.tree.entries
+    links = (user.full(path) for path in snapshot.contents.files if path in entries and entries[path].link_target)
+    return {relative_path(link, user.workdir): relative_path(os.path.realpath(link), user.workdir) for link in links}
+
+
+def _prefix(snapshot: Snapshot) -> str:
+    """Return what stands before a path from the working directory, to make it one from the repository's root."""
+    return f"{snapshot.contents.user.to_repo_path('.')}/".removeprefix("./")
+
+
+def _read(snapshot: Snapshot, path: str) -> bytes:
+    return snapshot.tree.read(path) or b""
+
+
+class _OnDemand(Mapping[str, bytes | None]):
+    """The contents of some files, which are made one at a time, since a whole tree may not fit in memory."""
+
+    def __init__(self, paths: Collection[str], content_of: Callable[[str], bytes | None]) -> None:
+        self._paths = paths
+        self._content_of = content_of
+
+    def __getitem__(self, path: str) -> bytes | None:
+        return self._content_of(path)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
+def sweep_warnings(files: SweptFiles) -> Iterator[str]:
+    if idle := [glob for glob, paths in files.excepted.items() if not paths]:
+        yield f"In `except`, {first_few(map(quote, idle))} matches none of the sweep's files. Correct or remove it."
+    if files.unmatched_globs:
+        yield f"In `files`, {first_few(map(quote, files.unmatched_globs))} matches no file. Correct or remove it."
+    for paths, why in ((files.not_text, "binary or not UTF-8"), (files.without_form, "no form of it fits")):
+        if paths:
+            yield (
+                f"{plural(len(paths), 'file')} can't take the fault ({why}), and so nothing is proven for "
+                f"{first_few(map(quote, paths), 3)}. To accept that, use `except`."
+            )

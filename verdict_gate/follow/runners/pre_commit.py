@@ -1,0 +1,47 @@
+"""The commands of the hooks that pre-commit would run."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from verdict_gate.core.yaml import WorkflowError, read_yaml
+from verdict_gate.follow.files import Files
+from verdict_gate.follow.runners.task import Task, as_list, parse_arguments, table_at
+from verdict_gate.tools.catalog import catalog
+
+_VALUE_FLAGS = (
+    "-c",
+    "--config",
+    "--hook-stage",
+    "--color",
+    "--from-ref",
+    "--to-ref",
+    "--source",
+    "--origin",
+    "--files",
+)
+
+
+def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
+    arguments = parse_arguments(words, _VALUE_FLAGS)
+    if arguments.names[:1] not in ([], ["run"]):
+        return []
+    configuration: dict[str, Any] = {}
+    with suppress(WorkflowError):
+        path = arguments.values("-c", "--config")[:1] or [".pre-commit-config.yaml"]
+        configuration = table_at(read_yaml(files.text(folder, *path) or files.text(*path)))
+    repos = map(table_at, as_list(configuration.get("repos")))
+    hooks = [table_at(hook) for repo in repos for hook in as_list(repo.get("hooks"))]
+    wanted = [] if arguments.has("--files") else arguments.names[1:2]
+    stages = {stage.removeprefix("pre-") for stage in arguments.values("--hook-stage")} or {"commit"}
+    found = []
+    for hook in hooks:
+        own_stages = as_list(hook.get("stages") or configuration.get("default_stages"))
+        is_in_stage = not own_stages or stages & {str(stage).removeprefix("pre-") for stage in own_stages}
+        if is_in_stage and (not wanted or wanted[0] in (hook.get("id"), hook.get("alias"))):
+            name = str(hook.get("id"))
+            entry = hook.get("entry") or catalog().hooks.get(name, name)
+            script = f"{entry} {shlex.join(map(str, as_list(hook.get('args'))))}"
+            found.append(Task(script, ".", fails_on_a_change=True))
+    return found if hooks else None

@@ -1,0 +1,148 @@
+"""Choosing the controls of one gate run, and saying what they leave unproven."""
+
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.outcome import RULE, Part
+from verdict_gate.core.problem import Place, Problem, UsageError
+from verdict_gate.core.secrets import Redactor
+from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
+from verdict_gate.core.text import quote, sentences, suggestion
+from verdict_gate.gate.step import job_secrets, read_steps
+from verdict_gate.manifest.build import probe_controls
+from verdict_gate.process.context import Context
+from verdict_gate.results.record import UNSHARDED, GateRun, Provenance, Shard
+from verdict_gate.workspace.git import find_git
+from verdict_gate.workspace.paths import from_repo_root, problems_from_repo_root
+
+_THE_RULE = f"Errors that exit 0 (rule {RULE})"
+
+
+class Selection(NamedTuple):
+    controls: Sequence[Control]  # Only those of this shard.
+    run: GateRun  # All that is known of the run before it has results.
+    redactor: Redactor
+    manifest: Manifest | None  # A command line that is probed directly has none.
+    decided_early: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
+
+    @property
+    def planted(self) -> list[Control]:
+        """The controls that will run in a copy."""
+        return [
+            control
+            for control in self.controls
+            if control.runs_in_a_copy and not control.skip and control.id not in self.decided_early
+        ]
+
+
+def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED) -> Selection:
+    """Select the manifest's controls that match one of the globs in `only`, or all of them, for one shard."""
+    controls = _matching(manifest.controls, only) if only else manifest.controls
+    # With `only`, the controls that prove a checker's other side may simply have been left out.
+    one_sided = () if only else tuple(map(Problem, _one_sided_checkers(controls)))
+    run = GateRun(
+        provenance=_provenance(manifest.text, controls, shard, context),
+        warnings=(*problems_from_repo_root(manifest.warnings, context), *one_sided),
+        not_checked=tuple(_not_checked(controls)),
+    )
+    variables = [
+        *context.env.items(),
+        *{variable for control in manifest.controls for variable in control.checker.command.env},
+    ]
+    decided_early: Mapping[str, Part] = {}
+    if any(control.checker.step or control.sweep for control in controls):
+        controls, decided_early, more_variables = read_steps(controls, manifest, context)
+        variables += more_variables
+    redactor = Redactor(variables)
+    if context.running.job or any(control.checker.step for control in controls):
+        redactor.add(job_secrets(controls, context))
+    return Selection(controls[shard.share], run, redactor, manifest, decided_early)
+
+
+def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:
+    """Select the probes of one command line. Without `consent` they are all skipped, and the run is red."""
+    # The probes are named after the script that an interpreter is given, if there is one.
+    script = next((word for word in words[1:] if os.path.isfile(os.path.join(context.workdir, word))), words[0])
+    skips = {} if consent else dict.fromkeys(map(str, ProbeKind), "probing was not asked for")
+    controls = probe_controls({"id": os.path.basename(script), "run": words, "skip": skips}, waived=waived)
+    run = GateRun(
+        provenance=_provenance("", controls, UNSHARDED, context),
+        problems=()
+        if consent
+        else (Problem(f"Rule {RULE} was not checked. Pass `--probe errors` to run the probes."),),
+        not_checked=(f"{_THE_RULE}. The rule was waived with `--disable`.",)
+        if waived
+        else tuple(_not_checked(controls)),
+        waived=waived,
+    )
+    return Selection(controls, run, Redactor(context.env.items()), manifest=None)
+
+
+def matching_ids(ids: Sequence[str], globs: Sequence[str], probes: Container[str] = ()) -> set[str]:
+    """Keep the ids that match a glob. A glob that matches none is an error, as it would drop controls unseen."""
+
+    def is_match(glob: str, name: str) -> bool:
+        return glob_matches(glob, name) or (name in probes and glob_matches(f"{glob}/*", name))
+
+    def no_match(glob: str) -> Problem:
+        advice = suggestion(glob, ids) or "Correct or remove it."
+        return Problem(sentences(f"`--only` {quote(glob)} matches no control.", advice))
+
+    if unmatched := [glob for glob in globs if not any(is_match(glob, name) for name in ids)]:
+        raise UsageError(*map(no_match, unmatched))
+    return {name for name in ids if any(is_match(glob, name) for glob in globs)}
+
+
+def _matching(controls: Sequence[Control], globs: Sequence[str]) -> list[Control]:
+    probes = {control.id for control in controls if control.probe}
+    ids = matching_ids([control.id for control in controls], globs, probes)
+    return [control for control in controls if control.id in ids]
+
+
+def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
+    """Warn of each checker that is not shown both to pass and to detect. Controls that name none count as one."""
+    active_by_checker: dict[str, list[Control]] = defaultdict(list)
+    for control in controls:
+        if control.skip and control.checker.step:
+            continue  # "Not checked" names that step.
+        if control.checker_name or control.expect is not Expect.REFUSED:
+            active_by_checker[control.checker_name] += [] if control.skip else [control]
+    for name, active in active_by_checker.items():
+        subject = f"The checker {quote(name)}" if name else "The checker given by `run`"
+        if all(control.expect is Expect.PASS for control in active):
+            yield (
+                f"{subject} has no negative control, so nothing shows that it detects a fault. "
+                'Add a control with `expect = "detected"`.'
+            )
+        is_seen_to_pass = any(control.expect is Expect.PASS or control.is_planted for control in active)
+        if not is_seen_to_pass and any(control.expect is Expect.DETECTED for control in active):
+            yield (
+                f"{subject} has no positive control or baseline, so nothing shows that it passes clean input. "
+                'Add a control with `expect = "pass"`.'
+            )
+
+
+def _not_checked(controls: Sequence[Control]) -> Iterator[str]:
+    if not all(control.probe or control.checker.step for control in controls):
+        yield (
+            "The workflow, for each control with no `step`. The gate ran that control's own command, so it can't tell "
+            "whether your CI still runs it, or lets it fail with `continue-on-error`."
+        )
+    if any(control.checker.step for control in controls):
+        yield "Branch protection, events and filters, the other matrix legs, and the conditions that `allow` accepts."
+    if not any(control.probe and not control.skip for control in controls):
+        yield f"{_THE_RULE}. This matters only if the project has a command line, which a `[[probe]]` would check."
+
+
+def _provenance(manifest_text: str, controls: Sequence[Control], shard: Shard, context: Context) -> Provenance:
+    commit, attempt = context.env.get("GITHUB_SHA", ""), context.env.get("GITHUB_RUN_ATTEMPT", "")
+    if not commit and shard.of > 1 and (git := find_git(context)):
+        commit = git.head()
+    planned = tuple((control.id, control.expect) for control in controls)
+    checksum = f"crc32:{zlib.crc32(manifest_text.encode()):08x}"  # It guards against a mix-up, not against forgery.
+    directory = from_repo_root(Place("."), context).file
+    return Provenance(shard, planned, checksum, commit, int(attempt) if attempt.isdecimal() else 1, directory)

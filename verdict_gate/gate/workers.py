@@ -1,0 +1,92 @@
+"""Running controls on several workers, the work that those share, and stopping them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from threading import Event, Lock, Thread
+from time import monotonic
+from typing import Generic, Protocol, TypeVar
+
+from verdict_gate.core.spec import Control
+from verdict_gate.process.context import Cancelled
+from verdict_gate.results.record import Result
+
+# After a cancellation, GitHub's runner kills the gate within seconds. The results must be written by then.
+_STOP_WAIT_SECONDS = 3.0
+_TICK_SECONDS = 0.25
+
+T = TypeVar("T")
+
+
+class Progress(Protocol):
+    """Is told how the run is going, by one worker at a time."""
+
+    def finished(self, result: Result) -> None: ...
+    def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None: ...
+
+
+def run_all(
+    controls: Sequence[Control], run: Callable[[Control], Result], workers: int, progress: Progress | None, stop: Event
+) -> tuple[dict[str, Result], Exception | None]:
+    """Return the finished results by id, and the first exception if there was one. An exception stops every worker."""
+    results: dict[str, Result] = {}
+    running: list[str] = []
+    errors: list[Exception] = []
+    threads: list[Thread] = []
+    queue, lock, began = iter(controls), Lock(), monotonic()
+
+    def work() -> None:
+        while not stop.is_set():
+            with lock:
+                control = next(queue, None)
+                if control is None:
+                    return
+                running.append(control.id)
+            result = run(control)
+            with lock:
+                results[control.id] = result._replace(log="")
+                running.remove(control.id)
+                if progress:
+                    progress.finished(result)
+
+    def start_workers() -> None:
+        for _ in range(min(workers, len(controls))):
+            thread = Thread(target=stop_on_error, args=(work,), daemon=True)
+            thread.start()
+            threads.append(thread)
+
+    def show_progress() -> None:
+        with lock:
+            if progress:
+                progress.waiting(len(results), len(controls), list(running), monotonic() - began)
+
+    def stop_on_error(task: Callable[[], None]) -> None:
+        try:
+            task()
+        except Cancelled:
+            pass
+        except Exception as error:
+            errors.append(error)
+            stop.set()
+
+    stop_on_error(start_workers)
+    for thread in threads:
+        while not stop.is_set() and thread.is_alive():
+            thread.join(_TICK_SECONDS)
+            stop_on_error(show_progress)
+    deadline = monotonic() + _STOP_WAIT_SECONDS
+    for thread in threads:
+        thread.join(max(0, deadline - monotonic()))
+    return results, errors[0] if errors else None
+
+
+class SharedWork(Generic[T]):
+    """The first worker that asks for a key does the work, and the others wait for its answer."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, Lock] = {}
+        self._answers: dict[Hashable, T] = {}
+
+    def get(self, key: Hashable, work: Callable[[], T]) -> T:
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._answers:
+                self._answers[key] = work()
+            return self._answers[key]

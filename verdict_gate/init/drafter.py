@@ -1,0 +1,242 @@
+"""From the workflows' check steps, or from given commands, to a draft for each tool that has no control."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, count
+
+from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.survey import tools_left
+from verdict_gate.core.problem import UsageError
+from verdict_gate.core.spec import Control, Expect, StepName
+from verdict_gate.core.text import quote
+from verdict_gate.faults.swept_files import as_glob
+from verdict_gate.follow.outside import Machine, reaches_outside
+from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_script
+from verdict_gate.init.draft import Choice, Draft
+from verdict_gate.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
+from verdict_gate.init.manifest import OldManifest, load_drafts
+from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.manifest.stock import stock_of
+from verdict_gate.process.context import Context
+from verdict_gate.tools.catalog import catalog
+from verdict_gate.workflow.bypass import (
+    Bypassed,
+    Unreadable,
+    conditions_that_may_bypass,
+    find_step,
+    is_always_soft,
+    is_never_true,
+    locate,
+)
+from verdict_gate.workflow.contents import action_name, follow_step
+from verdict_gate.workflow.expressions import Contexts, bare
+from verdict_gate.workflow.matrix import Leg, legs_of, may_be
+from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.needs import what_it_lacks
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.run_fields import local_fields
+from verdict_gate.workflow.script import Unprovable, step_script
+from verdict_gate.workspace.paths import relative_path
+
+_MOST_WORDS = 3
+_OR_GIVE_THE_COMMAND = "Or prove the command by itself, with `init --run`."
+_WRITE_A_PLANT = "Add a `plant` that it must catch, correct `finding` to what it then reports, and remove `skip`."
+
+
+class Drafter:
+    """It reads files, and runs nothing of the project's."""
+
+    def __init__(self, old: OldManifest, repository: Repository, context: Context, *, may_run_unread: bool) -> None:
+        """With `may_run_unread`, a task runner that can't be followed does not hold a step back."""
+        self._old = old
+        self._repository = repository
+        self._folder = relative_path(context.workdir, repository.root)
+        self._env = {**local_fields(context), **context.env}
+        self._may_run_unread = may_run_unread
+        self._workdir = context.workdir
+        self._ids = {control.id for control in old.controls}
+        self._negative = [control for control in old.controls if control.expect is Expect.DETECTED]
+
+    def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
+        for command in dict.fromkeys(commands):
+            contents = follow_script(command, self._folder, self._repository)
+            tools = list(dict.fromkeys(use.tool.name for use in contents.uses))
+            controls = [control for control in self._negative if control.checker.command.run == command]
+            for tool in _lacking_a_control(tools, controls):
+                draft = self._draft(tool or _as_name(command), tool, contents.uses)._replace(run=command)
+                yield draft._replace(skip=self._reaches_outside(contents, {}) or self._why_no_sweep(draft))
+
+    def for_steps(self, steps: Sequence[SurveyedStep]) -> Iterator[Draft]:
+        by_job, controls = defaultdict[tuple[str, str], list[SurveyedStep]](list), self._controls_by_step()
+        for seen in steps:
+            by_job[seen.located.workflow.file, seen.located.job.id].append(seen)
+        with_checks = [
+            key for key, own in by_job.items() if any(seen.is_check and seen.located.step.run for seen in own)
+        ]
+        for file, job in with_checks:
+            is_ambiguous = sum(job == other for _, other in with_checks) > 1
+            prefix = _as_name(f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
+            for position, seen in enumerate(own := by_job[file, job]):
+                if seen.is_check and (name := _name_of(seen.located)):
+                    tools = _lacking_a_control(seen.tools, controls[file, job, position])
+                    yield from self._for_step(seen, name, tools, prefix, own[:position])
+
+    def _controls_by_step(self) -> dict[tuple[str, str, int], list[Control]]:
+        controls = defaultdict(list)
+        for control in self._negative:
+            if name := control.checker.step:
+                with suppress(Bypassed, Unprovable, Unreadable):  # The audit reports such a control.
+                    controls[name.workflow, name.job, locate(name, self._repository).position].append(control)
+        return controls
+
+    def _for_step(
+        self, seen: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
+    ) -> Iterator[Draft]:
+        located = seen.located
+        legs = legs_of(located.job.matrix) or [{}]
+        ranked = [(leg, follow_step(located, [leg], self._repository)) for leg in legs] if tools else []
+        ranked.sort(key=lambda pair: preference(located, pair[0], pair[1], self._env.get("PATH")))
+        for tool in tools:
+            with_the_tool = (pair for pair in ranked if any(use.tool.name == tool for use in pair[1].uses))
+            leg, contents = next(with_the_tool, ranked[0])
+            pinned = values_to_pin(located, leg, legs)
+            name = name._replace(matrix=tuple(pinned.items()), allow=_conditions_to_allow(located, leg))
+            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, contents.uses)._replace(step=name)
+            try:
+                find_step(name, self._repository)
+                step_script(located, Contexts(pinned, located.job.matrix is None, {}, {}), {})
+            except Bypassed as bypassed:
+                yield draft._replace(why_red=f"{quote(str(bypassed.place))}: {bypassed.reason}")
+            except Unreadable as unreadable:
+                yield draft._replace(skip=f"{unreadable.problem.message} Then remove `skip`.")
+            except Unprovable as refused:
+                yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
+            else:
+                like_it = follow_step(
+                    located, [one for one in legs if may_be(one, pinned)], self._repository, self._env
+                )
+                contexts = Contexts(leg, True, {}, self._env)
+                lack = what_it_lacks(located, contexts, contents, self._repository, is_own_job=False)
+                obstacles = (
+                    lack and f"The step {lack} Remove `skip` to let the gate's step in that job try it.",
+                    self._reaches_outside(like_it, {**located.job_env, **located.step.env}),
+                    _follows_a_download(earlier),
+                    _is_for_another_system(located, leg),
+                    self._why_no_sweep(draft),
+                    "" if self._may_run_unread else _has_an_unread_runner(like_it, draft),
+                )
+                yield draft._replace(skip=next(filter(None, obstacles), ""))
+
+    def _draft(self, wanted_id: str, tool: str, uses: Sequence[ToolCall]) -> Draft:
+        own = [use for use in uses if use.tool.name == tool]
+        folders = {posixpath.relpath(f"/{use.found.task.folder}", f"/{self._folder}") for use in own}
+        checker = tool if tool in built_in_names() and not self._is_redefined(tool) else ""
+        return Draft(
+            self._new_id(wanted_id),
+            tool,
+            checker,
+            _choices(checker, folders.pop() if len(folders) == 1 else "."),
+            own[0].why_it_cannot_fail if own and all(use.is_powerless for use in own) else "",
+            bool(own) and all(use.is_in_a_branch for use in own),
+        )
+
+    def _is_redefined(self, tool: str) -> bool:
+        """Whether the user's own table of that name keeps a control from using the built-in."""
+        if tool not in self._old.checkers:
+            return False
+        draft = Draft(self._unused_id(tool), tool, tool, _choices(tool, "."), "", False, run=tool)
+        with suppress(UsageError):
+            load_drafts([draft], self._old)
+            return False
+        return True
+
+    def _new_id(self, wanted: str) -> str:
+        self._ids.add(new := self._unused_id(wanted))
+        return new
+
+    def _unused_id(self, wanted: str) -> str:
+        names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+        return next(name for name in names if name not in self._ids)
+
+    def _reaches_outside(self, contents: Followed, step_env: Mapping[str, str]) -> str:
+        """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
+        machine = Machine(self._repository.root, {**self._env, **step_env}, self._workdir, self._old.linked)
+        if not (reach := next(reaches_outside(contents.commands, machine), None)):
+            return ""
+        return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
+
+    def _why_no_sweep(self, draft: Draft) -> str:
+        """A check that seems unable to fail is tried even with no fault, since its control must be red."""
+        if not draft.tool:
+            return f"No known tool is seen here, so there is no stock fault. {_WRITE_A_PLANT}"
+        if not draft.checker and draft.tool in built_in_names():
+            table = quote(f"[checker.{draft.tool}]")
+            return f"Your table {table} hides the built-in. Rename it, delete this control, and run `init` again."
+        if draft.has_no_fault and not draft.why_it_cannot_fail:
+            return f"There is no stock fault for {draft.tool}. {_WRITE_A_PLANT}"
+        return ""
+
+
+def _lacking_a_control(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
+    """A check in which no tool is seen needs one control, for which the empty name stands."""
+    return tools_left(tools, controls) if tools else [] if controls else [""]
+
+
+def _name_of(located: Located) -> StepName | None:
+    """Name the step, unless it is an action or no name tells it from the others."""
+    workflow, job, step = located
+    names = (name for name in (step.label, step.first_lines[0]) if job.steps_named(name) == [step])
+    return next((StepName(workflow.file, job.id, name) for name in names if step.run.strip()), None)
+
+
+def _conditions_to_allow(located: Located, leg: Leg) -> tuple[str, ...]:
+    """Accept today's conditions, but none that plainly switches the check off."""
+    conditions = [condition for _, condition in conditions_that_may_bypass(located)]
+    deadly = {
+        bare(one.text)
+        for one in conditions
+        if is_never_true(one) or is_always_soft(one) or (leg and is_skipped_on(leg, one, located))
+    }
+    return tuple(text for text in dict.fromkeys(bare(one.text) for one in conditions) if text not in deadly)
+
+
+def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
+    """List the sweeps to try. A tool that runs in a folder of its own is first asked about that folder alone."""
+    if not (stock := stock_of(tool)):
+        return ()
+    is_below = folder.split("/")[0] not in (".", "..") and "$" not in folder and not stock.also
+    files = tuple(f"{as_glob(folder)}/{glob}" for glob in stock.files) if is_below else ()
+    choices = [Choice(files), *(Choice(files, fault) for fault in list(stock.faults)[1:]), Choice()]
+    return tuple(dict.fromkeys([*choices, Choice(stock.other_files)]))
+
+
+def _follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
+    for seen in earlier:
+        by_action = catalog().artifact_actions.search(action_name(seen.located.step))
+        if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in seen.contents.commands):
+            advice = "Name its files in `workspace.copy`, and remove `skip`."
+            return f"The step comes after {quote(seen.located.step.label)}, which downloads an artifact. {advice}"
+    return ""
+
+
+def _has_an_unread_runner(contents: Followed, draft: Draft) -> str:
+    if not contents.unfollowed:
+        return ""
+    return (
+        f"The gate can't tell what {quote(contents.unfollowed[0].text)} runs, which may reach outside the copy. "
+        f"If it does not, delete this control, and run {quote(f'init --only {draft.id}')}."
+    )
+
+
+def _is_for_another_system(located: Located, leg: Leg) -> str:
+    if can_run_here(located, leg):
+        return ""
+    return f"The step is for {system_of_leg(located, leg)}. Delete this control, and run `init` on such a machine."
+
+
+def _as_name(text: str) -> str:
+    """Make a part of an id, which needs no quoting in a shell and has no wildcard for `only`."""
+    return "-".join(re.findall(r"\w[\w-]{0,59}", text)[:_MOST_WORDS]) or "check"

@@ -1,0 +1,91 @@
+"""Warning where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from glob import iglob
+from itertools import pairwise
+from typing import Any
+
+from verdict_gate.core.command import Command
+from verdict_gate.core.spec import Checker, Configuration, Hazard
+from verdict_gate.core.text import quote
+from verdict_gate.workspace.files import read_regular_file
+from verdict_gate.workspace.paths import relative_path
+
+# A table of settings, with the file that holds it. A setting on the command line has no file.
+_Source = tuple[str, dict[str, Any]]
+
+
+def hazard_warnings(checker: Checker, workdir: str) -> Iterator[str]:
+    cwd = os.path.normpath(os.path.join(workdir, checker.command.cwd))
+    for hazard in checker.hazards:
+        if cause := cause_of(hazard, checker.command.args, cwd, workdir):
+            yield f"{cause} With that, {hazard.effect} {hazard.advice}"
+    yield from _glob_warnings(checker.command, cwd)
+
+
+def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
+    """Warn of a `**` that the tool expands here, since a shell takes it for a single `*` once that matches a file."""
+    for word in (word for word in command.args if "**" in word and not word.startswith("-")):
+        if next(iglob(word, root_dir=cwd), None):
+            yield (
+                f"The tool gets the glob {quote(word)} as it is. Unless your CI quotes it, the shell expands it there, "
+                "and to fewer files. Copy CI's very line into a string `run`."
+            )
+
+
+def cause_of(hazard: Hazard, args: Sequence[str], cwd: str, workdir: str) -> str:
+    """Say what brings the hazard about. The result is empty if nothing does."""
+    if any(word in args for word in hazard.unless):
+        return ""
+    if hazard.argument and hazard.argument in args:
+        return f"The command has {quote(hazard.argument)}."
+    sources = _sources(hazard.configuration, args, cwd, workdir) if hazard.configuration else ()
+    path, settings = next((source for source in sources if hazard.setting in source[1]), ("", {}))
+    if settings.get(hazard.setting) is not True:
+        return ""
+    return f"{quote(relative_path(path, workdir)) if path else 'The command'} sets {quote(f'{hazard.setting} = true')}."
+
+
+def _sources(configuration: Configuration, args: Sequence[str], cwd: str, workdir: str) -> Iterator[_Source]:
+    """Yield the tables that configure the tool, the strongest first."""
+    flag = configuration.flag
+    values = [value for word, value in pairwise(args) if word == flag]
+    values += [word.removeprefix(f"{flag}=") for word in args if word.startswith(f"{flag}=")]
+    yield from (("", _parsed(value)) for value in values)
+    named = (os.path.join(cwd, value.replace("{root}", workdir)) for value in values)
+    path, seen = next(filter(os.path.isfile, named), "") or _nearest_file(configuration, cwd), set()
+    while path and path not in seen:
+        seen.add(path)
+        settings = _settings_in(path, configuration) or {}
+        yield path, settings
+        extended = settings.get(configuration.extend_key)
+        path = os.path.normpath(os.path.join(os.path.dirname(path), extended)) if isinstance(extended, str) else ""
+
+
+def _nearest_file(configuration: Configuration, folder: str) -> str:
+    for name, _ in configuration.files:
+        if _settings_in(path := os.path.join(folder, name), configuration) is not None:
+            return path
+    above = os.path.dirname(folder)
+    return _nearest_file(configuration, above) if above != folder else ""
+
+
+def _settings_in(path: str, configuration: Configuration) -> dict[str, Any] | None:
+    """Read the tool's table. The result is None if there is no such file, or no such table in it."""
+    try:
+        table: Any = _parsed(read_regular_file(path).decode("utf-8-sig", errors="replace"))
+    except OSError:
+        return None
+    for name in filter(None, dict(configuration.files).get(os.path.basename(path), "").split(".")):
+        table = table.get(name) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """Parse TOML. If it is broken, the tool itself will say so."""
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    return {}

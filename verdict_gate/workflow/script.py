@@ -1,0 +1,185 @@
+"""From a step to what the runner would start: the script, its shell, its folder and its variables."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from verdict_gate.core.command import RUNNER_TEMP, Shell
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.expressions import (
+    THIS_SYSTEM,
+    Contexts,
+    NotLookedUp,
+    holds_a_secret,
+    substitute,
+    with_folders_as_expressions,
+)
+from verdict_gate.workflow.model import WHOLE_ENV, Job, Located
+
+_WRITE_RUN = "write a control with the command as its `run`"
+_SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux", "linux": "Linux"}
+
+
+class Unprovable(Exception):
+    """The gate can't run this step. The message is the rest of a sentence about the step, and what to write instead."""
+
+
+class NeedsVariable(Unprovable):
+    """The control's `env` could supply what is lacking."""
+
+    def __init__(self, message: str, *, is_secret: bool) -> None:
+        super().__init__(message)
+        self.is_secret = is_secret
+
+
+class StepScript(NamedTuple):
+    script: str
+    shell: Shell
+    folder: str
+    env: Mapping[str, str]
+
+
+def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str, str]) -> StepScript:
+    """Look up the step's expressions, or raise Unprovable.
+
+    `contexts.env` holds the control's own variables, which outrank all others. `kept_from_job` is what the job's
+    earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
+    """
+    _, job, step = located
+    if not step.run.strip():
+        runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
+        raise Unprovable(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
+    own, env = contexts.env, dict[str, str]()
+    for name, text in located.job_env.items():
+        with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
+            env[name] = substitute(text, contexts._replace(env={}))
+    env |= {
+        name: with_folders_as_expressions(kept_from_job[name], contexts.inherited)
+        for name in env
+        if name in kept_from_job
+    }
+    before_step = contexts._replace(env={**env, **own})
+    env |= {name: _variable(name, text, before_step) for name, text in step.env.items() if name not in own}
+    contexts = contexts._replace(env={**env, **own})
+    script = StepScript(
+        _looked_up(step.run, "its script", contexts),
+        _shell(_looked_up(step.shell, "its `shell`", contexts), job, contexts),
+        _looked_up(step.working_directory, "its `working-directory`", contexts),
+        env,
+    )
+    if RUNNER_TEMP in script.folder:
+        raise Unprovable(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
+    if "\0" in "".join((script.folder, *script.shell.arguments, *script.shell.programs, *env, *env.values())):
+        raise Unprovable("holds a NUL character, which no command can be given. Remove it.")
+    return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
+
+
+def runs_on_windows(job: Job, contexts: Contexts) -> bool:
+    return system_of(job, contexts) == "Windows"
+
+
+def system_of(job: Job, contexts: Contexts) -> str:
+    """Go by the job's `runs-on`. If that does not say, the step is taken to be meant for this machine."""
+    labels = ""
+    with suppress(NotLookedUp):
+        labels = substitute(job.runs_on, contexts).lower()
+    return next((system for label, system in _SYSTEMS.items() if label in labels), THIS_SYSTEM)
+
+
+def _shell(text: str, job: Job, contexts: Contexts) -> Shell:
+    if not text.strip():
+        return default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
+    if shell := named_shell(text):
+        return shell
+    advice = f"Use {', '.join(map(quote, SHELL_NAMES))}, or a command with `{{0}}`."
+    raise Unprovable(f"has the shell {quote(text)}, which the runner refuses. {advice}")
+
+
+def _variable(name: str, text: str, contexts: Contexts) -> str:
+    if name == WHOLE_ENV:
+        raise Unprovable(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
+    try:
+        return substitute(text, contexts)
+    except NotLookedUp as error:
+        if error.missing_value:
+            raise _lacks_matrix_value(error) from None
+        entry = f'env = {{ {name} = "..." }}'
+        advice = f"Give the control a value for it, as in {quote(entry)}."
+        message = f"sets {quote(name)} from {_why_not(error)}. {advice}"
+        raise NeedsVariable(message, is_secret=holds_a_secret(text)) from None
+
+
+def _looked_up(text: str, where: str, contexts: Contexts) -> str:
+    try:
+        return substitute(text, contexts)
+    except NotLookedUp as error:
+        if error.missing_value:
+            raise _lacks_matrix_value(error) from None
+        advice = "Move it into a variable of the step's `env`, and give that variable a value in the control's `env`."
+        raise Unprovable(f"has in {where} {_why_not(error)}. {advice}") from None
+
+
+def _why_not(error: NotLookedUp) -> str:
+    if holds_a_secret(error.expression):
+        return f"{quote(error.expression)}, but the gate never resolves a secret"
+    return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
+
+
+def _lacks_matrix_value(error: NotLookedUp) -> Unprovable:
+    entry = quote(f'matrix = {{ {error.missing_value} = "..." }}')
+    return Unprovable(
+        f"uses {quote(error.expression)}. Choose the leg with {entry} in `step`, or run the action in that job."
+    )
+
+
+def _for_powershell(text: str) -> str:
+    """PowerShell ends a string at a curly quote too."""
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
+
+
+def _for_cmd(text: str) -> str:
+    return '"' + text.replace("%", "%%").replace('"', '""') + '"'
+
+
+_POWERSHELL = Shell(
+    ("pwsh",),
+    ("-command", ". '{0}'"),
+    ".ps1",
+    _for_powershell,
+    before="$ErrorActionPreference = 'stop'\n",
+    after="\nif ((Test-Path -LiteralPath variable:\\LASTEXITCODE)) { exit $LASTEXITCODE }",
+)
+_SH = Shell(("sh",), ("-e", "{0}"), ".sh", shlex.quote)
+_NAMED = {
+    "bash": Shell(("bash",), ("--noprofile", "--norc", "-e", "-o", "pipefail", "{0}"), ".sh", shlex.quote),
+    "sh": _SH,
+    "python": Shell(("python",), ("{0}",), ".py", repr, separator=", "),
+    "pwsh": _POWERSHELL,
+    "powershell": _POWERSHELL._replace(programs=("powershell",)),
+    "cmd": Shell(("cmd",), ("/D", "/E:ON", "/V:OFF", "/S", "/C", "CALL", "{0}"), ".cmd", _for_cmd, "@echo off\n"),
+}
+SHELL_NAMES = tuple(_NAMED)
+
+
+def default_shell(*, on_windows: bool, in_container: bool = False) -> Shell:
+    """Return the shell of a step that names none. It has no `pipefail`."""
+    if on_windows:
+        return _POWERSHELL._replace(programs=("pwsh", "powershell"))
+    return _SH if in_container else _SH._replace(programs=("bash", "sh"))
+
+
+def named_shell(text: str) -> Shell | None:
+    """Understand a value of `shell`. The result is None if the runner would refuse it."""
+    program, _, template = text.strip().partition(" ")
+    known = _NAMED.get(program.lower())
+    if not template.strip():
+        return known
+    if "{0}" not in template:
+        return None
+    # The runner's command lines know double quotes only.
+    words = re.findall(r'(?:\\"|"(?:\\"|[^"])*"|[^\s"])+', template)
+    arguments = tuple(re.sub(r'\\(")|"', r"\1", word) for word in words)
+    unknown = Shell((), (), "", repr if "python" in program else shlex.quote)
+    return (known or unknown)._replace(programs=(program,), arguments=arguments)
