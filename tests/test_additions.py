@@ -6,7 +6,7 @@ import pytest
 from support import PYTHON, REPOSITORY, control, python
 
 COMMAND = """\
-def execute(arguments, stop):
+def execute(arguments, stop, redactor):
     print("hello")
     return 0
 """

@@ -15,10 +15,11 @@ from workflows import USES, WORKFLOW, act
 from verdict_gate.audit.survey import State
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.inheritance import built_in_settings
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.manifest.value_types import PATTERN_GROUPS, PATTERN_KEYS
 from verdict_gate.reports.formats import FORMATS
+from verdict_gate.tools.catalog import built_in_names
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import PYTHON, REPOSITORY, needs, posix, real_tools
 
-from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.tools.catalog import built_in_names
 
 
 @real_tools

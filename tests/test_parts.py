@@ -8,7 +8,7 @@ from support import PYTHON, REPOSITORY
 FILES = [
     "tests/core/test_matcher.py",
     "tests/core/test_text.py",
-    "tests/results/test_result.py",
+    "tests/gate/test_facts.py",
     "tests/workspace/test_git.py",
 ]
 

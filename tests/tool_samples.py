@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 from support import control, needs
 
-from verdict_gate.manifest.built_in import built_in_settings
+from verdict_gate.manifest.inheritance import built_in_settings
 
 
 class Sample(NamedTuple):

@@ -3,10 +3,7 @@
 import json
 
 import pytest
-from workflows import WORKFLOW, workflow
-
-from verdict_gate.audit.survey import survey
-from verdict_gate.workflow.repository import Repository
+from workflows import WORKFLOW, audit, step_control, workflow
 
 FILES = {
     "Makefile": "soft:\n\t-mypy\nchained:\n\tmypy; pytest\nhard:\n\tmypy\n\tpytest\n"
@@ -18,37 +15,50 @@ FILES = {
     "fixing/ruff.toml": "fix = true\n",
     ".pre-commit-config.yaml": "repos: [{repo: x, hooks: [{id: ruff, args: [--fix]}, {id: black}]}]",
 }
-DOWNLOAD = "https://github.com/mvdan/sh/releases/download/v3/shfmt -o shfmt"
+# For each rule, the steps that it warns of, and what it says.
 WARNED = {
-    "- run: pytest || true": "`|| true` follows it",
-    "- run: make hard || echo failed": "`|| echo failed` follows it",
-    "- run: just ci || true": "`|| true` follows it",
-    "- run: pytest | tee log": "piped into `tee` without `pipefail`",
-    '- run: "set +e\\npytest\\necho done"': "`set +e`",
-    '- run: "mypy && pytest\\necho done"': "before `&&`",
-    '- {run: "cargo test\\ncargo doc", shell: pwsh}': "only the last one's exit code",
-    '- {run: "mypy\\npytest", shell: "bash {0}"}': "has no `-e`",
-    "- run: (cd a && pytest) || true": "`|| true` follows it",
-    "- run: mypy & pytest & wait": "a bare `wait`",
-    "- run: find . -exec shellcheck {} \\;": "`find` ignores",
-    "- run: make soft": "begins with `-`",
-    "- run: make chained": "one line of the Makefile",
-    "- run: npm run lint": "`package.json`",
-    "- run: tox": "`ignore_outcome`",
-    "- run: ./loose.sh": "no `set -e`",
-    "- run: flake8 --exit-zero": "Remove `--exit-zero`",
-    "- run: jest --passWithNoTests": "Remove `--passWithNoTests`",
-    "- run: mvn test -DfailIfNoTests=false": "Remove that flag",
-    "- run: semgrep scan": "Add `--error`",
-    "- run: gofmt -l .": "test -z",
-    "- uses: zizmorcore/zizmor-action@v1": "The action can pass",
-    "- run: ruff check --fix": "repairs what it finds",
-    "- run: npm run format": "repairs what it finds",
-    "- {run: ruff check, working-directory: fixing}": "`fixing/ruff.toml` sets `fix = true`",
-    '- run: gofumpt -w .\n- run: test -z "$(gofmt -l .)"': "repairs the files before",
-    f"- run: curl {DOWNLOAD}\n- run: ./shfmt -d .": "without `-L`",
-    "- {run: pytest, continue-on-error: true}": "`continue-on-error: true`",
-    "- {run: pytest, if: false}": "never runs",
+    "lost-failure": {
+        "- run: pytest || true": "`|| true` follows it",
+        "- run: make hard || echo failed": "`|| echo failed` follows it",
+        "- run: just ci || true": "`|| true` follows it",
+        "- run: pytest | tee log": "piped into `tee` without `pipefail`",
+        '- run: "set +e\\npytest\\necho done"': "`set +e`",
+        '- run: "mypy && pytest\\necho done"': "before `&&`",
+        '- {run: "cargo test\\ncargo doc", shell: pwsh}': "only the last one's exit code",
+        '- {run: "mypy\\npytest", shell: "bash {0}"}': "has no `-e`",
+        "- run: (cd a && pytest) || true": "`|| true` follows it",
+        "- run: mypy & pytest & wait": "a bare `wait`",
+        "- run: find . -exec shellcheck {} \\;": "`find` ignores",
+        "- run: make soft": "begins with `-`",
+        "- run: make chained": "one line of the Makefile",
+        "- run: npm run lint": "`package.json`",
+        "- run: tox": "`ignore_outcome`",
+        "- run: ./loose.sh": "no `set -e`",
+    },
+    "only-reports": {
+        "- run: flake8 --exit-zero": "Remove `--exit-zero`",
+        "- run: semgrep scan": "Add `--error`",
+        "- run: gofmt -l .": "test -z",
+        "- uses: zizmorcore/zizmor-action@v1": "The action can pass",
+    },
+    "passes-without-tests": {
+        "- run: jest --passWithNoTests": "Remove `--passWithNoTests`",
+        "- run: mvn test -DfailIfNoTests=false": "Remove that flag",
+    },
+    "fixes-itself": {
+        "- run: ruff check --fix": "repairs what it finds",
+        "- run: npm run format": "repairs what it finds",
+        "- {run: ruff check, working-directory: fixing}": "`fixing/ruff.toml` sets `fix = true`",
+    },
+    "fixed-before": {
+        '- run: gofumpt -w .\n- run: test -z "$(gofmt -l .)"': "repairs the files before",
+    },
+    "continue-on-error": {
+        "- {run: pytest, continue-on-error: true}": "`continue-on-error: true`",
+    },
+    "never-runs": {
+        "- {run: pytest, if: false}": "never runs",
+    },
 }
 SOUND = [
     "- {run: pytest | tee log, shell: bash}",
@@ -66,9 +76,9 @@ SOUND = [
     "- run: black . && git diff --exit-code",
     "- {run: ruff check --no-fix, working-directory: fixing}",
     "- {uses: zizmorcore/zizmor-action@v1, with: {advanced-security: false}}",
-    f"- run: curl -sSL {DOWNLOAD}\n- run: ./shfmt -d .",
     "- {id: a, run: pytest, continue-on-error: true}\n- {run: exit 1, if: steps.a.outcome == 'failure'}",
     "- {run: pytest, if: github.event_name == 'push'}",
+    "- {run: pytest | tee log, env: {SHELLOPTS: 'errexit:pipefail'}}",
     "- run: make smoke",
     '- {run: ". ./common.sh; mypy; pytest", shell: "bash {0}"}',
     "- run: npm run test --if-present",
@@ -102,18 +112,35 @@ AGGREGATORS = {
 
 def audited(project, text):
     project.write({WORKFLOW: text, **FILES})
-    repository = Repository(str(project.root))
-    assert repository.unreadable == []
-    return survey((), repository).steps
+    results = audit(project).results
+    assert results["problems"] == []
+    return results["cases"]
 
 
 def warnings(steps):
-    return "\n".join(hazard.message for step in steps for hazard in step.hazards)
+    return "\n".join(hazard for step in steps for hazard in step["hazards"])
 
 
-@pytest.mark.parametrize("steps", WARNED)
-def test_a_check_that_cannot_fail_is_warned_of(project, steps):
-    assert WARNED[steps] in warnings(audited(project, workflow(steps)))
+@pytest.mark.parametrize(("rule", "steps"), [(rule, steps) for rule in WARNED for steps in WARNED[rule]])
+def test_a_check_that_cannot_fail_is_warned_of(project, rule, steps):
+    listed = audited(project, workflow(steps))
+    assert WARNED[rule][steps] in warnings(listed)
+    assert rule in [name for step in listed for name in step["rules"]]
+
+
+def test_the_log_the_summary_and_the_annotation_name_the_rule(project):
+    project.write({WORKFLOW: workflow("- run: pytest || true")})
+    project.in_actions()
+    ran = audit(project)
+    assert (ran.out.count("[lost-failure]"), "\\[lost-failure\\]" in project.summary) == (2, True)
+    assert ran.case["rules"] == ["lost-failure"]
+
+
+def test_the_cause_of_a_bypassed_step_is_said_once_and_its_other_warnings_stay(project):
+    project.write({WORKFLOW: workflow("- {id: lint, run: pytest || true, if: false}")})
+    ran = audit(project, step_control())
+    assert ran.case["rules"] == ["lost-failure", "never-runs", "no-gate-step"]
+    assert (ran.out.count("never runs"), ran.out.count("`|| true` follows it")) == (1, 1)
 
 
 @pytest.mark.parametrize("steps", SOUND)
@@ -131,4 +158,10 @@ def test_installing_building_fixing_and_publishing_are_no_checks(project, steps)
 def test_a_failure_must_reach_the_aggregating_job(project, job):
     others = "  other: {steps: [{run: make build}]}\n  after: {needs: check, steps: [{run: make build}]}\n"
     (step,) = audited(project, workflow("- run: pytest") + f"{others}  all: {{{job}}}\n")
-    assert (AGGREGATORS[job] in warnings([step]), len(step.hazards)) == (True, bool(AGGREGATORS[job]))
+    assert (AGGREGATORS[job] in warnings([step]), len(step["hazards"])) == (True, bool(AGGREGATORS[job]))
+
+
+@pytest.mark.parametrize(("needs", "rule"), [("other", "misses-summing-job"), ("check", "summing-job-passes")])
+def test_each_way_to_miss_the_summing_job_has_its_rule(project, needs, rule):
+    jobs = f"  other: {{steps: [{{run: make build}}]}}\n  all: {{needs: {needs}, steps: [{{run: 'true'}}]}}\n"
+    assert [step["rules"] for step in audited(project, workflow("- run: pytest") + jobs)] == [[rule]]

@@ -80,11 +80,6 @@ def test_another_format_that_exits_1_is_told_to_list_that_code():
     assert "set `exit = { detected = [1] }`" in attempt.reason
 
 
-def test_a_missing_report_after_a_traceback_is_put_down_to_the_crash():
-    observation = Observation(Ending(1), NoReport("it wrote no report", "Write one."), output=f"{TRACEBACK}:\nKeyError")
-    assert classify(observation, make_checker()).reason.endswith("ends with `KeyError`. Fix that failure first.")
-
-
 def test_a_crash_is_no_refusal():
     assert refusal_verdict(2, TRACEBACK) == "crashed"
 

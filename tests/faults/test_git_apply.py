@@ -10,6 +10,7 @@ from threading import Event
 import pytest
 from support import needs, posix
 
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Edit, EditKind, WorkspaceSettings
 from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.process.context import Context
@@ -62,7 +63,7 @@ def read_files(root):
 
 
 def applied_by_the_gate(project, files, patch):
-    context = Context(str(project.root), project.env, str(project.temp), Event())
+    context = Context(str(project.root), project.env, str(project.temp), Event(), Redactor(()))
     snapshot = Snapshot(choose_contents(WorkspaceSettings(), (), context), context)
     try:
         changes = resolve_edits((Edit(EditKind.PATCH, str(patch)),), snapshot)

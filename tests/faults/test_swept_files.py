@@ -3,7 +3,7 @@
 import codecs
 
 import pytest
-from support import fingerprint, posix
+from support import CLEAN, control, fingerprint, posix, reporting
 from sweeps import check, sweep_control, write_project
 
 pytestmark = posix
@@ -98,3 +98,10 @@ def test_the_fault_follows_each_files_line_ends_and_keeps_its_mode(project):
         "empty.txt": b"BAD\n",
     }
     assert (seen / "open.txt").stat().st_mode & 0o777 == 0o755
+
+
+def test_an_except_with_a_masked_secret_accepts_nothing(project):
+    project.write({"tests/a.py": "", "utils/a.py": "", "a.py": ""})
+    sweep = {"files": "**/*.py", "except": "***s/**", "append": "bad{n}"}
+    case = project.run(control("c", "detected", reporting(0, CLEAN), sweep=sweep)).case
+    assert (case["outcome"], "Write the real path" in case["reason"]) == ("not-planted", True)

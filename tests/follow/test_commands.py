@@ -8,8 +8,6 @@ from random_inputs import damaged
 from workflows import WORKFLOW, workflow
 
 from verdict_gate.follow.outside import Machine, reaches_outside
-from verdict_gate.manifest.built_in import built_in_names
-from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Located
@@ -140,7 +138,7 @@ def contents(project, script, job=""):
 
 
 def tools(found):
-    return " ".join(dict.fromkeys(use.tool.name for use in found.uses))
+    return " ".join(found.tools)
 
 
 @pytest.mark.parametrize("script", TOOLS)
@@ -165,10 +163,6 @@ def test_what_reaches_outside_the_copy(project, script):
     project.write(FILES)
     reaches = list(reaches_outside(contents(project, script).commands, Machine(str(project.root), {})))
     assert bool(reaches) == (script in OUTSIDE)
-
-
-def test_every_built_in_is_a_known_tool():
-    assert set(built_in_names()) <= set(catalog().tools)
 
 
 def test_damaged_files_are_followed_as_far_as_they_go(project):

@@ -73,3 +73,28 @@ def test_a_missed_plant_shows_its_diff(project, missed):
 def test_a_missed_plant_shows_the_users_paths(project, missed):
     assert missed.case["output"] == str(project.root / "api")
     assert str(project.temp) not in missed.out + project.summary
+
+
+@real_tools
+@posix
+@pytest.mark.parametrize("installer", ["pip install .", "maturin develop"])
+@pytest.mark.parametrize(("check", "outcome"), [("! ls mark", "ok"), ("true", "false-success")])
+def test_so_does_one_that_installs_it_behind_make_whatever_its_outcome(project, installer, check, outcome):
+    needs("make")
+    project.write({"Makefile": f"check:\n\t{installer}\n\t{check}\n", f"../bin/{installer.split()[0]}": "#!/bin/sh\n"})
+    project.call("chmod", "-R", "+x", "../bin")
+    project.env["PATH"] = f"{project.outside / 'bin'}:{project.env['PATH']}"
+    checks = control("c", "refused", "make check", plant=MARK, finding={"message": "mark"})
+    assert f"installs the project (`{installer}`)" in project.run(checks, flags=["--dry-run"]).out
+    case = project.run(checks).case
+    assert (case["outcome"], "stays installed" in case.get("warning", "")) == (outcome, True)
+
+
+@real_tools
+@posix
+def test_a_question_to_git_is_seen_behind_make(project):
+    needs("make")
+    project.write({"Makefile": "check:\n\tgit diff --exit-code HEAD\n"})
+    project.commit()
+    case = project.run(control("c", "refused", "make check", plant=MARK, finding={"message": "mark"})).case
+    assert "Set `commit = true`" in case.get("warning", "")

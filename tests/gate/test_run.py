@@ -8,17 +8,19 @@ from samples import MARK
 from support import FINDING, assert_red_everywhere, control, control_that_holds, detecting_if, python, reporting
 
 from verdict_gate.core.problem import Place
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.select import select
 from verdict_gate.manifest.load import loads
 from verdict_gate.output.log import error_lines
 from verdict_gate.process.context import Context
+from verdict_gate.workflow.repository import Repository
 
 
 def call_gate(project, *controls, **options):
-    context = Context(str(project.root), project.env | {"FROM_CALLER": "yes"}, str(project.temp), Event())
+    context = Context(str(project.root), project.env | {"FROM_CALLER": "yes"}, str(project.temp), Event(), Redactor(()))
     manifest = loads(json.dumps({"control": controls}), "gate.json")
-    return run_gate(select(manifest, context), context, **options)
+    return run_gate(select(manifest, Repository(str(project.root)), context), context, **options)
 
 
 def test_it_uses_the_folder_and_the_environment_that_it_is_given(project):
@@ -57,9 +59,9 @@ def test_a_bug_makes_the_run_red_and_keeps_the_finished_result(project):
 
 
 def test_a_bug_keeps_its_whole_traceback_with_secrets_masked(project):
-    project.env["API_TOKEN"] = "hunter2"
-    logged = error_lines(call_gate(project, control_that_holds(), progress=FaultyProgress()).problems)
-    assert re.findall(r", in (\w+)", logged) == ["stop_on_error", "work", "finished"]
+    run = call_gate(project, control_that_holds(), progress=FaultyProgress())
+    logged = error_lines(run.masked(Redactor([("API_TOKEN", "hunter2")])).problems)
+    assert re.findall(r", in (\w+)", logged) == ["stop_on_error", "work", "finished", "finished"]
     assert "KeyError: '***'" in logged
     assert "hunter2" not in logged
 

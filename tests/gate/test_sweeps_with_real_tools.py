@@ -38,7 +38,7 @@ def test_each_tool_of_a_chain_names_its_own_blind_files(project):
     ("script", "outcome", "cause"),
     [
         ("flake8; ruff check", "broken", "trips another tool of the step: `flake8` reported `F601`."),
-        ("ruff check || true; flake8", "wrong-reason", "another of its tools did that"),
+        ("ruff check || true; flake8", "wrong-reason", "trips another tool of the step"),
         ("flake8 || true; ruff check", "wrong-reason", "trips another tool of the step"),
     ],
 )

@@ -8,6 +8,7 @@ from support import linux
 from workflows import WORKFLOW
 
 from verdict_gate.audit.survey import survey
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.process.context import Context
@@ -23,9 +24,11 @@ def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os
     text = f"on: push\njobs:\n  a: {{strategy: {{matrix: {{{matrix}}}}}, {job}, steps: [{{{step}}}]}}\n"
     project.write({WORKFLOW: text})
     repository = Repository(str(project.root))
-    context = Context(str(project.root), project.env, str(project.temp), Event())
+    context = Context(str(project.root), project.env, str(project.temp), Event(), Redactor(()))
     return list(
-        Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False).for_steps(survey((), repository).seen)
+        Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False).for_steps(
+            survey(None, repository).all_steps
+        )
     )
 
 

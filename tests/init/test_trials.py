@@ -169,3 +169,28 @@ def test_a_tools_output_is_in_the_log_and_never_in_the_manifest(shop, script):
 def test_it_says_at_once_if_a_trial_changes_the_users_tree(shop):
     ran = init(shop, f"- run: echo 'B = 2' > {shop.root}/src/b.py; ruff check src/a.py\n")
     assert "warning check/ruff: Your own `src/b.py` changed" in ran.out
+
+
+def test_a_secret_that_is_part_of_a_path_is_masked_in_the_log_but_not_in_the_manifest(shop):
+    shop.write(dict.fromkeys(("specs/a.py", "specs/b.py", "utils/a.py"), "") | {"ruff.toml": "exclude = ['specs']"})
+    ran = init(shop, job="env: {SECRET_KEY: spec}")
+    assert (ran.code, controls(shop)["check/ruff"]["sweep"]["except"]) == (0, ["specs/**"]), ran.out
+    assert ("specs/" in ran.out, "***s/" in ran.out) == (False, True)
+    shop.write({"ruff.toml": "exclude = ['specs', 'utils']"})
+    assert shop.gate("run").code == 3
+
+
+PIPED = "ruff check | tee log; ruff format --check"
+STEPS_THAT_ONLY_SEEM_TO_LOSE_A_FAILURE = [
+    (f"{PIPED}; grep -q 'All checks passed' log", ""),
+    (PIPED, "env: {SHELLOPTS: pipefail}"),
+    (PIPED, "env: {BASH_ENV: strict.sh}"),
+]
+
+
+@pytest.mark.parametrize(("script", "job"), STEPS_THAT_ONLY_SEEM_TO_LOSE_A_FAILURE)
+def test_a_step_that_fails_on_the_fault_is_proved_whatever_its_text_suggests(shop, script, job):
+    shop.write({"strict.sh": "set -o pipefail\n"})
+    ran = init(shop, f"- name: Lint\n  run: {script}\n", job=job)
+    assert (ran.code, "CI would stay green" in ran.out) == (0, False), ran.out
+    assert shop.gate("run", "--results", shop.results_file).outcomes == ["ok", "ok"]

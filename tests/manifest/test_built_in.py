@@ -7,7 +7,7 @@ import pytest
 from support import control, needs, posix, real_tools
 from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, fault_and_breakages, require, set_up
 
-from verdict_gate.manifest.built_in import built_in_names
+from verdict_gate.tools.catalog import built_in_names
 
 pytestmark = posix
 

@@ -20,7 +20,8 @@ from tool_samples import (
     set_up,
 )
 
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
+from verdict_gate.manifest.inheritance import built_in_settings
+from verdict_gate.tools.catalog import built_in_names
 
 pytestmark = posix
 

@@ -94,16 +94,11 @@ def test_an_empty_pattern_is_accepted_with_another_format():
     assert checker_of(checker="mypy", format="junit", pattern="").pattern is None
 
 
-def test_an_unrelated_variable_does_not_let_a_file_replace_the_stream():
-    tables = {"tool": {"run": ["tool"], "report": "stdout", "env": {"LOG": "{report}"}}}
-    assert not checker_of(checker="tool", env={"A": "1"}, tables=tables).may_redirect_report
-
-
 @real_tools
 def test_mypy_can_be_read_through_its_junit_report(project):
     needs("mypy")
     project.write({"a.py": "x: int = 'text'\n"})
-    keys = {"checker": "mypy", "format": "junit", "args": ["--junit-xml={report}", "a.py"]}
+    keys = {"checker": "mypy", "format": "junit", "report": "", "args": ["--junit-xml={report}", "a.py"]}
     assert project.run(control("c", "detected", finding={"body": "[assignment]"}, **keys)).outcomes == ["ok"]
 
 

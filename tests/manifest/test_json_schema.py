@@ -43,10 +43,10 @@ def test_every_manifest_in_the_manual_and_the_repository_is_valid(tmp_path):
 
 @real_tools
 def test_every_built_in_is_a_valid_checker_table(tmp_path):
-    files = (REPOSITORY / "verdict_gate/manifest/checkers").iterdir()
+    files = (REPOSITORY / "verdict_gate/tools/built_in").iterdir()
     tables = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
     for table in tables.values():
-        for only_for_built_ins in ("hazard", "sweep", "configuration", "junit"):
+        for only_for_built_ins in ("tool", "sweep", "junit"):
             table.pop(only_for_built_ins, None)
     (tmp_path / "m.json").write_text(json.dumps({"checker": tables}))
     assert validate(tmp_path / "m.json").returncode == 0

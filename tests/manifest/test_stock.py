@@ -6,8 +6,8 @@ import pytest
 from support import control, posix, real_tools
 from tool_samples import CARGO, GO_MOD, SAMPLES, WORKFLOW, require
 
-from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.stock import stock_of
+from verdict_gate.tools.catalog import built_in_names
 
 pytestmark = posix
 

@@ -60,16 +60,16 @@ def test_a_printed_finding_is_a_detection(project, keys, writes):
     assert like_flake8(project, "detected", 1, keys, prints=FLAKE8_LINE, writes=writes)["outcome"] == "ok"
 
 
-@pytest.mark.parametrize("keys", NAMES_THE_FILE, ids=str)
-def test_a_command_that_names_the_file_may_send_its_report_there(project, keys):
-    assert like_flake8(project, "detected", 1, keys, writes=FLAKE8_LINE)["outcome"] == "ok"
-
-
-@pytest.mark.parametrize("keys", KEEPS_THE_STREAM, ids=str)
-def test_any_other_command_is_told_how_to_have_the_file_read(project, keys):
+@pytest.mark.parametrize("keys", NAMES_THE_FILE + KEEPS_THE_STREAM, ids=str)
+def test_a_command_that_sends_its_report_to_the_file_is_told_how_to_have_that_read(project, keys):
     case = like_flake8(project, "detected", 1, keys, writes=FLAKE8_LINE)
-    assert case["outcome"] == "broken"
-    assert 'set `report = ""`' in case["reason"]
+    assert (case["outcome"], 'set `report = ""`' in case["reason"]) == ("broken", True)
+    assert like_flake8(project, "detected", 1, keys | {"report": ""}, writes=FLAKE8_LINE)["outcome"] == "ok"
+
+
+def test_so_is_one_whose_report_there_is_clean(project):
+    case = project.run(control("c", "pass", reporting(0, CLEAN), report="stdout")).case
+    assert (case["outcome"], 'set `report = ""`' in case["reason"]) == ("broken", True)
 
 
 def test_a_whole_report_on_the_stream_counts_whatever_a_child_wrote(project):
@@ -81,3 +81,8 @@ def test_a_refusal_gets_a_report_path_with_its_formats_suffix(project):
     run = python("sys.exit('wrote ' + os.path.splitext(os.environ['VERDICT_REPORT'])[1])")
     refusal = control("c", "refused", run, checker="pytest", finding={"message": "wrote .xml"})
     assert project.run(refusal).outcomes == ["ok"]
+
+
+def test_a_missing_report_after_a_traceback_is_put_down_to_the_crash(project):
+    reason = project.run(control("c", "pass", python("raise KeyError"))).case["reason"]
+    assert reason.endswith("ends with `KeyError`. Fix that failure first.")

@@ -7,6 +7,7 @@ from threading import Event
 from random_inputs import damaged
 from support import DATA
 
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.output import annotations, junit, summary
 from verdict_gate.output.publish import PublishedRun
 from verdict_gate.process.context import Context
@@ -14,7 +15,7 @@ from verdict_gate.results.file import results_text
 from verdict_gate.results.merge import merge_shards
 
 STORED = sorted((DATA / "results-v1").iterdir())
-NOWHERE = Context("", {}, "", Event())
+NOWHERE = Context("", {}, "", Event(), Redactor(()))
 
 
 def test_results_of_format_version_1_still_merge(project):

@@ -6,7 +6,7 @@ import pytest
 from samples import MARK
 from support import CLEAN, PYTHON, control, detecting_if, fingerprint, needs, posix, real_tools, reporting, seen_in_copy
 
-from verdict_gate.workspace.variables import BUILD_FILES, BUILD_FOLDERS
+from verdict_gate.tools.catalog import catalog
 
 FAULT = {"file": "data/a", "append": "BAD"}
 
@@ -124,7 +124,7 @@ def test_a_temporary_folder_inside_the_tree_is_not_copied_into_itself(tree):
 @pytest.mark.parametrize("place", ["project/build", "shared", "../shared"])
 def test_every_build_variable_names_an_empty_place_of_the_copys_own(tree, place):
     tree.write({"../shared/old": "old"})
-    names = [*BUILD_FOLDERS, *BUILD_FILES]
+    names = [*catalog().build_folders, *catalog().build_files]
     tree.env |= dict.fromkeys(names, place if place.startswith(".") else str(tree.outside / place))
     del tree.env["PYTHONPYCACHEPREFIX"]  # The checker's own Python would fill that folder.
     folders = [tree.root, tree.outside / "shared"]

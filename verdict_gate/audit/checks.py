@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from verdict_gate.core.spec import WORKFLOWS_FOLDER
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.tools.catalog import catalog, fits
@@ -21,13 +21,14 @@ _RUNNERS_OF_CHECKS = ("pre-commit", "pre_commit", "prek")
 class SurveyedStep(NamedTuple):
     located: Located
     contents: Followed
-    uses: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
+    calls: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
     is_check: bool
     is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
+    controls: tuple[Control, ...] = ()  # Those that name it.
 
     @property
     def tools(self) -> list[str]:
-        return list(dict.fromkeys(use.tool.name for use in self.uses))
+        return list(dict.fromkeys(call.tool.name for call in self.calls))
 
 
 def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
@@ -40,10 +41,10 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
     seen = []
     for index, (step, own) in enumerate(zip(job.steps, contents, strict=True)):
         is_compared = index <= max(comparing, default=-1)
-        uses = tuple(use for use in own.uses if _is_meant_to_check(use, step, own, commits, is_compared))
-        is_check = bool(uses) or _looks_like_a_check(job, step, own)
+        calls = tuple(call for call in own.calls if _is_meant_to_check(call, step, own, commits, is_compared))
+        is_check = bool(calls) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
-        seen.append(SurveyedStep(Located(workflow, job, step), own, uses, is_check, is_compared))
+        seen.append(SurveyedStep(Located(workflow, job, step), own, calls, is_check, is_compared))
     return seen
 
 
@@ -60,12 +61,12 @@ def is_named_as_a_check(job: Job) -> bool:
     return bool(catalog().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
 
 
-def _is_meant_to_check(use: ToolCall, step: Step, contents: Followed, commits: bool, is_compared: bool) -> bool:
-    if use.is_fixing and (commits or (use.tool.is_formatter and is_compared)):
+def _is_meant_to_check(call: ToolCall, step: Step, contents: Followed, commits: bool, is_compared: bool) -> bool:
+    if call.is_fixing and (commits or (call.tool.is_formatter and is_compared)):
         return False
-    if _compares_the_tree(use.found) and use.found.call.is_condition:  # It may only decide whether to commit.
+    if _compares_the_tree(call.found) and call.found.call.is_condition:  # It may only decide whether to commit.
         return _exits_with_an_error(contents.commands)
-    if use.tool.also_builds and not {"--noEmit", "--strict"} & set(use.found.call.words):
+    if call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:]):
         names = " ".join(
             [step.name, *(name for found in contents.commands if not found.depth for name in found.names[1:])]
         )

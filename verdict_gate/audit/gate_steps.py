@@ -1,21 +1,25 @@
-"""Finding the steps that run the gate itself, in order to warn of a control that none of them runs."""
+"""Finding the steps that run the gate itself. A manifest's path must be absolute here."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.command import WORKSPACE
+from verdict_gate.core.globs import name_matches
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.follow.runners.task import parse_arguments
+from verdict_gate.gate.select import is_chosen
 from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
 from verdict_gate.workflow.bypass import is_harmless, is_never_true
 from verdict_gate.workflow.contents import action_name
 from verdict_gate.workflow.expressions import EXPRESSION
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workspace.paths import path_from_root
 
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
@@ -23,49 +27,55 @@ _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summar
 
 class _GateCall(NamedTuple):
     located: Located
-    manifest: str
+    command: str
+    manifest: str  # A glob for its path from the repository's root.
     only: list[str]
 
-    def runs(self, control: Control, manifest_path: str) -> bool:
+    def reads(self, path: str) -> bool:
+        """An expression in place of a folder may well be `.`, so the path is tried with that before it too."""
+        return any(name_matches(self.manifest, spelling) for spelling in (path, f"./{path}"))
+
+    def runs(self, control: Control) -> bool:
         """A job with a condition of its own is trusted only with its own steps, which it is skipped along with."""
         workflow, job, _ = self.located
         step = control.checker.step
         if step and (step.workflow, step.job) != (workflow.file, job.id) and not all(map(is_harmless, job.conditions)):
             return False
-        globs = [_glob(text) for text in self.only]
-        globs += [f"{glob}/*" for glob in globs if control.probe]
-        is_this_manifest = glob_matches(posixpath.basename(_glob(self.manifest)), posixpath.basename(manifest_path))
-        return is_this_manifest and (not globs or any(glob_matches(glob, control.id) for glob in globs))
+        return not self.only or any(
+            is_chosen(_glob(text), control.id, is_probe=bool(control.probe)) for text in self.only
+        )
 
 
 def _glob(text: str) -> str:
     """An expression or a variable could be anything."""
-    return "*" if "$" in EXPRESSION.sub("", text) else EXPRESSION.sub("*", text).strip()
+    return re.sub(r"\$\{?\w+\}?|\$\(\)", "*", EXPRESSION.sub("*", text.replace(WORKSPACE, "."))).strip()
 
 
 def is_gate_step(seen: SurveyedStep, repository: Repository) -> bool:
     return _uses_the_action(seen, repository) or any(found.call.words[0] in _NAMES for found in seen.contents.commands)
 
 
-def runs_the_audit(seen: SurveyedStep, repository: Repository) -> bool:
-    by_action = seen.located.step.inputs.get("command", "").startswith("audit") and _uses_the_action(seen, repository)
-    commands = (found.call.words for found in seen.contents.commands)
-    return by_action or any(words[0] in _NAMES and words[1:2] == ("audit",) for words in commands)
+def runs_the_audit(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> bool:
+    return any(call.command == "audit" for call in _calls_for(manifest, steps, repository))
 
 
 def without_a_gate_step(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> list[Control]:
-    calls = [call for seen in steps for call in _calls(seen, repository)]
-    path = manifest.path.replace("\\", "/")
-    return [one for one in manifest.controls if not one.skip and not any(call.runs(one, path) for call in calls)]
+    calls = [
+        call for call in _calls_for(manifest, steps, repository) if call.command == "run" and _counts(call.located)
+    ]
+    return [one for one in manifest.controls if not one.skip and not any(call.runs(one) for call in calls)]
 
 
-def controls_never_run(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> Iterator[Problem]:
-    if left := without_a_gate_step(manifest, steps, repository):
-        names = first_few(quote(control.id) for control in left)
-        advice = (
-            "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."
-        )
-        yield problem_at(manifest, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
+def never_run_warning(left: Sequence[Control], manifest: Manifest, repository: Repository) -> Problem:
+    names = first_few(quote(control.id) for control in left)
+    advice = "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."
+    at_the_root = manifest._replace(path=path_from_root(manifest.path, repository.root))
+    return problem_at(at_the_root, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
+
+
+def _calls_for(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> Iterator[_GateCall]:
+    path = path_from_root(manifest.path, repository.root)
+    return (call for step in steps for call in _calls(step, repository) if call.reads(path))
 
 
 def _uses_the_action(seen: SurveyedStep, repository: Repository) -> bool:
@@ -75,19 +85,32 @@ def _uses_the_action(seen: SurveyedStep, repository: Repository) -> bool:
     return "verdict-gate" in action_name(step)
 
 
-def _calls(seen: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
-    _, job, step = seen.located
+def _counts(located: Located) -> bool:
+    """Whether the gate's step runs, and can fail its job."""
+    _, job, step = located
     is_read_later = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
-    for condition in step.conditions:
-        if not is_harmless(condition) and (condition.key == "if" or not is_read_later):
-            return
-    if any(map(is_never_true, job.conditions)):
-        return
-    runs_controls = step.inputs.get("command", "") in ("", "run") and "merge" not in step.inputs
-    if runs_controls and _uses_the_action(seen, repository):
-        only = [line for line in step.inputs.get("only", "").split("\n") if line.strip()]
-        yield _GateCall(seen.located, step.inputs.get("manifest") or DEFAULT_PATH, only)
-    for program, *words in (found.call.words for found in seen.contents.commands if not found.call.hidden_by):
-        if program in _NAMES and words[:1] == ["run"] and "--dry-run" not in words:
+    conditions = (one for one in step.conditions if one.key == "if" or not is_read_later)
+    return all(map(is_harmless, conditions)) and not any(map(is_never_true, job.conditions))
+
+
+def _calls(seen: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
+    located, inputs = seen.located, seen.located.step.inputs
+    if "merge" not in inputs and _uses_the_action(seen, repository):
+        manifest = _manifest_glob(located, inputs.get("working-directory", ""), inputs.get("manifest") or DEFAULT_PATH)
+        only = [line for line in inputs.get("only", "").split("\n") if line.strip()]
+        yield _GateCall(located, inputs.get("command", "").partition(" ")[0] or "run", manifest, only)
+    for found in seen.contents.commands:
+        program, *words = found.call.words
+        if program in _NAMES and words and "--dry-run" not in words and not found.call.hidden_by:
             arguments = parse_arguments(words[1:], _VALUE_FLAGS)
-            yield _GateCall(seen.located, next(iter(arguments.names), DEFAULT_PATH), arguments.values("--only"))
+            manifest = _manifest_glob(located, found.task.folder, next(iter(arguments.names), DEFAULT_PATH))
+            yield _GateCall(located, words[0], manifest, arguments.values("--only"))
+
+
+def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
+    """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
+    path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
+    checkouts = (step.inputs for step in located.job.steps if action_name(step) == "actions/checkout")
+    for inputs in (inputs for inputs in checkouts if inputs.get("path") and "repository" not in inputs):
+        path = path.removeprefix(posixpath.normpath(_glob(inputs["path"])) + "/")
+    return path

@@ -1,115 +1,191 @@
-"""The shapes that keep a check from failing. Each warning rests on the text alone, so in doubt there is none."""
+"""The audit's rules. Each warns of one shape that keeps a check from failing, and docs/audit.md has its entry.
 
-import os
+A rule rests on the text alone, so in doubt it says nothing.
+"""
+
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.gate_steps import never_run_warning, without_a_gate_step
+from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
-from verdict_gate.follow.tool_calls import ToolCall
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
-from verdict_gate.tools.catalog import catalog
-from verdict_gate.tools.hazards import cause_of
+from verdict_gate.tools.catalog import Effect
 from verdict_gate.workflow.bypass import conditions_not_allowed, is_harmless, is_never_true, runs_after_a_failure
 from verdict_gate.workflow.contents import action_name
-from verdict_gate.workflow.model import Job, Workflow
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.model import Job
 
-_GITHUB_DOWNLOAD = r"https://github\.com/\S+/releases/(?:latest/)?download/"
-
+NO_GATE_STEP = "no-gate-step"
 _ALLS_GREEN = "re-actors/alls-green"
 _READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
 
 
-def hazards_of(
-    seen: SurveyedStep, job_steps: Sequence[SurveyedStep], allowed: Collection[str], repository: Repository
-) -> Iterator[Problem]:
-    """Yield the hazards of one check step. `job_steps` are all the steps of its job."""
-    workflow, _, step = seen.located
-    position = seen.located.position
-    messages = [*_in_commands(seen, repository), *_from_earlier_commands(seen, job_steps[:position])]
-    yield from (Problem(message, workflow.place(step.run_line)) for message in dict.fromkeys(messages))
-    yield from _in_conditions(seen, job_steps[position + 1 :], allowed)
+class RuleWarning(NamedTuple):
+    rule: str
+    problem: Problem
+
+    @property
+    def with_its_rule(self) -> Problem:
+        """The problem for a person to read, who can then look the rule up."""
+        return self.problem._replace(message=f"{self.problem.message} [{self.rule}]")
 
 
-def _in_commands(seen: SurveyedStep, repository: Repository) -> Iterator[str]:
-    def why(use: ToolCall) -> str:
-        return use.why_it_cannot_fail or ("" if seen.is_compared_later else _why_it_only_fixes(use, repository))
+class Check(NamedTuple):
+    """A step, with all around it that a rule may look at."""
 
-    causes = [(use, why(use)) for use in seen.uses]
-    able_to_fail = {use.tool.name for use, cause in causes if not cause}
-    for use, cause in causes:
+    step: SurveyedStep
+    earlier: list[SurveyedStep]  # The other steps of its job.
+    later: list[SurveyedStep]
+    summing_jobs: list[Job]  # Those of its workflow that only sum up the others, for branch protection to name.
+    never_run: Problem | None  # If no gate step runs one of its controls, this says so.
+
+    def at_its_script(self, message: str) -> Problem:
+        return Problem(message, self.step.located.workflow.place(self.step.located.step.run_line))
+
+    @property
+    def allowed(self) -> list[str]:
+        return [text for control in self.step.controls if control.checker.step for text in control.checker.step.allow]
+
+
+def _lost_failure(check: Check) -> Iterator[Problem]:
+    yield from _flaws(check, [None])
+    yield from map(check.at_its_script, check.step.contents.lost_failures)
+
+
+def _only_reports(check: Check) -> Iterator[Problem]:
+    return _flaws(check, [Effect.NEVER_FAILS, Effect.ONLY_PRINTS])
+
+
+def _passes_without_tests(check: Check) -> Iterator[Problem]:
+    return _flaws(check, [Effect.ACCEPTS_NOTHING])
+
+
+def _fixes_itself(check: Check) -> Iterator[Problem]:
+    return _flaws(check, [Effect.FIXES])
+
+
+def _fixed_before(check: Check) -> Iterator[Problem]:
+    fixers = {call.tool.name: call for step in check.earlier for call in step.contents.calls if call.is_fixing}
+    for call in () if check.step.is_compared_later else check.step.contents.calls:
+        if call.is_fixing:
+            fixers[call.tool.name] = call
+        elif fixer := fixers.get(call.tool.name):
+            repairs = f"{quote(fixer.found.text)} repairs the files before {quote(call.found.text)} checks them."
+            yield check.at_its_script(f"{repairs} Remove it.")
+
+
+def _never_runs(check: Check) -> Iterator[Problem]:
+    return conditions_not_allowed(check.step.located, check.allowed, is_never_true)
+
+
+def _continue_on_error(check: Check) -> Iterator[Problem]:
+    outcome = f"steps.{check.step.located.step.id}.outcome"
+    if not any(outcome in text for other in check.later for text in other.located.step.texts):
+        yield from conditions_not_allowed(check.step.located, check.allowed, lambda one: one.key != "if")
+
+
+def _misses_summing_job(check: Check) -> Iterator[Problem]:
+    workflow, job, _ = check.step.located
+    if check.summing_jobs and not _summing_jobs_reached(check) and all(map(is_harmless, job.conditions)):
+        last = check.summing_jobs[-1]
+        message = f"The job {quote(last.id)} sums up the others, but a failure of {quote(job.id)} misses it."
+        advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
+        yield Problem(f"{message} {advice}", workflow.place(last.line))
+
+
+def _summing_job_passes(check: Check) -> Iterator[Problem]:
+    reached = _summing_jobs_reached(check)
+    if reached and all(map(_why_it_passes, reached)):
+        yield Problem(_why_it_passes(reached[0]), check.step.located.workflow.place(reached[0].line))
+
+
+def _no_gate_step(check: Check) -> Iterator[Problem]:
+    if check.never_run:
+        yield check.never_run
+
+
+RULES: dict[str, Callable[[Check], Iterator[Problem]]] = {
+    "lost-failure": _lost_failure,
+    "only-reports": _only_reports,
+    "passes-without-tests": _passes_without_tests,
+    "fixes-itself": _fixes_itself,
+    "fixed-before": _fixed_before,
+    "never-runs": _never_runs,
+    "continue-on-error": _continue_on_error,
+    "misses-summing-job": _misses_summing_job,
+    "summing-job-passes": _summing_job_passes,
+    NO_GATE_STEP: _no_gate_step,
+}
+
+
+class Warnings:
+    """Applies the rules to the steps of one survey."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        manifest, repository = survey.manifest, survey.repository
+        left = without_a_gate_step(manifest, survey.all_steps, repository) if manifest else []
+        self._not_run = {control.id for control in left}
+        self._never_run = never_run_warning(left, manifest, repository) if manifest and left else None
+        self._by_step = {id(step): self._apply_rules(step.surveyed) for step in survey.steps if step.surveyed}
+
+    def about(self, step: AuditedStep) -> list[RuleWarning]:
+        return self._by_step.get(id(step), [])
+
+    def to_show(self) -> list[RuleWarning]:
+        """List each once. One that is the very cause for which its step is bypassed has been said already."""
+        warnings = [one for step in self._survey.steps for one in self.about(step) if one.problem != step.cause]
+        # This rule holds for controls that name no step too, and it comes last.
+        never_run = [RuleWarning(NO_GATE_STEP, self._never_run)] if self._never_run else []
+        return [*dict.fromkeys(one for one in warnings if one not in never_run), *never_run]
+
+    def _apply_rules(self, step: SurveyedStep) -> list[RuleWarning]:
+        workflow, job, _ = step.located
+        steps, position = self._survey.by_job[workflow.file, job.id], step.located.position
+        check_jobs = [
+            name for name in workflow.jobs if any(one.is_check for one in self._survey.by_job[workflow.file, name])
+        ]
+        summing = [other for other in workflow.jobs.values() if other.id not in check_jobs and _sums_up(other)]
+        check = Check(
+            step,
+            steps[:position],
+            steps[position + 1 :],
+            summing if job.id in check_jobs else [],
+            self._never_run if any(control.id in self._not_run for control in step.controls) else None,
+        )
+        return [RuleWarning(name, problem) for name, rule in RULES.items() for problem in dict.fromkeys(rule(check))]
+
+
+def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Problem]:
+    """Yield the first flaw of each run of a tool, if it has one of these effects."""
+    is_compared = check.step.is_compared_later
+    firsts = [
+        (call, next((flaw for flaw in call.flaws() if not (is_compared and flaw.effect is Effect.FIXES)), None))
+        for call in check.step.calls
+    ]
+    able_to_fail = {call.tool.name for call, flaw in firsts if not flaw}
+    for call, flaw in firsts:
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
-        if cause and (use.found.call.hidden_by or use.tool.name not in able_to_fail):
-            is_the_action = action_name(seen.located.step) in catalog().actions
-            yield cause.replace(quote(use.found.text), "The action") if is_the_action else cause
-    yield from seen.contents.lost_failures
+        if flaw and flaw.effect in effects and (call.found.call.hidden_by or call.tool.name not in able_to_fail):
+            yield check.at_its_script(flaw.sentence)
 
 
-def _why_it_only_fixes(use: ToolCall, repository: Repository) -> str:
-    if use.is_fixing:
-        return f"{quote(use.found.text)} repairs what it finds, and so it passes. {use.tool.advice}"
-    if use.tool.name in built_in_names() and not use.found.task.fails_on_a_change:
-        folder = os.path.normpath(os.path.join(repository.root, use.found.task.folder))
-        for hazard in built_in_settings(use.tool.name)["hazards"]:
-            if hazard.setting and (cause := cause_of(hazard, use.found.call.words[1:], folder, repository.root)):
-                effect = f"So {quote(use.found.text)} repairs what it finds, and passes."
-                return f"{cause} {effect} Add {quote(hazard.unless[0])}."
-    return ""
-
-
-def _from_earlier_commands(seen: SurveyedStep, earlier: Sequence[SurveyedStep]) -> Iterator[str]:
-    """Find what the job does before a check, and that leaves the check nothing to find."""
-    if seen.is_compared_later:
-        return
-    fixers = {use.tool.name: use for step in earlier for use in step.contents.uses if use.is_fixing}
-    for use in seen.contents.uses:
-        if use.is_fixing:
-            fixers[use.tool.name] = use
-        elif fixer := fixers.get(use.tool.name):
-            yield f"{quote(fixer.found.text)} repairs the files before {quote(use.found.text)} checks them. Remove it."
-    for found in (
-        found for step in (*earlier, seen) for found in step.contents.commands if found.call.words[0] == "curl"
-    ):
-        follows_redirects = any(re.fullmatch(r"-[a-zA-Z]*L\w*|--location", word) for word in found.call.words)
-        if re.search(_GITHUB_DOWNLOAD, found.text) and not follows_redirects:
-            for name in (name for name in seen.tools if name in found.text):
-                yield f"`curl` downloads {quote(name)} without `-L`, so the file is empty, and always passes. Add `-L`."
-
-
-def _in_conditions(seen: SurveyedStep, later: Sequence[SurveyedStep], allowed: Collection[str]) -> Iterator[Problem]:
-    """An `if` is ordinary unless it is `false`. So is `continue-on-error` if a later step looks at the outcome."""
-    outcome = f"steps.{seen.located.step.id}.outcome"
-    is_looked_at = any(outcome in text for other in later for text in other.located.step.texts)
-    return conditions_not_allowed(
-        seen.located, allowed, lambda one: is_never_true(one) if one.key == "if" else not is_looked_at
-    )
-
-
-def aggregator_hazards(workflow: Workflow, check_jobs: Collection[str]) -> dict[str, list[Problem]]:
-    """For each check job, say why its failure may not fail the workflow's aggregating job."""
-    aggregators = [job for job in workflow.jobs.values() if job.id not in check_jobs and _aggregates(job)]
-    needed = {job.id: {other.id for other in workflow.needed_by(job)} - _allowed_failures(job) for job in aggregators}
-    faults = {job.id: Problem(_why_it_passes(job), workflow.place(job.line)) for job in aggregators}
-    hazards = {}
-    for name in check_jobs:
-        reached = [faults[job.id] for job in aggregators if name in needed[job.id]]
-        hazards[name] = reached[:1] if all(fault.message for fault in reached) else []
-        if aggregators and not reached and all(map(is_harmless, workflow.jobs[name].conditions)):
-            message = (
-                f"The job {quote(aggregators[-1].id)} sums up the others, but a failure of {quote(name)} misses it."
-            )
-            advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
-            hazards[name] = [Problem(f"{message} {advice}", workflow.place(aggregators[-1].line))]
-    return hazards
+def _summing_jobs_reached(check: Check) -> list[Job]:
+    workflow, job, _ = check.step.located
+    return [
+        summing
+        for summing in check.summing_jobs
+        if job.id in {needed.id for needed in workflow.needed_by(summing)} - _allowed_failures(summing)
+    ]
 
 
 def _allowed_failures(job: Job) -> set[str]:
     return {name for step in job.steps for name in re.findall(r"[\w-]+", step.inputs.get("allowed-failures", ""))}
 
 
-def _aggregates(job: Job) -> bool:
+def _sums_up(job: Job) -> bool:
     """Whether the job does no work of its own, and only passes or fails with those that it needs."""
     if not job.needs or not job.steps:
         return False

@@ -1,26 +1,23 @@
 """Each check step of the workflows, with its state. The survey reads files, and runs nothing."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep, called_workflow, is_named_as_a_check, steps_of
 from verdict_gate.audit.gate_steps import is_gate_step
-from verdict_gate.audit.rules import aggregator_hazards, hazards_of
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control, Expect, Manifest, StepName
-from verdict_gate.core.text import first_few, plural, quote
+from verdict_gate.core.text import first_few, quote
 from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
-from verdict_gate.gate.step import refusal_problem
-from verdict_gate.manifest.built_in import built_in_names
-from verdict_gate.workflow.bypass import Bypassed, Unreadable, find_step, locate, require_one
-from verdict_gate.workflow.expressions import Contexts
-from verdict_gate.workflow.model import Job, Located, Workflow
+from verdict_gate.gate.commands import unprovable_step_error
+from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.script import NeedsVariable, Unprovable, step_script
+from verdict_gate.workflow.script import Remedy
+from verdict_gate.workflow.step import Bypassed, Unprovable, Unreadable, name_of, resolve, why_unprovable
 
 
 class State(StrEnum):
@@ -50,147 +47,103 @@ class AuditedStep(NamedTuple):
     controls: tuple[str, ...]
     state: State
     reason: str
-    hazards: tuple[Problem, ...] = ()
+    surveyed: SurveyedStep | None = None  # It is None for a step that is gone, and for the call of a workflow.
+    cause: Problem | None = None  # What bypasses it.
 
     @property
     def id(self) -> str:
         return "/".join(filter(None, (self.workflow, self.job, self.step)))
 
-
-class Audit(NamedTuple):
-    steps: tuple[AuditedStep, ...]
-    is_strict: bool
-    unreadable: tuple[Problem, ...] = ()
-    warnings: tuple[Problem, ...] = ()
-
-    def fails_on(self, step: AuditedStep) -> bool:
-        return step.state is State.BYPASSED or (self.is_strict and step.state is State.UNCOVERED)
-
-    @property
-    def failures(self) -> list[AuditedStep]:
-        return list(filter(self.fails_on, self.steps))
-
-    @property
-    def is_red(self) -> bool:
-        covers_nothing = not any(step.state is State.COVERED for step in self.steps)
-        return bool(self.failures) or (self.is_strict and covers_nothing)
-
-    @property
-    def headline(self) -> str:
-        counts, unreadable = Counter(step.state for step in self.steps), len(self.unreadable)
-        others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
-        covered = f"{counts[State.COVERED]:,} of {plural(len(self.steps), 'check step')} covered"
-        parts = [covered if self.steps else "No check step was found", *others]
-        return ", ".join([*parts, f"{plural(unreadable, 'workflow')} unreadable"] if unreadable else parts)
+    def fails(self, *, is_strict: bool) -> bool:
+        return self.state is State.BYPASSED or (is_strict and self.state is State.UNCOVERED)
 
 
 class Survey(NamedTuple):
+    manifest: Manifest | None
+    repository: Repository
     steps: list[AuditedStep]
-    seen: list[SurveyedStep]  # Every step of every workflow, check or not.
-    refused: list[tuple[Control, Unprovable]]  # The controls that `run` would call manifest errors.
+    by_job: dict[tuple[str, str], list[SurveyedStep]]  # Every step of every workflow, check or not.
+    errors: list[Problem]  # The controls that `run` would call manifest errors.
     unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
 
+    @property
+    def all_steps(self) -> list[SurveyedStep]:
+        return [step for steps in self.by_job.values() for step in steps]
 
-class _Named:
-    """What the manifest says of one step."""
-
-    def __init__(self) -> None:
-        self.controls: list[Control] = []
-        self.allowed: list[str] = []
-        self.bypassed: Bypassed | None = None
+    def is_red(self, *, is_strict: bool) -> bool:
+        covers_nothing = not any(step.state is State.COVERED for step in self.steps)
+        return any(step.fails(is_strict=is_strict) for step in self.steps) or (is_strict and covers_nothing)
 
 
-def survey(controls: Sequence[Control], repository: Repository) -> Survey:
-    surveyor = _Surveyor(repository)
-    for control in controls:
-        if control.checker.step:
-            surveyor.add_control(control, control.checker.step)
-    steps = [
-        _gone_step(name, named.controls, named.bypassed) for name, named in surveyor.gone.items() if named.bypassed
-    ]
-    steps += [step for workflow in repository.workflows for step in surveyor.audit(workflow)]
-    seen = [seen for job_steps in surveyor.by_job.values() for seen in job_steps]
-    return Survey(steps, seen, surveyor.refused, tuple(dict.fromkeys(surveyor.not_understood)))
+def survey(manifest: Manifest | None, repository: Repository) -> Survey:
+    by_job = {
+        (workflow.file, job.id): [_without_the_gate(step, repository) for step in steps_of(workflow, job, repository)]
+        for workflow in repository.workflows
+        for job in workflow.jobs.values()
+    }
+    errors, unreadable = [], repository.unreadable
+    bypassed: dict[str, Bypassed] = {}  # By the id of each control.
+    gone: dict[StepName, list[Control]] = defaultdict(list)
+    for control in manifest.controls if manifest else ():
+        if not manifest or not (name := control.checker.step):
+            continue
+        resolved = resolve(name, repository, dict(control.checker.command.env))
+        if located := resolved.located:
+            steps = by_job[name.workflow, name.job]
+            step = steps[located.position]
+            steps[located.position] = step._replace(controls=(*step.controls, control))
+        else:
+            gone[name._replace(matrix=(), allow=())].append(control)
+        match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
+            case Bypassed() as why_bypassed:
+                bypassed[control.id] = why_bypassed
+            case Unreadable(_, problem):
+                unreadable.append(problem)
+            case Unprovable(_, why, remedy) if remedy is not Remedy.LEG:  # The action may yet supply the leg.
+                errors.append(unprovable_step_error(control, why, manifest))
+
+    def first_cause(controls: Sequence[Control]) -> Bypassed | None:
+        return next((bypassed[control.id] for control in controls if control.id in bypassed), None)
+
+    listed = [_gone_step(name, own, cause) for name, own in gone.items() if (cause := first_cause(own))]
+    for workflow in repository.workflows:
+        for job in workflow.jobs.values():
+            checks = (step for step in by_job[workflow.file, job.id] if step.is_check or step.controls)
+            listed += (_audited(step, first_cause(step.controls)) for step in checks)
+            listed += _call_of_a_workflow(workflow, job, by_job, repository) if job.uses else ()
+    return Survey(manifest, repository, listed, by_job, errors, tuple(dict.fromkeys(unreadable)))
 
 
 def survey_or_refuse(manifest: Manifest | None, repository: Repository) -> Survey:
     """Raise UsageError for the controls that `run` would call manifest errors."""
-    found = survey(manifest.controls if manifest else (), repository)
-    if manifest and found.refused:
-        raise UsageError(*(refusal_problem(control, refused, manifest) for control, refused in found.refused))
+    found = survey(manifest, repository)
+    if found.errors:
+        raise UsageError(*found.errors)
     return found
 
 
-class _Surveyor:
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self.by_job = {
-            (workflow.file, job.id): [self._without_the_gate(seen) for seen in steps_of(workflow, job, repository)]
-            for workflow in repository.workflows
-            for job in workflow.jobs.values()
-        }
-        self._named: dict[tuple[str, str, int], _Named] = defaultdict(_Named)
-        self.gone: dict[StepName, _Named] = defaultdict(_Named)
-        self.refused: list[tuple[Control, Unprovable]] = []
-        self.not_understood = repository.unreadable
+def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedStep:
+    """The gate's own step is no check to prove, unless it runs a tool too."""
+    return step._replace(is_check=False) if not step.calls and is_gate_step(step, repository) else step
 
-    def add_control(self, control: Control, name: StepName) -> None:
-        """A skipped control is never bypassed or refused, as in a run."""
-        named = self.gone[name._replace(matrix=(), allow=())]
-        with suppress(Bypassed, Unprovable, Unreadable):
-            named = self._named[name.workflow, name.job, locate(name, self._repository).position]
-        named.controls.append(control)
-        named.allowed += name.allow
-        try:
-            if not control.skip and (refused := refusal_of(find_step(name, self._repository), control)):
-                raise refused
-        except Bypassed as bypassed:
-            named.bypassed = named.bypassed or bypassed
-        except Unprovable as error:
-            self.refused.append((control, error))
-        except Unreadable as unreadable:
-            self.not_understood.append(unreadable.problem)
 
-    def audit(self, workflow: Workflow) -> Iterator[AuditedStep]:
-        check_jobs = [name for name in workflow.jobs if any(seen.is_check for seen in self.by_job[workflow.file, name])]
-        unreached = aggregator_hazards(workflow, check_jobs)
-        for job in workflow.jobs.values():
-            yield from self._call(workflow, job) if job.uses else self._steps(workflow, job, unreached.get(job.id, []))
-
-    def _without_the_gate(self, seen: SurveyedStep) -> SurveyedStep:
-        """The gate's own step is no check to prove, unless it runs a tool too."""
-        return seen._replace(is_check=False) if not seen.uses and is_gate_step(seen, self._repository) else seen
-
-    def _steps(self, workflow: Workflow, job: Job, job_hazards: list[Problem]) -> Iterator[AuditedStep]:
-        job_steps = self.by_job[workflow.file, job.id]
-        for position, seen in enumerate(job_steps):
-            step, named = seen.located.step, self._named[workflow.file, job.id, position]
-            if not named.controls and not seen.is_check:
-                continue
-            bypassed = named.bypassed
-            state, reason = (State.BYPASSED, bypassed.reason) if bypassed else state_of(seen, named.controls)
-            yield AuditedStep(
-                workflow.file,
-                job.id,
-                step.label,
-                step.line,
-                bypassed.place if bypassed else workflow.place(step.line),
-                tuple(seen.tools),
-                tuple(control.id for control in named.controls),
-                state,
-                reason,
-                (*hazards_of(seen, job_steps, named.allowed, self._repository), *job_hazards),
-            )
-
-    def _call(self, workflow: Workflow, job: Job) -> Iterator[AuditedStep]:
-        """List a job that calls a reusable workflow, if that holds checks."""
-        called = called_workflow(job, self._repository)
-        inner = [seen for name in called.jobs for seen in self.by_job[called.file, name]] if called else []
-        if any(seen.is_check for seen in inner) or (not called and is_named_as_a_check(job)):
-            tools = tuple(dict.fromkeys(tool for seen in inner for tool in seen.tools))
-            whose = "whose steps are listed under that file" if called else "whose steps can't be seen from here"
-            reason, place = f"The job calls {quote(job.uses)}, {whose}.", workflow.place(job.line)
-            yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
+def _audited(surveyed: SurveyedStep, bypassed: Bypassed | None) -> AuditedStep:
+    workflow, job, step = surveyed.located
+    name = name_of(surveyed.located) or StepName(workflow.file, job.id, step.label)
+    state, reason = (State.BYPASSED, bypassed.reason) if bypassed else _state_of(surveyed, name)
+    return AuditedStep(
+        workflow.file,
+        job.id,
+        name.name,
+        step.line,
+        bypassed.place if bypassed else workflow.place(step.line),
+        tuple(surveyed.tools),
+        tuple(control.id for control in surveyed.controls),
+        state,
+        reason,
+        surveyed,
+        Problem(bypassed.cause, bypassed.place) if bypassed else None,
+    )
 
 
 def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:
@@ -199,23 +152,24 @@ def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> A
     return AuditedStep(name.workflow, name.job, name.name, None, gone.place, tools, ids, State.BYPASSED, gone.reason)
 
 
-def refusal_of(located: Located, control: Control | None = None) -> Unprovable | None:
-    """Say why the gate would refuse to run the step. The action may yet supply the matrix's values."""
-    leg = dict(control.checker.step.matrix) if control and control.checker.step else {}
-    try:
-        step_script(located, Contexts(leg, True, dict(control.checker.command.env) if control else {}, {}), {})
-        if not control:
-            require_one(located.job.steps_named(located.step.label))
-    except Unprovable as refused:
-        return refused
-    return None
+def _call_of_a_workflow(
+    workflow: Workflow, job: Job, by_job: Mapping[tuple[str, str], list[SurveyedStep]], repository: Repository
+) -> Iterator[AuditedStep]:
+    """List a job that calls a reusable workflow, if that holds checks."""
+    called = called_workflow(job, repository)
+    inner = [step for name in called.jobs for step in by_job[called.file, name]] if called else []
+    if any(step.is_check for step in inner) or (not called and is_named_as_a_check(job)):
+        tools = tuple(dict.fromkeys(tool for step in inner for tool in step.tools))
+        whose = "whose steps are listed under that file" if called else "whose steps can't be seen from here"
+        reason, place = f"The job calls {quote(job.uses)}, {whose}.", workflow.place(job.line)
+        yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
 
 
-def state_of(seen: SurveyedStep, controls: Sequence[Control]) -> tuple[State, str]:
-    """Return the state of a step that is not bypassed, and the reason. `controls` are those that name it."""
-    refused = None if any(not control.skip for control in controls) else refusal_of(seen.located)
-    if refused and (not isinstance(refused, NeedsVariable) or refused.is_secret):
-        return State.UNPROVABLE, f"The step {refused}"
+def _state_of(seen: SurveyedStep, name: StepName) -> tuple[State, str]:
+    """Return the state of a step that is not bypassed, and the reason."""
+    controls = seen.controls
+    if all(control.skip for control in controls) and (why := why_unprovable(seen.located)):
+        return State.UNPROVABLE, f"The step {why}"
     negative = [control for control in controls if control.expect is Expect.DETECTED]
     active = [control for control in negative if not control.skip]
     if active and not tools_left(seen.tools, active):
@@ -224,7 +178,6 @@ def state_of(seen: SurveyedStep, controls: Sequence[Control]) -> tuple[State, st
     if negative and not left:
         skipped = next(control for control in negative if control.skip)
         return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"
-    name = StepName(seen.located.workflow.file, seen.located.job.id, seen.located.step.label)
     lacking = (
         f"No control proves {first_few(map(quote, left))} in this step."
         if left

@@ -1,6 +1,5 @@
 """The command line, with one module for each command. `main` is the only place that exits."""
 
-import os
 import signal
 import sys
 from contextlib import suppress
@@ -9,7 +8,9 @@ from threading import Event
 from typing import NoReturn
 
 from verdict_gate.cli.arguments import AlreadyAnswered, parse
+from verdict_gate.cli.session import job_environment
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.gate.run import own_failure
 from verdict_gate.output.log import error_lines, write
 from verdict_gate.results.record import GateExit
@@ -22,18 +23,19 @@ def main() -> NoReturn:
 def run_command_line(words: list[str], stop: Event) -> int:
     """Run one command. Whatever goes wrong, the exit code looks neither like a pass nor like a detection."""
     problems: tuple[Problem, ...] = ()
+    redactor = Redactor(job_environment().items())
     try:
         module, arguments = parse(words)
-        # Only this command's module is loaded, because imports are most of a short run's time.
-        code: int = import_module(module).execute(arguments, stop)
+        # Only this command's module is loaded.
+        code: int = import_module(module).execute(arguments, stop, redactor)
     except AlreadyAnswered:
         code = GateExit.PASS
     except UsageError as error:
         code, problems = GateExit.USAGE, error.problems
     except Exception as error:
-        code, problems = GateExit.ERROR, (own_failure(error, os.environ),)
+        code, problems = GateExit.ERROR, (own_failure(error),)
     with suppress(OSError):
-        write(sys.stderr, error_lines(problems))
+        write(sys.stderr, error_lines(map(redactor.mask_problem, problems)))
     return int(code)
 
 

@@ -115,7 +115,7 @@ def _seconds(text: str) -> object:
 
 
 class _Command(NamedTuple):
-    module: str  # It has a function `execute(arguments, stop)` that returns the exit code.
+    module: str  # It has a function `execute(arguments, stop, redactor)` that returns the exit code.
     add_flags: Callable[[_Parser], None]
     summary: str
     epilog: str

@@ -5,11 +5,10 @@ import os
 import shlex
 import sys
 from argparse import Namespace
-from itertools import takewhile
 from threading import Event
 from typing import Any
 
-from verdict_gate.cli.session import job_environment
+from verdict_gate.cli.session import job_context
 from verdict_gate.core.judge import missing_finding
 from verdict_gate.core.observation import NoReport
 from verdict_gate.core.problem import Problem, UsageError
@@ -17,9 +16,10 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict
+from verdict_gate.follow.files import Files
+from verdict_gate.follow.tool_calls import follow_script
 from verdict_gate.gate.attempt import Reader, attempt_together, attempt_with_source
 from verdict_gate.gate.site import user_tree
-from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.manifest.values import Invalid
 from verdict_gate.output.escape import log_line
@@ -29,8 +29,8 @@ from verdict_gate.reports.formats import FORMATS
 from verdict_gate.reports.kept_file import kept_file
 from verdict_gate.reports.sources import STREAM_REPORTS
 from verdict_gate.results.record import GateExit
-from verdict_gate.tools.hazards import hazard_warnings
-from verdict_gate.workspace.files import scratch_folder
+from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.tools.hazards import built_in_warnings
 
 _EXIT_CODES = {
     Verdict.PASS: GateExit.PASS,
@@ -41,23 +41,21 @@ _EXIT_CODES = {
 }
 
 
-def execute(arguments: Namespace, stop: Event) -> GateExit:
+def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     checker, echo = _checker(arguments), Echo(sys.stderr)
     reader = Reader(checker, expected=_expected(arguments, checker))
     warnings: list[str] = []
-    with scratch_folder(os.environ) as scratch:
-        context = Context(os.getcwd(), job_environment(), scratch, stop)
-        if arguments.report and arguments.report not in STREAM_REPORTS:
-            source = kept_file(arguments.report, checker, context, warnings.append)
+    with job_context(stop, redactor) as context:
+        if path := _report_file(arguments, checker, context):
+            source = kept_file(path, checker, context, warnings.append)
             attempt = attempt_with_source(reader, source, user_tree(context), context, echo.add)
         else:
             (attempt,) = attempt_together(checker.command, [reader], user_tree(context), context, [echo.add])
     echo.finish()
-    warnings += hazard_warnings(checker, context.workdir)
+    warnings += built_in_warnings(checker, context.workdir)
     if mismatch := missing_finding(reader.expected, attempt):
         attempt = attempt._replace(verdict=Verdict.INCONSISTENT, reason=mismatch)
 
-    redactor = Redactor(context.env.items())
     remarks = [f"{attempt.verdict}: {sentences(attempt.reason, advice_on_use(arguments, checker, attempt))}"]
     remarks += [f"warning: {warning}" for warning in (attempt.warning, *warnings) if warning]
     write(sys.stderr, "".join(f"{log_line(redactor.mask_message(remark))}\n" for remark in remarks))
@@ -84,6 +82,14 @@ def _checker(arguments: Namespace) -> Checker:
     if arguments.report in STREAM_REPORTS:
         flags["report"] = arguments.report
     return to_checker(merge([*built_in, Layer(flags)]))
+
+
+def _report_file(arguments: Namespace, checker: Checker, context: Context) -> str:
+    """Return the file that the command line names, by `--report` or as `{report}` in place of a built-in's stream."""
+    if arguments.report:
+        return "" if arguments.report in STREAM_REPORTS else arguments.report
+    names_a_file = checker.report in STREAM_REPORTS and any("{report}" in word for word in arguments.command)
+    return context.new_path("report", checker.format.suffix) if names_a_file else ""
 
 
 def _expected(arguments: Namespace, checker: Checker) -> tuple[Matcher, ...]:
@@ -113,7 +119,7 @@ def advice_on_use(arguments: Namespace, checker: Checker, attempt: Attempt) -> s
         return ""
     if name := arguments.checker or _built_in_for(command):
         return f"To judge what the tool prints anyway, write {_console_line(['--checker', name], command, arguments)}."
-    if checker.format.is_native and "Traceback" not in observation.output:
+    if checker.format.is_native:
         line = _console_line([] if arguments.finding else ["--finding", "TEXT"], command, arguments)
         return f"If the command writes no native report, but fails and prints a known text, write {line}."
     return ""
@@ -133,13 +139,5 @@ def _plain_command(name: str) -> tuple[str, ...]:
 
 
 def _built_in_for(command: tuple[str, ...]) -> str:
-    """Find the built-in whose program and subcommand the command has."""
-    words = " ".join(os.path.basename(word) for word in command)
-    for name in built_in_names():
-        plain = _plain_command(name)
-        # In `python3 -m unittest` and `node --test`, the flag is what names the tool.
-        is_an_interpreter = plain[0] in ("python3", "node")
-        start = plain if is_an_interpreter else takewhile(lambda word: not word.startswith("-"), plain)
-        if f" {' '.join(start)} " in f" {words} ":
-            return name
-    return ""
+    tools = follow_script(shlex.join(command), ".", Files(os.getcwd())).tools
+    return next((name for name in tools if name in built_in_names()), "")

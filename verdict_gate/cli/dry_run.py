@@ -6,11 +6,10 @@ from verdict_gate.core.command import for_pasting
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import plural, quote, sentences
-from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings
+from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings, what_is_excepted
 from verdict_gate.gate.copies import all_variables, resolve_plant
 from verdict_gate.gate.probe import preview
 from verdict_gate.gate.select import Selection
-from verdict_gate.gate.sweep import what_is_excepted
 from verdict_gate.manifest.key_locator import KeyLocator
 from verdict_gate.output.log import Log
 from verdict_gate.process.context import Context
@@ -25,24 +24,24 @@ Plans = Mapping[str, SweptFiles | NotPlanted | None]
 
 def show_dry_run(selection: Selection, context: Context, log: Log) -> None:
     """List what would run. Raise UsageError if a plant no longer applies, or a step is bypassed."""
-    plans = plan_plants(selection, context)
-    for heading, detail in list_controls(selection, plans, context):
+    plans = _plan_plants(selection, context)
+    for heading, detail in _list_controls(selection, plans, context):
         log.would_run(heading, detail)
-    if problems := [*stale_steps(selection, context), *stale_plants(selection, plans)]:
+    if problems := [*_stale_steps(selection, context), *_stale_plants(selection, plans)]:
         raise UsageError(*problems)
-    warnings = (*selection.run.warnings, *doubtful_sweeps(selection, plans))
-    log.close_dry_run(selection.run._replace(warnings=warnings), len(selection.controls))
+    warnings = (*selection.run.warnings, *_warnings(selection, plans))
+    log.close_dry_run(selection.run._replace(warnings=warnings).masked(context.redactor), len(selection.controls))
 
 
-def list_controls(selection: Selection, plans: Plans, context: Context) -> Iterator[tuple[str, str]]:
+def _list_controls(selection: Selection, plans: Plans, context: Context) -> Iterator[tuple[str, str]]:
     """Yield a heading for each control, and the lines to show below it."""
-    mask = selection.redactor.mask
+    mask = context.redactor.mask
     for control in selection.controls:
         if control.skip:
             yield f"{control.id}: skipped: {mask(control.skip)}", ""
             continue
         if part := selection.decided_early.get(control.id):
-            yield f"{control.id}: {part.outcome}: {selection.redactor.mask_message(part.reason)}", ""
+            yield f"{control.id}: {part.outcome}: {context.redactor.mask_message(part.reason)}", ""
             continue
         heading = f"{control.id}: expect {control.expect}"
         if control.probe:
@@ -57,14 +56,12 @@ def list_controls(selection: Selection, plans: Plans, context: Context) -> Itera
         yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
 
 
-def stale_steps(selection: Selection, context: Context) -> list[Problem]:
+def _stale_steps(selection: Selection, context: Context) -> list[Problem]:
     """List the steps that are bypassed or can't be read, each at its line of the workflow."""
     parts = ((control, selection.decided_early.get(control.id)) for control in selection.controls)
     return [
         Problem(
-            selection.redactor.mask_message(
-                f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}"
-            ),
+            f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}",
             with_full_path(part.place, context),
         )
         for control, part in parts
@@ -72,7 +69,7 @@ def stale_steps(selection: Selection, context: Context) -> list[Problem]:
     ]
 
 
-def stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
+def _stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
     """List the plants that would be `not-planted`."""
     messages = [
         (control, f"Control {quote(control.id)} would be `not-planted`. {plan}")
@@ -82,14 +79,13 @@ def stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
     return _at_their_lines(messages, selection)
 
 
-def doubtful_sweeps(selection: Selection, plans: Plans) -> list[Problem]:
-    """List the warnings that each sweep's files would give."""
-    messages = [
-        (control, f"{quote(control.id)}: {warning}")
-        for control in selection.planted
-        if isinstance(plan := plans[control.id], SweptFiles)
-        for warning in sweep_warnings(plan)
-    ]
+def _warnings(selection: Selection, plans: Plans) -> list[Problem]:
+    """List the warnings that need no run: those about a sweep's files, and about a fault that would stay installed."""
+    messages = []
+    for control in selection.planted:
+        about_files = sweep_warnings(plan) if isinstance(plan := plans[control.id], SweptFiles) else ()
+        warnings = filter(None, (*about_files, control.reading.what_stays_installed))
+        messages += [(control, f"{quote(control.id)}: {warning}") for warning in warnings]
     return _at_their_lines(messages, selection)
 
 
@@ -99,14 +95,14 @@ def _at_their_lines(messages: list[tuple[Control, str]], selection: Selection) -
     locator = KeyLocator(manifest.text, manifest.path)
     return [
         Problem(
-            selection.redactor.mask_message(message),
+            message,
             Place(manifest.path, locator.line_of((*control.origin, "sweep" if control.sweep else "plant"))),
         )
         for control, message in messages
     ]
 
 
-def plan_plants(selection: Selection, context: Context) -> Plans:
+def _plan_plants(selection: Selection, context: Context) -> Plans:
     """Work out each plant and sweep. The snapshot is enough for that, so no copy is made."""
     manifest, controls = selection.manifest, selection.planted
     if not manifest or not controls:

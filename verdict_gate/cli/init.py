@@ -6,9 +6,11 @@ from argparse import Namespace
 from collections.abc import Sequence
 from threading import Event, Thread
 
+from verdict_gate.audit.rules import Warnings
 from verdict_gate.audit.survey import Survey, survey_or_refuse
-from verdict_gate.cli.session import job_environment, running_job
+from verdict_gate.cli.session import job_context
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Manifest
 from verdict_gate.core.text import plural, quote
 from verdict_gate.gate.run import CANCELLED
@@ -31,19 +33,18 @@ from verdict_gate.output.log import Log, error_lines, write
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.files import scratch_folder, write_whole_file
-from verdict_gate.workspace.paths import relative_path, repository_root
+from verdict_gate.workspace.files import write_whole_file
+from verdict_gate.workspace.paths import repository_root
 
 _GIVE_COMMANDS = "Give each command that checks the project, as in `verdict-gate init --run 'make lint'`."
 
 _TICK_SECONDS = 0.1
 
 
-def execute(arguments: Namespace, stop: Event) -> GateExit:
+def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     if not all(command.strip() for command in arguments.run):
         raise UsageError(Problem(f"`--run` is empty. {_GIVE_COMMANDS}"))
-    with scratch_folder(os.environ) as scratch:
-        context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
+    with job_context(stop, redactor) as context:
         # A workflow's steps are about the whole repository, wherever in it the user stands.
         if not (arguments.run or arguments.manifest or os.path.exists(DEFAULT_PATH)):
             os.chdir(root := repository_root(context))
@@ -53,7 +54,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
             code, problems = _Init(arguments, context._replace(workdir=os.getcwd())).run()
         except Interrupted as interrupted:
             code, problems = GateExit.ERROR, [*interrupted.problems, Problem("Nothing was written.")]
-    write(sys.stderr, error_lines(problems))
+    write(sys.stderr, error_lines(map(redactor.mask_problem, problems)))
     return code
 
 
@@ -62,9 +63,8 @@ class _Init:
         self._arguments = arguments
         self._context = context
         self._log = Log(sys.stdout)
-        self._init_log = InitLog(self._log)
+        self._init_log = InitLog(self._log, context.redactor)
         self._repository = Repository(repository_root(context))
-        self._folder = relative_path(context.workdir, self._repository.root)
         self._old = read_old_manifest(arguments.manifest or DEFAULT_PATH)
 
     def run(self) -> tuple[GateExit, list[Problem]]:
@@ -77,12 +77,12 @@ class _Init:
             if not self._arguments.yes:
                 question = f"Go on, and write {log_line(quote(self._old.path))}?"
                 require_consent(question, self._log, self._context.stop)
-            drafts = try_drafts(drafts, self._old, self._context, self._init_log)
+            drafts = try_drafts(drafts, self._old, self._repository, self._context, self._init_log)
             manifest = self._write(drafts)
         return self._close(drafts, manifest)
 
     def _survey(self, manifest: Manifest | None) -> Survey:
-        return survey_or_refuse(manifest, self._repository)
+        return survey_or_refuse(manifest and manifest._replace(path=os.path.abspath(manifest.path)), self._repository)
 
     def _drafts(self) -> list[Draft]:
         only = self._arguments.only
@@ -90,7 +90,7 @@ class _Init:
         if self._arguments.run:
             drafts = list(drafter.for_commands(self._arguments.run))
         elif self._repository.workflow_files:
-            drafts = list(drafter.for_steps(self._survey(self._old.manifest).seen))
+            drafts = list(drafter.for_steps(self._survey(self._old.manifest).all_steps))
         else:
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {_GIVE_COMMANDS}"))
         if not only:
@@ -102,7 +102,7 @@ class _Init:
         require_room_to_append(self._old)
         _, manifest = load_drafts(drafts, self._old)
         to_try = [draft for draft in drafts if draft.is_open]
-        selection = select_drafts(to_try, manifest, self._context) if to_try else None
+        selection = select_drafts(to_try, manifest, self._repository, self._context) if to_try else None
         self._init_log.plan(drafts, selection, self._context.workdir)
 
     def _write(self, drafts: Sequence[Draft]) -> Manifest:
@@ -122,12 +122,11 @@ class _Init:
 
     def _close(self, drafts: Sequence[Draft], manifest: Manifest | None) -> tuple[GateExit, list[Problem]]:
         found = self._survey(manifest)
-        steps = [] if self._arguments.run else found.steps
-        self._init_log.findings(drafts, steps)
+        steps, warnings = ([], []) if self._arguments.run else (found.steps, Warnings(found).to_show())
+        self._init_log.findings(drafts, steps, warnings)
         self._log.say(f"\n{log_line(_headline(drafts, self._old))}\n")
-        if manifest:
-            path = relative_path(os.path.abspath(manifest.path), self._context.workdir)
-            self._log.say(next_steps(manifest._replace(path=path), self._folder, found, self._repository))
+        if found.manifest:
+            self._log.say(next_steps(found.manifest, self._context.workdir, found))
         problems = [] if self._arguments.run else list(found.unreadable)
         if red := red_controls(drafts, steps):
             advice = "Mend the check, or give the control a `skip` that says why it may stay so."

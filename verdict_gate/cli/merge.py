@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from threading import Event
 
 from verdict_gate.cli.session import output_paths, run_and_publish
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.output.log import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
@@ -15,7 +16,7 @@ from verdict_gate.results.record import GateExit, GateRun
 from verdict_gate.workspace.paths import is_within
 
 
-def execute(arguments: Namespace, stop: Event) -> GateExit:
+def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     def work(context: Context, log: Log) -> GateRun:
         run = merge_shards(arguments.paths, context)
         for result in run.results:
@@ -24,7 +25,7 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
         return run
 
     outputs = output_paths(arguments)
-    return run_and_publish(work, outputs, [*arguments.paths, *_shards_among(outputs, arguments.paths)], stop)
+    return run_and_publish(work, outputs, [*arguments.paths, *_shards_among(outputs, arguments.paths)], stop, redactor)
 
 
 def _shards_among(outputs: OutputPaths, folders: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ from threading import Event
 from verdict_gate.cli.dry_run import show_dry_run
 from verdict_gate.cli.session import output_paths, run_and_publish
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.select import select_probes
 from verdict_gate.output.log import Log
@@ -13,7 +14,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit, GateRun
 
 
-def execute(arguments: Namespace, stop: Event) -> GateExit:
+def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     words = arguments.command
 
     def work(context: Context, log: Log) -> GateRun | None:
@@ -25,4 +26,4 @@ def execute(arguments: Namespace, stop: Event) -> GateExit:
             return None
         return run_gate(selection, context, progress=log)
 
-    return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), words, stop)
+    return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), words, stop, redactor)

@@ -11,6 +11,7 @@ from verdict_gate.cli.dry_run import show_dry_run
 from verdict_gate.cli.session import output_paths, run_and_publish
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import quote
 from verdict_gate.gate.nesting import is_started_by_own_control
 from verdict_gate.gate.run import run_gate
@@ -19,27 +20,31 @@ from verdict_gate.manifest.load import load
 from verdict_gate.output.log import Log, write
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit, GateRun, Shard
+from verdict_gate.workflow.repository import Repository
 from verdict_gate.workspace.paths import repository_root
 
 _NESTED = "verdict-gate was started by a control of this same manifest, so it runs nothing here.\n"
 
 
-def execute(arguments: Namespace, stop: Event) -> GateExit:
+def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     def work(context: Context, log: Log) -> GateRun | None:
         workers, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         manifest = load(arguments.manifest)
-        selection = select(manifest, context, arguments.only, shard)
+        repository = Repository(repository_root(context))
+        selection = select(manifest, repository, context, arguments.only, shard)
         if arguments.dry_run:
             show_dry_run(selection, context, log)
             return None
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        unproved = unproved_steps(manifest, repository_root(context))
+        unproved = unproved_steps(manifest, repository)
         run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
-        return run._replace(not_checked=(*map(selection.redactor.mask_message, unproved), *run.not_checked))
+        return run._replace(not_checked=(*unproved, *run.not_checked))
 
-    return run_and_publish(work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop)
+    return run_and_publish(
+        work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop, redactor
+    )
 
 
 def _parse_jobs(text: str) -> int:

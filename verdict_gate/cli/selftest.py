@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from threading import Event
 
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.gate.attempt import Reader, attempt_together
 from verdict_gate.gate.site import user_tree
@@ -41,10 +42,10 @@ _PROGRAMS = (
 )
 
 
-def execute(_arguments: Namespace, stop: Event) -> GateExit:
+def execute(_arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     all_right = True
     with scratch_folder(os.environ) as scratch:
-        context = Context(scratch, dict(os.environ), scratch, stop)
+        context = Context(scratch, dict(os.environ), scratch, stop, redactor)
         for name, source, expected in _PROGRAMS:
             checker = to_checker(merge([Layer({"run": (sys.executable, "-I", "-c", source), "timeout": 60})]))
             verdict = attempt_together(checker.command, [Reader(checker)], user_tree(context), context)[0].verdict

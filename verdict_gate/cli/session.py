@@ -5,12 +5,13 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event
 
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import quote
 from verdict_gate.gate.run import CANCELLED, own_failure
 from verdict_gate.output.log import Log
@@ -34,28 +35,31 @@ def output_paths(arguments: Namespace, *, dry_run: bool = False) -> OutputPaths:
     return OutputPaths() if dry_run else OutputPaths(arguments.results, arguments.junit, arguments.summary)
 
 
-def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop: Event) -> GateExit:
+@contextmanager
+def job_context(stop: Event, redactor: Redactor) -> Iterator[Context]:
+    with scratch_folder(os.environ) as scratch:
+        yield Context(os.getcwd(), job_environment(), scratch, stop, redactor, running=running_job())
+
+
+def run_and_publish(work: Work, paths: OutputPaths, inputs: Sequence[str], stop: Event, redactor: Redactor) -> GateExit:
     """Do the work and publish its run, or the error that ended it. No output may overwrite one of the `inputs`."""
     log = Log(sys.stdout)
     try:
         refuse_to_overwrite(paths, inputs)
     except UsageError as error:
-        return Publisher(OutputPaths(), log).publish(
-            PublishedRun(GateRun(problems=error.problems, forced_exit=GateExit.USAGE))
-        )
-    publisher = Publisher(paths, log)
+        refused = GateRun(problems=error.problems, forced_exit=GateExit.USAGE)
+        return Publisher(OutputPaths(), log, redactor).publish(PublishedRun(refused.masked(redactor)))
+    publisher = Publisher(paths, log, redactor)
     # The scratch folder is removed last. After a cancellation, the results matter more than tidiness.
     with ExitStack() as cleanup:
         try:
             publisher.remove_old_files()
-            scratch = cleanup.enter_context(scratch_folder(os.environ))
-            context = Context(os.getcwd(), job_environment(), scratch, stop, running=running_job())
-            found = _run_or_usage_error(work, context, log)
+            found = _run_or_usage_error(work, cleanup.enter_context(job_context(stop, redactor)), log)
         except Exception as error:
-            found = GateRun().aborted(own_failure(error, os.environ))
+            found = GateRun().aborted(own_failure(error))
         if found is None:
             return GateExit.PASS
-        found = PublishedRun(found) if isinstance(found, GateRun) else found
+        found = PublishedRun(found.masked(redactor)) if isinstance(found, GateRun) else found
         if stop.is_set() and found.run.forced_exit is None:
             found = PublishedRun(found.run.aborted(CANCELLED))
         return publisher.publish(found)

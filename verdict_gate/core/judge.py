@@ -1,9 +1,7 @@
 """From a verdict to an outcome: what one run means for the control that asked for it."""
 
-from collections.abc import Sequence
-
 from verdict_gate.core.globs import has_wildcard
-from verdict_gate.core.matcher import describe, matches, matches_any, messages_within
+from verdict_gate.core.matcher import describe, matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import RULE, Outcome, Part
 from verdict_gate.core.spec import Control, Expect, Matcher
@@ -11,27 +9,37 @@ from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, count_findings, how_output_ends, name_cases
 
 
-def judge(control: Control, attempt: Attempt, label: str) -> Part:
-    """Give one run its outcome. This reads as the table in docs/protocol.md: the first match wins."""
+def judge(control: Control, attempt: Attempt, label: str, *, untraced: str = "", other_tool: str = "") -> Part:
+    """Give one run its outcome. This reads as the table in docs/protocol.md: the first match wins.
+
+    `untraced` is the reason if a sweep's findings lead to none of its files. `other_tool` is a clause about what
+    another tool of the step reported.
+    """
     verdict, checker, report = attempt.verdict, control.checker, attempt.report
     if _is_bypassed(control, attempt, report):
-        place = control.step_facts.place if control.step_facts else None
-        return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report), place)
+        return Part(label, Outcome.BYPASSED, _bypassed_reason(control, report), control.reading.place)
     if verdict in (Verdict.CRASHED, Verdict.INCONSISTENT, Verdict.USAGE):
         return Part(label, Outcome.BROKEN, sentences(attempt.reason, _exception_advice(control, report)))
     if (report.examined or 0) < checker.min_cases:
         return Part(label, Outcome.BROKEN, _too_few_cases_reason(report.examined or 0, checker.min_cases))
     if checker.strict and attempt.warning:
         return Part(label, Outcome.BROKEN, f"{attempt.warning} `strict` does not allow that, so fix it first.")
+    if verdict is Verdict.DETECTED and untraced:
+        return Part(label, Outcome.BROKEN, untraced)
     if control.expect is Expect.DETECTED and verdict is Verdict.PASS:
         return Part(label, Outcome.MISSED, _missed_reason(control, attempt, report))
     if control.expect is Expect.PASS and verdict is Verdict.DETECTED:
         advice = "This input is meant to be clean, so fix the input or the checker."
         return Part(label, Outcome.FALSE_ALARM, sentences(attempt.reason, advice))
+    if control.probe and control.probe.waived and verdict is Verdict.PASS:
+        return Part(label, Outcome.SKIPPED, f"The command exited 0, but rule {RULE} is disabled.")
     if control.expect is Expect.REFUSED and verdict is Verdict.PASS:
         return Part(label, Outcome.FALSE_SUCCESS, _false_success_reason(control, attempt))
     if mismatch := _missing_message(control, attempt) or missing_finding(control.finding, attempt):
         return Part(label, Outcome.WRONG_REASON, mismatch)
+    if verdict is Verdict.DETECTED and other_tool:  # A step has one exit code.
+        reason = f"The step failed, but {other_tool} too, so the exit code may be that tool's."
+        return Part(label, Outcome.WRONG_REASON, f"{reason} Choose a fault that trips only the control's own tool.")
     return Part(label, Outcome.OK, _held_reason(control, attempt, report))
 
 
@@ -42,12 +50,12 @@ def _is_bypassed(control: Control, attempt: Attempt, report: Report) -> bool:
 
 
 def _bypassed_reason(control: Control, report: Report) -> str:
-    step, facts = control.checker.step, control.step_facts
+    step = control.checker.step
     subject = f"step {quote(step.name)} of job {quote(step.job)}" if step else "command"
     return sentences(
         f"CI would stay green. The checker reported the planted fault ({_name_expected(control, report)}), but the "
         f"{subject} exited 0.",
-        (facts and facts.what_hides_a_failure)
+        control.reading.what_hides_a_failure
         or "Remove what hides the failure, such as `|| true`, a `-` before a line of a Makefile, a flag like "
         "`--exit-zero`, a loop without `set -e`, or a pipe without `set -o pipefail`.",
     )
@@ -106,7 +114,7 @@ def _false_success_reason(control: Control, attempt: Attempt) -> str:
 def _missing_message(control: Control, attempt: Attempt) -> str:
     """Say which expected message a refusal did not print. The result is empty if it printed them all."""
     observation = attempt.observation
-    missing = [wanted.message for wanted in control.finding if wanted.message not in observation.matched_messages]
+    missing = [wanted.message for wanted in _lacking(control.finding, attempt.report)]
     if attempt.verdict is not Verdict.REFUSED or not missing:
         return ""
     failed = f"The command failed, but it did not print {first_few(map(quote, missing))}."
@@ -158,50 +166,3 @@ def _held_reason(control: Control, attempt: Attempt, report: Report) -> str:
     if control.finding and len(findings) > 1:
         return f"The checker exited {code} with {count_findings(report)}, among them {_name_expected(control, report)}."
     return attempt.reason
-
-
-def judge_among_neighbours(
-    part: Part, control: Control, attempt: Attempt, other_tools: Sequence[Attempt], in_baseline: Sequence[Attempt]
-) -> Part:
-    """Take back a detection if the plant made another tool report too. The sequences have an attempt for each tool."""
-    if part.outcome is not Outcome.OK or attempt.verdict is not Verdict.DETECTED or not control.step_facts:
-        return part
-    if control.step_facts.only_others_can_fail:
-        reason = f"The step failed, but another of its tools did that. {control.step_facts.what_hides_a_failure}"
-        return part._replace(outcome=Outcome.WRONG_REASON, reason=reason, place=control.step_facts.place)
-    if neighbour := what_a_neighbour_reported(control, attempt, other_tools, in_baseline):
-        reason = (
-            f"The step failed, but {neighbour} too, so the exit code may be that tool's. "
-            "Choose a fault that trips only the control's own tool."
-        )
-        return part._replace(outcome=Outcome.WRONG_REASON, reason=reason)
-    return part
-
-
-def what_a_neighbour_reported(
-    control: Control, attempt: Attempt, other_tools: Sequence[Attempt], in_baseline: Sequence[Attempt]
-) -> str:
-    """Write a clause about the first other tool that the plant tripped. The result is empty if there is none."""
-    neighbours = control.step_facts.neighbours if control.step_facts else ()
-    for checker, planted, clean in zip(neighbours, other_tools, in_baseline, strict=True):
-        known = set(map(_without_line, _failures(clean)))
-        caused = [case for case in _failures(planted) if _without_line(case) not in known]
-        if caused and not _are_the_controls_own(caused, _failures(attempt), control):
-            return f"{quote(checker.built_in)} reported {name_cases(caused)}"
-    return ""
-
-
-def _failures(attempt: Attempt) -> list[Case]:
-    return [*attempt.report.findings, *attempt.report.errors]
-
-
-def _without_line(case: Case) -> tuple[str, str, str]:
-    return case.id, case.file, case.message
-
-
-def _are_the_controls_own(cases: list[Case], own: list[Case], control: Control) -> bool:
-    """Whether the other reader only saw the same lines again, as it does when two tools print alike."""
-    if control.checker.seeks_messages:
-        return any(messages_within(wanted, case.body) for wanted in control.finding for case in cases)
-    lines = {line.strip() for case in own for line in case.body.split("\n")} - {""}
-    return all(lines.intersection(map(str.strip, case.body.split("\n"))) for case in cases)

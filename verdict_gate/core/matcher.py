@@ -2,7 +2,7 @@
 
 import re
 
-from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.globs import name_matches, path_matches
 from verdict_gate.core.observation import Case
 from verdict_gate.core.spec import Matcher
 from verdict_gate.core.text import quote
@@ -20,9 +20,9 @@ def matches(matcher: Matcher, case: Case) -> bool:
     if matcher.is_numbered:
         return bool(numbers_matched(matcher, case))
     return (
-        (not matcher.id or any(glob_matches(matcher.id, name) for name in _names(case)))
-        and (not matcher.file or glob_matches(matcher.file, case.file))
-        and (not matcher.type or glob_matches(matcher.type, case.type))
+        (not matcher.id or any(name_matches(matcher.id, name) for name in _names(case)))
+        and (not matcher.file or _file_matches(matcher.file, case.file))
+        and (not matcher.type or name_matches(matcher.type, case.type))
         and matcher.message in case.message
         and matcher.body in case.body
     )
@@ -69,6 +69,11 @@ def describe(matcher: Matcher) -> str:
     details = [f"{field} {quote(value)}" for field, value in matcher.texts.items() if value and field != "id"]
     subject = quote(matcher.id) if matcher.id else "a finding"
     return f"{subject} with {' and '.join(details)}" if details else subject
+
+
+def _file_matches(glob: str, file: str) -> bool:
+    """A tool may spell its paths from a folder that the gate does not know, so a first `*` stands for that too."""
+    return path_matches(f"**/{glob}" if glob.startswith("*") else glob, file)
 
 
 def _names(case: Case) -> list[str]:

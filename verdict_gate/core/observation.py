@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from verdict_gate.core.crash import CrashCounts
 from verdict_gate.core.text import last_line
 
 # The id of a finding in text, where the pattern captures none.
 DEFAULT_ID = "finding"
+# How often each crash signature was printed.
+CrashCounts = tuple[tuple[str, int], ...]
 
 
 class CaseKind(StrEnum):
@@ -91,7 +92,6 @@ class Observation(NamedTuple):
     report: Report | NoReport = NoReport("no report was collected")
     crash: str = ""  # The line that shows a crash, if the output was searched for one.
     crashes: CrashCounts = ()  # The signatures in a console's output. A planted run is compared with its baseline.
-    matched_messages: frozenset[str] = frozenset()  # Those of a refusal's expected messages that it printed.
     output: str = ""  # The end of both streams.
     output_was_cut: bool = False
 

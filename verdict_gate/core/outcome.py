@@ -1,9 +1,10 @@
 """The outcomes that a control can have, and how each one counts for the gate."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place
+from verdict_gate.core.text import sentences
 
 # The published name of the rule that an error must not exit 0.
 RULE = "AXC-C002"
@@ -29,6 +30,10 @@ class Outcome(StrEnum):
     FALSE_SUCCESS = "false-success"
     WRONG_REASON = "wrong-reason"
     OK = "ok"
+
+    @property
+    def is_a_failure(self) -> bool:
+        return OUTCOMES[self].category in (Category.ERROR, Category.VIOLATION)
 
 
 class Meaning(NamedTuple):
@@ -57,10 +62,22 @@ OUTCOMES = {
 }
 
 
+class Topic(Enum):
+    """What a remark is about, so that a caller can leave it out."""
+
+    OTHER_FAULTS = auto()
+    HISTORY = auto()
+    EXCEPTED_FILES = auto()
+
+
 class Part(NamedTuple):
-    """One step of a control that has an outcome of its own, such as a failed baseline or one of its runs."""
+    """One stage of a control that has an outcome of its own, such as a failed baseline or one of its runs."""
 
     label: str
     outcome: Outcome
     reason: str
     place: Place | None = None  # Where the cause lies, if that is not the control's line in the manifest.
+    remarks: tuple[tuple[Topic, str], ...] = ()  # They follow the reason.
+
+    def explanation(self, *without: Topic) -> str:
+        return sentences(self.reason, *(remark for topic, remark in self.remarks if topic not in without))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from verdict_gate.core import limits
+from verdict_gate.core.observation import Observation
+from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote, shorten, split_lines, split_quoted
 
 _SECRET_NAME = re.compile(
@@ -16,7 +18,7 @@ _URL_SECRET = re.compile(r"://(?:[^/:\s]*:([^/\s]+)|([^/:\s]{16,}))@")
 _NOT_SECRET = ("true", "false", "none", "null")
 _PLAIN_SETTING = r"[a-z]{0,7}|[A-Z]{0,7}|[\d.]{0,5}"
 _SHORTEST_SECRET = 4
-_MASK = "***"
+MASK = "***"
 
 
 class Redactor:
@@ -24,6 +26,9 @@ class Redactor:
 
     def __init__(self, variables: Iterable[tuple[str, str]]) -> None:
         self._secrets: list[str] = []
+        self.add_variables(variables)
+
+    def add_variables(self, variables: Iterable[tuple[str, str]]) -> None:
         self.add(_secrets_in(variables))
 
     def add(self, secrets: Iterable[str]) -> None:
@@ -40,14 +45,14 @@ class Redactor:
         kept, position = [], 0
         for start, end in spans:
             if start >= position:
-                kept += [text[position:start], _MASK]
+                kept += [text[position:start], MASK]
             position = max(position, end)
         return "".join(kept) + text[position:]
 
-    def mask_tail(self, text: str) -> str:
-        """Mask text whose beginning was cut off. Its start is dropped, since the cut may lie inside a secret."""
-        longest = max(map(len, self._secrets), default=0)
-        return self.mask(text)[longest:]
+    def mask_output(self, observation: Observation) -> str:
+        """If the output's beginning was cut off, more of it is dropped, since the cut may lie inside a secret."""
+        masked = self.mask(observation.output)
+        return "…" + masked[max(map(len, self._secrets), default=0) :] if observation.output_was_cut else masked
 
     def mask_message(self, message: str) -> str:
         """Mask what one of the gate's messages quotes, and only then shorten that.
@@ -60,6 +65,9 @@ class Redactor:
             quote(shorten(self.mask(text), limits.QUOTE_CHARS)) if quoted else text
             for text, quoted in split_quoted(message)
         )
+
+    def mask_problem(self, problem: Problem) -> Problem:
+        return problem._replace(message=self.mask_message(problem.message), traceback=self.mask(problem.traceback))
 
 
 def secrets_of_dotenv(variables: Iterable[tuple[str, str]]) -> Iterator[str]:

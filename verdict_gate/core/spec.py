@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command
-from verdict_gate.core.globs import any_path_glob
+from verdict_gate.core.globs import path_matches
 from verdict_gate.core.observation import Report
 from verdict_gate.core.problem import Place, Problem
 
@@ -78,26 +78,6 @@ class CheckerExitCodes(NamedTuple):
 NATIVE_EXIT_CODES = CheckerExitCodes(passing=(0,), detected=(3,), usage=(2,))
 
 
-class Configuration(NamedTuple):
-    """Where a tool finds its settings, if they are in TOML."""
-
-    # The names that it tries in each folder, each with the dotted path of its table.
-    files: tuple[tuple[str, str], ...]
-    flag: str  # The flag that names another file, or gives a setting.
-    extend_key: str  # The setting that names a file to build on.
-
-
-class Hazard(NamedTuple):
-    """Something that keeps a tool's plain command from failing, but that its built-in command is proof against."""
-
-    effect: str  # The rest of a sentence that begins "With that,".
-    advice: str
-    argument: str  # Either this argument is given,
-    setting: str  # or this is true in the configuration.
-    configuration: Configuration | None
-    unless: tuple[str, ...]  # The arguments with which the plain command fails all the same.
-
-
 class JunitHabits(NamedTuple):
     """What a built-in's JUnit report needs beyond the general rules."""
 
@@ -135,11 +115,10 @@ class Checker(NamedTuple):
     strict: bool
     repeat: int
     keep: tuple[str, ...]
-    may_redirect_report: bool  # Whether `report` is an inherited stream, and the command names the report file.
     usual_python_path: tuple[str, ...]  # A built-in's `python-path`, which is used only if the baseline fails without.
-    hazards: tuple[Hazard, ...]  # Those of the built-in, unless `run` is the user's own.
+    has_built_in_command: bool  # Whether `run` is the built-in's, and not the user's own.
     junit: JunitHabits
-    step: StepName | None  # With one, the command is empty until gate/steps.py has read the workflow.
+    step: StepName | None  # With one, the command is empty until gate/commands.py has read the workflow.
     built_in: str  # The name of the built-in that it is or extends, if there is one.
 
     @property
@@ -177,7 +156,7 @@ class Filter(NamedTuple):
     containing: str = ""  # A regular expression.
 
     def may_pick(self, path: str) -> bool:
-        return not self.files or bool(any_path_glob(self.files).fullmatch(path))
+        return not self.files or any(path_matches(glob, path) for glob in self.files)
 
     def picks(self, path: str, text: str) -> bool:
         return self.may_pick(path) and bool(re.search(self.containing, text, re.MULTILINE))
@@ -228,15 +207,19 @@ class Probe(NamedTuple):
     waived: bool = False  # Whether exit 0 is accepted, because the user disabled the rule.
 
 
-class StepFacts(NamedTuple):
-    """What reading the workflow added to a control that names a step."""
+class Reading(NamedTuple):
+    """What following a control's command showed. Each text is empty if nothing shows it."""
 
-    place: Place  # The line of the step's script.
-    commands: str  # All that the script is seen to run, also behind make and the like.
-    what_hides_a_failure: str  # If its text shows why the control's tool may not fail it, this says so.
-    only_others_can_fail: bool  # Whether that goes for every run of that tool, while another tool can fail the step.
-    doubts: tuple[str, ...]  # The warnings for a control that holds.
-    neighbours: tuple[Checker, ...]  # The step's other tools that have a built-in, in the console format.
+    place: Place | None = None  # For a step, the line of its script.
+    what_hides_a_failure: str = ""  # Why the control's tool may not fail the command.
+    may_lose_a_failure: bool = False  # Whether the command may heed only some runs of a tool, as a loop does.
+    other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
+    # If it seems that only other tools can fail the step, the script of each, and its folder from the root.
+    suspects: tuple[tuple[str, str], ...] = ()
+    doubts: tuple[str, ...] = ()  # The warnings for a control that holds.
+    what_stays_installed: str = ""  # The warning if it installs the planted project outside the copy.
+    earlier_commit: str = ""  # A name such as `HEAD~1` that it uses.
+    why_staging_hides_it: str = ""  # Why it can't see a plant that is not committed.
 
 
 class Control(NamedTuple):
@@ -252,8 +235,7 @@ class Control(NamedTuple):
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.
-    step_facts: StepFacts | None = None
-    may_lose_a_failure: bool = False  # Whether its script may heed only some runs of the tool, as a loop does.
+    reading: Reading = Reading()
 
     @property
     def is_planted(self) -> bool:

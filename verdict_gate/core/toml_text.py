@@ -1,6 +1,7 @@
 """Writing the user's text as TOML, for a manifest and for the lines that the gate offers for one."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping
 
 # Beyond what TOML forbids, these are the characters that a log or a summary would replace or break a line at.
@@ -24,8 +25,6 @@ def toml_table(values: Mapping[str, str]) -> str:
 
 def toml_prose(text: str, width: int) -> str:
     """Write a string that may be long. It is wrapped at spaces, and reads back as one line."""
-    words = toml_string(" ".join(text.split()))[1:-1].split(" ")
-    lines = [words[0]]
-    for word in words[1:]:
-        lines[-1:] = [lines[-1], word] if len(lines[-1]) + len(word) >= width else [f"{lines[-1]} {word}"]
+    escaped = toml_string(" ".join(text.split()))[1:-1]
+    lines = textwrap.wrap(escaped, width, break_long_words=False, break_on_hyphens=False) or [""]
     return f'"{lines[0]}"' if len(lines) == 1 else '"""\\\n  ' + " \\\n  ".join(lines) + '"""'

@@ -3,10 +3,15 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from verdict_gate.core.crash import crash_code_meaning, crash_signature
 from verdict_gate.core.observation import Case, CaseKind, NoReport, Observation, Report
 from verdict_gate.core.spec import NATIVE_EXIT_CODES, Checker
 from verdict_gate.core.text import first_few, plural, quote, sentences
+
+_CANNOT_RUN = {126: "a program could not be executed", 127: "a program was not found"}
+# A shell reports a fatal signal as 128 plus its number. Other codes above 128 may be deliberate: git refuses with 129.
+_SIGNAL_THROUGH_SHELL = (132, 133, 134, 135, 136, 137, 139)
+# These are Windows' exception statuses. Higher codes, such as exit(-1), are deliberate.
+_WINDOWS_EXCEPTIONS = (range(0x80000001, 0x80000005), range(0xC0000000, 0xE1000000))
 
 
 class Verdict(StrEnum):
@@ -92,6 +97,15 @@ def classify_refusal(observation: Observation) -> Attempt:
     return Attempt(observation, Verdict.REFUSED, f"The command exited {code} without crashing.")
 
 
+def crash_code_meaning(code: int) -> str:
+    """Say what an exit code means if only a crash gives it. For any other code the result is empty."""
+    if code in _SIGNAL_THROUGH_SHELL:
+        return f"a program was killed by signal {code - 128}"
+    if any(code in statuses for statuses in _WINDOWS_EXCEPTIONS):
+        return f"Windows exception 0x{code:08X}"
+    return _CANNOT_RUN.get(code, "")
+
+
 def _is_clean(report: Report) -> bool:
     return not report.findings and not report.errors and report.examined != 0
 
@@ -156,7 +170,7 @@ def usage_reason(code: int, observation: Observation) -> str:
 
 
 def no_report_reason(code: int, report: NoReport, observation: Observation) -> str:
-    shows_a_crash = crash_code_meaning(code) or crash_signature(observation.output)
+    shows_a_crash = crash_code_meaning(code) or observation.crash
     advice = "Fix that failure first." if shows_a_crash else report.advice
     return sentences(f"The checker {_exited(code)}, and {report.why}.", how_output_ends(observation), advice)
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from verdict_gate.core import limits
-from verdict_gate.core.globs import any_path_glob
+from verdict_gate.core.globs import is_path_glob, path_matches
 from verdict_gate.core.matcher import FIRST_NUMBER, NUMBER
+from verdict_gate.core.secrets import MASK
 from verdict_gate.core.spec import Form, Spacing, Sweep
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.faults import text_edits
@@ -58,10 +59,9 @@ class SweptFiles(NamedTuple):
 
 
 def matching(glob: str, paths: Collection[str]) -> list[str]:
-    """List the paths that match an entry of `files` or `except`. A plain path may also name a whole folder."""
-    if re.search(r"[*?{]", glob):
-        return list(filter(any_path_glob((glob,)).fullmatch, paths))
-    return [glob] if glob in paths else [path for path in paths if path.startswith(f"{glob}/")]
+    if glob in paths and not is_path_glob(glob):  # `except` may name thousands of files one by one.
+        return [glob]
+    return [path for path in paths if path_matches(glob, path)]
 
 
 def as_glob(path: str) -> str:
@@ -70,6 +70,11 @@ def as_glob(path: str) -> str:
 
 def resolve_sweep(sweep: Sweep, snapshot: Snapshot) -> SweptFiles:
     """Choose the files, and give each its number. Raise NotPlanted if none of them can take the fault."""
+    if masked := [glob for glob in sweep.excepted if MASK in glob]:
+        raise NotPlanted(
+            f"In `except`, {first_few(map(quote, masked))} has three stars, as a masked secret does. "
+            "As a glob it would accept other files too. Write the real path."
+        )
     chosen, unmatched_globs = _choose(sweep, snapshot)
     if not chosen:
         raise NotPlanted(
@@ -154,6 +159,12 @@ class _OnDemand(Mapping[str, bytes | None]):
 
     def __len__(self) -> int:
         return len(self._paths)
+
+
+def what_is_excepted(files: SweptFiles) -> str:
+    total = len({path for paths in files.excepted.values() for path in paths})
+    entries = (f"{quote(glob)} ({len(paths):,})" for glob, paths in files.excepted.items() if paths)
+    return f"`except` leaves out {plural(total, 'file')}: {first_few(entries, 20)}." if total else ""
 
 
 def sweep_warnings(files: SweptFiles) -> Iterator[str]:

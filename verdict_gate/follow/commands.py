@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -50,6 +51,7 @@ class FoundCommand(NamedTuple):
     task: Task  # The script that holds it.
     path: str  # Its program, as the script spells it.
     depth: int  # This is 0 in the step's own script.
+    line: tuple[str, ...] = ()  # All of its words, with the variables and launchers before them.
     names: tuple[str, ...] = ()  # For a runner or a script, the words that name what it runs.
     is_followed: bool = False
     inner: int = 0  # How many of the commands after this one lie behind it.
@@ -57,6 +59,11 @@ class FoundCommand(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(self.call.words)
+
+    @property
+    def as_script(self) -> str:
+        """Write it so that it can run by itself. Which globs were quoted is not known, so none is."""
+        return " ".join(word if re.fullmatch(r"[\w*?./=:,@+-]+", word) else shlex.quote(word) for word in self.line)
 
     @property
     def why_its_failure_is_lost(self) -> str:
@@ -108,7 +115,7 @@ class _Follower:
     def _read_command(
         self, call: Call, words: list[str], task: Task, variables: dict[str, str], above: tuple[Task, ...]
     ) -> None:
-        launcher = ""
+        launcher, line = "", tuple(words)
         while True:
             while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
                 variables[assignment[1]] = assignment[2]
@@ -119,7 +126,7 @@ class _Follower:
             launched = launched_command(words)
             own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
-            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above)))
+            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above), line))
             if launched is None:
                 break
             if own[0] == "find" and ";" in launched and not call.is_tested:

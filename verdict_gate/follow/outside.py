@@ -21,10 +21,9 @@ from verdict_gate.workspace.user_tree import is_venv
 # Each of these may send uv or Poetry to another Python.
 _CHOOSE_A_PYTHON = ("CONDA_PREFIX", "UV_SYSTEM_PYTHON", "UV_PYTHON", "POETRY_VIRTUALENVS_CREATE")
 _POETRYS_SETTINGS = ("~/.config/pypoetry", "~/Library/Application Support/pypoetry", "~/AppData/Roaming/pypoetry")
-
-_INSTALLS_INTO_PYTHON = "installs into Python"
-_LEAVES_THE_MACHINE = "uploads, publishes or comments"
 _ALLOWS = "runs:"
+# These are kinds of `[outside]` in tools/shared.toml.
+_PYTHON_INSTALL, _INSTALL, _UPLOAD = "python-install", "install", "upload"
 
 
 class Machine(NamedTuple):
@@ -75,15 +74,20 @@ class Machine(NamedTuple):
 
 class Reach(NamedTuple):
     found: FoundCommand
-    effect: str
+    kind: str
+    words: Sequence[str]  # Those that have this effect. An unknown program may stand before them.
 
     @property
     def leaves_the_machine(self) -> bool:
-        return self.effect == _LEAVES_THE_MACHINE
+        return self.kind == _UPLOAD
+
+    @property
+    def installs_the_project(self) -> bool:
+        return "installs-the-project" in catalog().signs.names_for(self.words)
 
     @property
     def cause(self) -> str:
-        return f"reaches outside the copy, since {quote(self.found.text)} {self.effect}."
+        return f"reaches outside the copy, since {quote(self.found.text)} {catalog().outside_effects[self.kind]}."
 
     @property
     def entry(self) -> str:
@@ -111,9 +115,9 @@ def reaches_outside(commands: Sequence[FoundCommand], machine: Machine) -> Itera
             activation = found
         elif activation and (words[0] == "deactivate" or not _inherits_from(found, activation)):
             activation = None
-        for effect in _effects(found):
-            if effect != _INSTALLS_INTO_PYTHON or not is_at_home(found, activation, has_made_an_environment):
-                yield Reach(found, effect)
+        for reach in _reaches_of(found):
+            if reach.kind != _PYTHON_INSTALL or not is_at_home(found, activation, has_made_an_environment):
+                yield reach
         if activation and found.call.ends_a_subshell and found.depth == activation.depth:
             activation = None
 
@@ -132,13 +136,14 @@ def _changes_python(commands: Sequence[FoundCommand]) -> bool:
     return bool(re.search(r"\b(?:deactivate|conda|mamba|pyenv)\b|\b(?:PATH|VIRTUAL_ENV|UV_\w+|POETRY_\w+)=", scripts))
 
 
-def _effects(found: FoundCommand) -> Iterator[str]:
+def _reaches_of(found: FoundCommand) -> Iterator[Reach]:
     known, words = catalog(), found.call.words
-    yield from known.outside.names_for(words)
+    yield from (Reach(found, kind, words) for kind in known.outside.names_for(words))
     # A program that is not known may start its arguments, as `retry pip install .` does.
     if words[0] not in known.everyday_programs and not found.inner and not known.checks.names_for(words):
         for start in range(1, len(words)):
-            yield from (effect for effect in known.outside.names_for(words[start:]) if effect.startswith("installs"))
+            kinds = known.outside.names_for(words[start:])
+            yield from (Reach(found, kind, words[start:]) for kind in kinds if kind in (_PYTHON_INSTALL, _INSTALL))
 
 
 def _inherits_from(found: FoundCommand, earlier: FoundCommand) -> bool:

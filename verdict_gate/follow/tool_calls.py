@@ -1,17 +1,26 @@
 """Which of a script's commands are known tools, and what keeps each from failing."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.command import Shell
-from verdict_gate.core.text import quote
+from verdict_gate.core.text import quote, sentences
 from verdict_gate.follow.commands import FoundCommand, follow
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness, leaves_failures_to_its_flow
-from verdict_gate.tools.catalog import Tool, catalog, fits
+from verdict_gate.tools.catalog import Effect, Hazard, Tool, catalog, fits
+from verdict_gate.tools.hazards import hazards_met
 
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
+
+
+class Flaw(NamedTuple):
+    """Why a command may pass although there is a fault."""
+
+    effect: Effect | None  # It is None if the script loses the command's failure.
+    sentence: str
 
 
 class ToolCall(NamedTuple):
@@ -19,13 +28,13 @@ class ToolCall(NamedTuple):
 
     tool: Tool
     found: FoundCommand
-
-    def fits(self, patterns: Iterable[str]) -> bool:
-        return any(fits(conditions, self.found.call.words[1:]) for conditions in patterns)
+    hazards: tuple[tuple[Hazard, str], ...]  # Those of the tool that apply here, each with its cause.
 
     @property
     def is_fixing(self) -> bool:
-        return self.fits(self.tool.fixes) and not self.found.task.fails_on_a_change
+        """Whether its arguments say that it is meant to repair the files."""
+        by_arguments = any(hazard.effect is Effect.FIXES and not hazard.setting for hazard, _ in self.hazards)
+        return by_arguments and not self.found.task.fails_on_a_change
 
     @property
     def is_in_a_branch(self) -> bool:
@@ -34,24 +43,36 @@ class ToolCall(NamedTuple):
     @property
     def is_powerless(self) -> bool:
         """Whether the step goes on whatever this run reports."""
-        return bool(self.found.call.hidden_by) or self.fits(self.tool.never_fails)
+        return bool(self.found.call.hidden_by) or any(one.effect is Effect.NEVER_FAILS for one, _ in self.hazards)
 
     @property
     def why_it_cannot_fail(self) -> str:
         """Say why the step passes whatever this run reports. The result is empty if nothing shows that."""
-        call, command = self.found.call, quote(self.found.text)
+        return next((flaw.sentence for flaw in self.flaws() if flaw.effect is not Effect.FIXES), "")
+
+    def flaws(self) -> Iterator[Flaw]:
+        call, task = self.found.call, self.found.task
+        subject = "The action" if task.is_an_action else quote(self.found.text)
         if call.hidden_by:
-            return self.found.why_its_failure_is_lost
-        if self.fits(self.tool.never_fails) or (self.fits(self.tool.only_prints) and not call.is_tested):
-            return f"{command} can pass although there is a fault. {self.tool.advice}"
-        if self.fits(self.tool.accepts_nothing):
-            return f"{command} passes if it finds nothing to check. {self.tool.advice}"
-        return ""
+            yield Flaw(None, self.found.why_its_failure_is_lost)
+        for hazard, _ in self.hazards:
+            if hazard.effect is Effect.NEVER_FAILS or (hazard.effect is Effect.ONLY_PRINTS and not call.is_tested):
+                yield Flaw(hazard.effect, f"{subject} can pass although there is a fault. {hazard.advice}")
+            elif hazard.effect is Effect.ACCEPTS_NOTHING:
+                yield Flaw(hazard.effect, f"{subject} passes if it finds nothing to check. {hazard.advice}")
+        for hazard, cause in () if task.fails_on_a_change else self.hazards:
+            if hazard.effect is Effect.FIXES:
+                repairs = f"{subject} repairs what it finds, and so it passes."
+                yield Flaw(hazard.effect, sentences(cause if hazard.setting else "", repairs, hazard.advice))
 
 
 class Followed(NamedTuple):
     commands: tuple[FoundCommand, ...]
-    uses: tuple[ToolCall, ...]
+    calls: tuple[ToolCall, ...]
+
+    @property
+    def tools(self) -> list[str]:
+        return list(dict.fromkeys(call.tool.name for call in self.calls))
 
     @property
     def scripts(self) -> list[str]:
@@ -65,14 +86,14 @@ class Followed(NamedTuple):
     @property
     def lost_failures(self) -> list[str]:
         """For a step with no known tool, say of each of its tasks and scripts why its failure would be lost."""
-        own = [found for found in self.commands if found.names and not found.depth and not self.uses]
+        own = [found for found in self.commands if found.names and not found.depth and not self.calls]
         return [found.why_its_failure_is_lost for found in own if found.call.hidden_by]
 
     @property
     def may_lose_a_failure(self) -> bool:
         """Whether one run of a tool may fail unheeded while another is heeded. In doubt it is true."""
         return (
-            any(use.why_it_cannot_fail for use in self.uses)
+            any(call.why_it_cannot_fail for call in self.calls)
             or any(found.call.hidden_by for found in self.commands)
             or any(map(leaves_failures_to_its_flow, self.scripts))
         )
@@ -80,7 +101,7 @@ class Followed(NamedTuple):
     @property
     def without_tools(self) -> list[FoundCommand]:
         """The commands that are no known tool, and that start none."""
-        tools = {id(use.found) for use in self.uses}
+        tools = {id(call.found) for call in self.calls}
         spans = (self.commands[start : start + found.inner + 1] for start, found in enumerate(self.commands))
         return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
 
@@ -88,11 +109,18 @@ class Followed(NamedTuple):
 def follow_script(script: str, folder: str, files: Files, shell: Shell | None = None) -> Followed:
     """Follow a command that is no step, as a control's `run` is. With no shell, that runs under `bash -e`."""
     task = Task(script, folder, strictness_of(shell) if shell else Strictness(stops_on_error=True))
-    return with_their_tools(follow([(task, {})], files))
+    return follow_tasks([(task, {})], files)
 
 
-def with_their_tools(commands: Sequence[FoundCommand]) -> Followed:
-    return Followed(tuple(commands), tuple(ToolCall(tool, found) for found in commands for tool in _tools_of(found)))
+def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: Files) -> Followed:
+    """Each variant is a script with its variables, as one leg of a matrix has them."""
+
+    def call_of(tool: Tool, found: FoundCommand) -> ToolCall:
+        folder = os.path.normpath(os.path.join(files.root, found.task.folder))
+        return ToolCall(tool, found, tuple(hazards_met(tool, found.call.words[1:], folder, files.root)))
+
+    commands = follow(variants, files)
+    return Followed(tuple(commands), tuple(call_of(tool, found) for found in commands for tool in _tools_of(found)))
 
 
 def strictness_of(shell: Shell) -> Strictness:

@@ -5,14 +5,12 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command
-from verdict_gate.core.crash import CrashCounts
-from verdict_gate.core.observation import Case, Ending, NoReport, Observation, Report
-from verdict_gate.core.spec import Checker, Control, Matcher
+from verdict_gate.core.observation import Case, CrashCounts, Ending, NoReport, Observation, Report
+from verdict_gate.core.spec import Checker, Control, Expect, Matcher
 from verdict_gate.core.text import quote
 from verdict_gate.core.verdict import Attempt, classify, classify_refusal
 from verdict_gate.gate.nesting import variables_for_inner_gate
 from verdict_gate.gate.site import Site, run_command, unchanged
-from verdict_gate.process.capture import OutputSearch
 from verdict_gate.process.context import Context, Sink
 from verdict_gate.reports.console import ConsoleReport
 from verdict_gate.reports.fixed_path import PathInTheWay
@@ -36,9 +34,8 @@ class _Watch(NamedTuple):
     finish: Callable[[Observation], Attempt]
 
 
-def neighbour_readers(control: Control) -> list[Reader]:
-    """Make a reader for each other tool of the control's step."""
-    return list(map(Reader, control.step_facts.neighbours if control.step_facts else ()))
+def reader_for(control: Control, known_crashes: CrashCounts = ()) -> Reader:
+    return Reader(control.checker, control.expect is Expect.REFUSED, control.finding, known_crashes)
 
 
 def attempt_together(
@@ -93,29 +90,34 @@ def _watch_console(reader: Reader, site: Site) -> _Watch:
 
 
 def _watch_refusal(reader: Reader, site: Site) -> _Watch:
-    search = OutputSearch(tuple(wanted.message for wanted in reader.expected), site.to_user_paths)
+    console = _plain_console(reader.checker, reader.expected, site)
+    return _Watch([console.add], lambda observation: classify_refusal(console.finish(observation)))
 
-    def finish(observation: Observation) -> Attempt:
-        crash, matched_messages = search.finish()
-        return classify_refusal(observation._replace(crash=crash, matched_messages=matched_messages))
 
-    return _Watch([search.add], finish)
+def _plain_console(checker: Checker, messages: tuple[Matcher, ...], site: Site) -> ConsoleReport:
+    """Read the output as a console with no pattern, which finds only a crash and these messages."""
+    plain = checker._replace(pattern=None, end=(), errors=(), notes=())
+    return ConsoleReport(plain, messages, (), site.workdir, site.to_user_paths)
 
 
 def _watch_check(reader: Reader, site: Site, source: ReportSource) -> _Watch:
-    checker = reader.checker
-    # A report with no end marker looks whole even after a crash, so the output has to be searched for one.
-    search = None if checker.format.has_end_marker or checker.end else OutputSearch((), site.to_user_paths)
+    checker, console = reader.checker, _plain_console(reader.checker, (), site)
+    # A report with no end marker looks whole even after a crash, so all of the output has to be searched for one.
+    may_hide_a_crash = not checker.format.has_end_marker and not checker.end
 
     def finish(observation: Observation) -> Attempt:
         if observation.ending.failure:
             return classify(observation, checker)
-        if search and (crash := search.finish()[0]):
-            report = NoReport(f"its output shows a crash ({quote(crash)})", "Fix that failure first.")
-            return classify(observation._replace(report=report, crash=crash), checker)
-        return classify(observation._replace(report=_read_report(source, checker, site, reader.expected)), checker)
+        if may_hide_a_crash and (crash := console.finish(observation).crash):
+            crashed = NoReport(f"its output shows a crash ({quote(crash)})", "Fix that failure first.")
+            return classify(observation._replace(report=crashed, crash=crash), checker)
+        report = _read_report(source, checker, site, reader.expected)
+        if isinstance(report, NoReport) and not may_hide_a_crash:  # The end of the output may show why.
+            console.add("stdout", observation.output.encode(errors="replace"))
+            observation = observation._replace(crash=console.finish(observation).crash)
+        return classify(observation._replace(report=report), checker)
 
-    return _Watch([source.add, search.add] if search else [source.add], finish)
+    return _Watch([source.add, console.add] if may_hide_a_crash else [source.add], finish)
 
 
 def _read_report(

@@ -7,17 +7,17 @@ from itertools import chain
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command, filled
-from verdict_gate.core.crash import CrashCounts
+from verdict_gate.core.observation import CrashCounts
 from verdict_gate.core.spec import Control, Expect, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_array
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
-from verdict_gate.gate.attempt import Reader, neighbour_readers
+from verdict_gate.gate.attempt import Reader
 from verdict_gate.gate.copy_site import attempt_unplanted
+from verdict_gate.gate.facts import MissingPaths
 from verdict_gate.gate.workers import SharedWork
 from verdict_gate.process.context import Context
 from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of
-from verdict_gate.results.record import MissingPaths
 from verdict_gate.workspace.copy import Copy, Kept
 from verdict_gate.workspace.missing import missing_paths
 from verdict_gate.workspace.pool import CopyPool
@@ -67,15 +67,15 @@ class Baselines:
         return again if again.failures.keys() <= baseline.failures.keys() else baseline
 
     def _run_command(self, command: Command, group: _Group, copy: Copy) -> Baseline:
-        neighbours = {control.id: neighbour_readers(control) for control in group}
-        readers = list(dict.fromkeys(chain(map(_reader, group), *neighbours.values())))
+        other_readers = {control.id: list(map(Reader, control.reading.other_tools)) for control in group}
+        readers = list(dict.fromkeys(chain(map(_reader, group), *other_readers.values())))
         in_order, folders, left_over = attempt_unplanted(command, readers, copy, self._pool, self._context)
         attempts = dict(zip(readers, in_order, strict=True))
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
         kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
         crashes = max((attempt.observation.crashes for attempt in by_control.values()), key=len)
-        other_tools = {name: [attempts[reader] for reader in own] for name, own in neighbours.items()}
+        other_tools = {name: [attempts[reader] for reader in own] for name, own in other_readers.items()}
         return Baseline(
             failures, command.python_path, left_over, kept, in_order[0].observation.output, crashes, other_tools
         )
@@ -116,13 +116,13 @@ def _what_is_started(control: Control) -> Hashable:
 def _report_destination(control: Control) -> str:
     """Say what the control needs `{report}` to be: a fixed path, or a name's ending. If it reads no file, nothing."""
     checker = control.checker
-    reads_output = checker.format.is_console or (checker.report in STREAM_REPORTS and not checker.may_redirect_report)
+    reads_output = checker.format.is_console or checker.report in STREAM_REPORTS
     if control.expect is Expect.REFUSED or reads_output:
         return ""
     return fixed_path_of(checker) or f"*{checker.format.suffix}"
 
 
-def baseline_reason(control: Control, baseline: Attempt, lack: MissingPaths) -> str:
+def baseline_reason(control: Control, baseline: Attempt, missing: MissingPaths) -> str:
     printed = baseline.report.findings if control.checker.seeks_messages else []
     if printed and baseline.observation.ending.code == 0:
         return (
@@ -132,8 +132,8 @@ def baseline_reason(control: Control, baseline: Attempt, lack: MissingPaths) -> 
     said = ["The baseline, which runs in a copy without the plant, did not pass.", baseline.reason]
     if baseline.verdict is Verdict.REFUSED:
         said.append(how_output_ends(baseline.observation))
-    if lack.advice:
-        return sentences(*said, lack.advice)
+    if missing.advice:
+        return sentences(*said, missing.advice)
     if baseline.verdict in (Verdict.DETECTED, Verdict.REFUSED):  # Any other verdict's reason has its own advice.
         said.append("Make the command pass without the plant.")
     if baseline.observation.ending.code != 0:

@@ -6,20 +6,18 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from verdict_gate.core.command import Command, fill
-from verdict_gate.core.crash import crash_code_meaning
 from verdict_gate.core.judge import judge
 from verdict_gate.core.observation import Observation
-from verdict_gate.core.outcome import RULE, Outcome, Part
+from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.spec import Checker, Control, Probe, ProbeKind
 from verdict_gate.core.text import quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, why_no_exit
+from verdict_gate.core.verdict import Attempt, Verdict, crash_code_meaning, how_output_ends, why_no_exit
 from verdict_gate.gate.attempt import Reader, attempt_together
+from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.help_text import lists_subcommands, looks_like_help, value_flag
-from verdict_gate.gate.recorder import Recorder
 from verdict_gate.gate.site import Site
 from verdict_gate.gate.workers import SharedWork
 from verdict_gate.process.context import Context
-from verdict_gate.results.record import Result
 from verdict_gate.workspace.files import remove
 from verdict_gate.workspace.git import without_repository_variables
 
@@ -55,24 +53,23 @@ def preview(probe: Probe) -> tuple[str, str]:
 class ProbeControls:
     """Runs the probes of one gate run, and reads each program's help once. Several workers may use it at once."""
 
-    def __init__(self, context: Context, recorder: Recorder) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._recorder = recorder
         self._helps = SharedWork[Attempt]()
 
-    def run(self, control: Control, probe: Probe) -> Result:
+    def run(self, control: Control, probe: Probe) -> Facts:
         asking = control.with_arguments(*probe.help)
         answer = self._helps.get(asking.checker.command, lambda: self._attempt(asking.checker))
         if failure := _why_no_help(answer.observation):
             reason = f"No probe ran, because {quote(' '.join(probe.help))} gave no help. {failure}"
             crashed = answer._replace(verdict=Verdict.CRASHED)
-            return self._recorder.result(asking, Part("help", Outcome.BROKEN, reason), crashed)
+            return Facts(asking, Part("help", Outcome.BROKEN, reason), crashed)
         argument = _choose_argument(probe, answer.observation.output)
         if not argument:
-            return self._recorder.result(asking, Part("help", Outcome.SKIPPED, _WHY_SKIPPED[probe.kind]))
+            return Facts(asking, Part("help", Outcome.SKIPPED, _WHY_SKIPPED[probe.kind]))
         probing = control.with_arguments(argument)
         attempt = self._attempt(probing.checker)
-        return self._recorder.result(probing, _judge_probe(probing, probe, argument, attempt), attempt)
+        return Facts(probing, _judge_probe(probing, argument, attempt), attempt)
 
     def _attempt(self, checker: Checker) -> Attempt:
         with isolated(checker.command, self._context) as (moved_command, site):
@@ -88,12 +85,9 @@ def _choose_argument(probe: Probe, help_text: str) -> str:
     return probe.flag or value_flag(help_text)
 
 
-def _judge_probe(control: Control, probe: Probe, argument: str, attempt: Attempt) -> Part:
+def _judge_probe(control: Control, argument: str, attempt: Attempt) -> Part:
     part = judge(control, attempt, "probe")
     given = f"The probe added {quote(argument)}."
-    if part.outcome is Outcome.FALSE_SUCCESS and probe.waived:
-        reason = f"{given} The command exited 0, but rule {RULE} is disabled."
-        return part._replace(outcome=Outcome.SKIPPED, reason=reason)
     if part.outcome is Outcome.OK and argument.lstrip("-") not in attempt.observation.output:
         return part._replace(reason=sentences(given, part.reason, "Its message does not name that argument."))
     return part._replace(reason=sentences(given, part.reason))

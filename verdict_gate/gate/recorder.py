@@ -1,18 +1,16 @@
-"""Making the Result that outputs may show. Secrets are masked first, and only then is the text cut to size."""
+"""From a control's facts to the result that outputs may show. Secrets are masked first, and only then is text cut."""
 
 import shlex
-from collections.abc import Iterable
 from functools import cached_property
 
 from verdict_gate.core import limits
 from verdict_gate.core.command import for_pasting
-from verdict_gate.core.observation import Case, CaseKind, Observation, Report
+from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place
-from verdict_gate.core.secrets import Redactor
-from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.spec import Control, Expect, Manifest
 from verdict_gate.core.text import one_line, sentences, shorten
-from verdict_gate.core.verdict import Attempt
+from verdict_gate.gate.facts import Facts
 from verdict_gate.manifest.key_locator import KeyLocator
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.process.context import Context
@@ -21,69 +19,62 @@ from verdict_gate.workspace.paths import from_repo_root
 
 
 class Recorder:
-    def __init__(self, manifest: Manifest | None, redactor: Redactor, context: Context) -> None:
+    def __init__(self, manifest: Manifest | None, context: Context) -> None:
         self._manifest = manifest
-        self._redactor = redactor
+        self._redactor = context.redactor
         self._context = context
 
-    def result(self, control: Control, part: Part, attempt: Attempt | None = None) -> Result:
-        """Make a result with one part. `attempt` is the run behind that part, if a command ran."""
-        part = part._replace(reason=self._redactor.mask_message(part.reason))
-        description = self.excerpt(control.description)
-        result = Result(control.id, control.expect, part.outcome, part.reason, (part,), description=description)
-        result = result._replace(step=control.checker.step)
-        if attempt:
-            result = result._replace(
-                verdict=attempt.verdict,
-                exit=attempt.observation.ending.code,
-                warning=self._redactor.mask_message(attempt.warning) if part.outcome is Outcome.OK else "",
-                log=self._masked_output(attempt.observation),
-            )
-        if not result.failed:
-            return result
-        output = result.log.strip("\r\n")
+    def record(self, facts: Facts) -> Result:
+        control, attempt, sweep = facts.control, facts.attempt, facts.sweep
+        mask, mask_message = self._redactor.mask, self._redactor.mask_message
+        warning = sentences(*map(mask_message, [*facts.all_warnings, facts.tree_changes]))
+        result = Result(
+            control.id,
+            control.expect,
+            facts.outcome,
+            mask_message(facts.part.explanation()),
+            repeats=tuple(Part(run.label, run.outcome, mask_message(run.explanation())) for run in facts.repeats),
+            verdict=attempt.verdict if attempt else None,
+            exit=facts.exit,
+            seconds=facts.seconds,
+            description=self._excerpt(control.description),
+            warning=warning,
+            place=self._place(facts) if facts.outcome.is_a_failure or warning else None,
+            step=control.checker.step,
+            is_for_another_leg=bool(control.checker.step) and facts.outcome is Outcome.SKIPPED and not control.skip,
+            swept=sweep.swept,
+            blind=sweep.blind and tuple(map(mask, sweep.blind)),
+            to_accept=tuple(map(mask, sweep.to_accept)),
+            log=self._redactor.mask_output(attempt.observation) if attempt else "",
+        )
+        return self._with_evidence(result, facts) if result.failed else result
+
+    def _with_evidence(self, result: Result, facts: Facts) -> Result:
+        control, output = facts.control, result.log.strip("\r\n")
         command = for_pasting(control.checker.command, self._context.workdir, self._redactor.mask)
         return result._replace(
-            findings=self._findings(attempt.report) if attempt else (),
+            findings=self._findings(facts.attempt.report)
+            if facts.attempt and control.expect is not Expect.REFUSED
+            else (),
             output=output if len(output) <= limits.EVIDENCE_CHARS else "…" + output[-limits.EVIDENCE_CHARS :],
+            diff=self._excerpt(facts.diff),
             command=shorten(command, limits.EVIDENCE_CHARS) if control.checker.command.run else "",
             reproduce=self._how_to_reproduce(control),
         )
 
-    def with_warnings(self, result: Result, warnings: Iterable[str]) -> Result:
-        """Add warnings to a control that held. One that failed has its reason, and `warnings` is not even read."""
-        return self.warned(result, warnings) if result.outcome is Outcome.OK else result
-
-    def warned(self, result: Result, warnings: Iterable[str]) -> Result:
-        return result._replace(warning=sentences(result.warning, *map(self._redactor.mask_message, warnings)))
-
-    def place(self, control: Control, result: Result) -> Place | None:
-        """Choose where the annotation points: at the part that gave the outcome, or else at the control's line."""
-        if not result.failed and not result.warning:
-            return None
-        for part in result.parts:
-            if part.place and part.outcome is result.outcome:
-                return part.place
-        if self._manifest is None or self._locator is None:
-            return None
-        line = self._locator.line_of((*control.origin, "id"))
+    def _place(self, facts: Facts) -> Place | None:
+        """Choose where the annotation points: at the cause, or else at the control's line."""
+        if facts.part.place or self._manifest is None or self._locator is None:
+            return facts.part.place
+        line = self._locator.line_of((*facts.control.origin, "id"))
         return from_repo_root(Place(self._manifest.path, line), self._context)
 
-    def excerpt(self, text: str) -> str:
-        """Mask `text`, and keep as much of its beginning as a result may hold."""
+    def _excerpt(self, text: str) -> str:
         return shorten(self._redactor.mask(text), limits.EVIDENCE_CHARS)
-
-    def paths(self, paths: Iterable[str]) -> tuple[str, ...]:
-        return tuple(map(self._redactor.mask, paths))
 
     @cached_property
     def _locator(self) -> KeyLocator | None:
         return self._manifest and KeyLocator(self._manifest.text, self._manifest.path)
-
-    def _masked_output(self, observation: Observation) -> str:
-        if observation.output_was_cut:
-            return "…" + self._redactor.mask_tail(observation.output)
-        return self._redactor.mask(observation.output)
 
     def _findings(self, report: Report) -> tuple[str, ...]:
         """List the first of the report's errors, findings and notes, one line for each."""

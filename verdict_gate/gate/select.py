@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.globs import name_matches
 from verdict_gate.core.outcome import RULE, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
-from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
-from verdict_gate.gate.step import job_secrets, read_steps
+from verdict_gate.gate.commands import CommandReader, job_secrets
 from verdict_gate.manifest.build import probe_controls
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import UNSHARDED, GateRun, Provenance, Shard
+from verdict_gate.workflow.repository import Repository
 from verdict_gate.workspace.git import find_git
 from verdict_gate.workspace.paths import from_repo_root, problems_from_repo_root
 
@@ -25,7 +25,6 @@ _THE_RULE = f"Errors that exit 0 (rule {RULE})"
 class Selection(NamedTuple):
     controls: Sequence[Control]  # Only those of this shard.
     run: GateRun  # All that is known of the run before it has results.
-    redactor: Redactor
     manifest: Manifest | None  # A command line that is probed directly has none.
     decided_early: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
 
@@ -39,7 +38,9 @@ class Selection(NamedTuple):
         ]
 
 
-def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED) -> Selection:
+def select(
+    manifest: Manifest, repository: Repository, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED
+) -> Selection:
     """Select the manifest's controls that match one of the globs in `only`, or all of them, for one shard."""
     controls = _matching(manifest.controls, only) if only else manifest.controls
     # With `only`, the controls that prove a checker's other side may simply have been left out.
@@ -49,18 +50,12 @@ def select(manifest: Manifest, context: Context, only: Sequence[str] = (), shard
         warnings=(*problems_from_repo_root(manifest.warnings, context), *one_sided),
         not_checked=tuple(_not_checked(controls)),
     )
-    variables = [
-        *context.env.items(),
-        *{variable for control in manifest.controls for variable in control.checker.command.env},
-    ]
-    decided_early: Mapping[str, Part] = {}
-    if any(control.checker.step or control.sweep for control in controls):
-        controls, decided_early, more_variables = read_steps(controls, manifest, context)
-        variables += more_variables
-    redactor = Redactor(variables)
-    if context.running.job or any(control.checker.step for control in controls):
-        redactor.add(job_secrets(controls, context))
-    return Selection(controls[shard.share], run, redactor, manifest, decided_early)
+    reader = CommandReader(manifest, repository, context)
+    controls = reader.read(controls)
+    commands = [control.checker.command for control in (*manifest.controls, *controls)]
+    context.redactor.add_variables({one for command in commands for one in (*command.env, *(command.step_env or ()))})
+    context.redactor.add(job_secrets(controls, repository, context))
+    return Selection(controls[shard.share], run, manifest, reader.decided_early)
 
 
 def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:
@@ -79,14 +74,19 @@ def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, wa
         else tuple(_not_checked(controls)),
         waived=waived,
     )
-    return Selection(controls, run, Redactor(context.env.items()), manifest=None)
+    return Selection(controls, run, manifest=None)
+
+
+def is_chosen(glob: str, control_id: str, *, is_probe: bool) -> bool:
+    """Whether a glob of `only` picks the control. The id of a `[[probe]]` picks all of its probes."""
+    return name_matches(glob, control_id) or (is_probe and name_matches(f"{glob}/*", control_id))
 
 
 def matching_ids(ids: Sequence[str], globs: Sequence[str], probes: Container[str] = ()) -> set[str]:
     """Keep the ids that match a glob. A glob that matches none is an error, as it would drop controls unseen."""
 
     def is_match(glob: str, name: str) -> bool:
-        return glob_matches(glob, name) or (name in probes and glob_matches(f"{glob}/*", name))
+        return is_chosen(glob, name, is_probe=name in probes)
 
     def no_match(glob: str) -> Problem:
         advice = suggestion(glob, ids) or "Correct or remove it."

@@ -46,7 +46,7 @@ def user_tree(context: Context) -> Site:
 
 def run_command(command: Command, site: Site, context: Context, report_path: str, sinks: Sequence[Sink]) -> Observation:
     """Run the command, and return how it ended and the end of its output. Each sink gets all of the output."""
-    tail, masks = Tail(), MaskCommands(context.keep_secret)
+    tail, masks = Tail(), MaskCommands(context.redactor.add)
 
     def share(stream: Stream, data: bytes) -> None:
         for sink in (tail.add, masks.add, *sinks):

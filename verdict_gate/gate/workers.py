@@ -3,31 +3,33 @@
 from collections.abc import Callable, Hashable, Sequence
 from threading import Event, Lock, Thread
 from time import monotonic
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from verdict_gate.core.spec import Control
+from verdict_gate.gate.facts import Facts
 from verdict_gate.process.context import Cancelled
-from verdict_gate.results.record import Result
 
 # After a cancellation, GitHub's runner kills the gate within seconds. The results must be written by then.
 _STOP_WAIT_SECONDS = 3.0
 _TICK_SECONDS = 0.25
 
+# These are told how the run is going, by one worker at a time.
+Finished = Callable[[Facts], None]
+Waiting = Callable[[int, int, list[str], float], None]  # It gets the done, the total, the running ids and the seconds.
+
 T = TypeVar("T")
 
 
-class Progress(Protocol):
-    """Is told how the run is going, by one worker at a time."""
-
-    def finished(self, result: Result) -> None: ...
-    def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None: ...
-
-
 def run_all(
-    controls: Sequence[Control], run: Callable[[Control], Result], workers: int, progress: Progress | None, stop: Event
-) -> tuple[dict[str, Result], Exception | None]:
-    """Return the finished results by id, and the first exception if there was one. An exception stops every worker."""
-    results: dict[str, Result] = {}
+    controls: Sequence[Control],
+    run: Callable[[Control], Facts],
+    workers: int,
+    finished: Finished,
+    waiting: Waiting,
+    stop: Event,
+) -> Exception | None:
+    """Return the first exception, if there was one. That stops every worker."""
+    done: list[str] = []
     running: list[str] = []
     errors: list[Exception] = []
     threads: list[Thread] = []
@@ -40,12 +42,11 @@ def run_all(
                 if control is None:
                     return
                 running.append(control.id)
-            result = run(control)
+            facts = run(control)
             with lock:
-                results[control.id] = result._replace(log="")
                 running.remove(control.id)
-                if progress:
-                    progress.finished(result)
+                done.append(control.id)
+                finished(facts)
 
     def start_workers() -> None:
         for _ in range(min(workers, len(controls))):
@@ -55,8 +56,7 @@ def run_all(
 
     def show_progress() -> None:
         with lock:
-            if progress:
-                progress.waiting(len(results), len(controls), list(running), monotonic() - began)
+            waiting(len(done), len(controls), list(running), monotonic() - began)
 
     def stop_on_error(task: Callable[[], None]) -> None:
         try:
@@ -75,7 +75,7 @@ def run_all(
     deadline = monotonic() + _STOP_WAIT_SECONDS
     for thread in threads:
         thread.join(max(0, deadline - monotonic()))
-    return results, errors[0] if errors else None
+    return errors[0] if errors else None
 
 
 class SharedWork(Generic[T]):

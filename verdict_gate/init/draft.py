@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from verdict_gate.core.spec import StepName
-from verdict_gate.results.record import Result
+from verdict_gate.gate.facts import Facts
 
 
 class Choice(NamedTuple):
@@ -15,7 +15,7 @@ class Choice(NamedTuple):
 
 class Trial(NamedTuple):
     choice: Choice
-    result: Result
+    facts: Facts
 
 
 class Draft(NamedTuple):
@@ -32,10 +32,11 @@ class Draft(NamedTuple):
     blind: tuple[str, ...] = ()  # The files that `excepted` stands for.
     to_copy: tuple[str, ...] = ()
     given_up: tuple[Trial, ...] = ()  # The choices that proved nothing.
-    result: Result | None = None  # That of the latest trial.
+    facts: Facts | None = None  # Those of the latest trial.
     # A draft with one of these two is settled, and runs no more.
     skip: str = ""
     why_red: str = ""
+    red_cause: str = ""  # The sentence of `why_red` that the audit gives as a warning too, if there is one.
 
     @property
     def is_open(self) -> bool:
@@ -45,7 +46,7 @@ class Draft(NamedTuple):
     def sweeps_other_files(self) -> bool:
         """Whether it left the usual files unproven, as a fault in them gave no proof."""
         files = set(self.choices[0].files if self.choices else ())
-        return any(trial.result.verdict and not files <= set(trial.choice.files) for trial in self.given_up[:1])
+        return any(trial.facts.attempt and not files <= set(trial.choice.files) for trial in self.given_up[:1])
 
     @property
     def has_no_fault(self) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
@@ -13,32 +13,22 @@ from verdict_gate.core.problem import UsageError
 from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.faults.swept_files import as_glob
-from verdict_gate.follow.outside import Machine, reaches_outside
+from verdict_gate.follow.outside import Machine, Reach, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_script
 from verdict_gate.init.draft import Choice, Draft
 from verdict_gate.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
 from verdict_gate.init.manifest import OldManifest, load_drafts
-from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
-from verdict_gate.tools.catalog import catalog
-from verdict_gate.workflow.bypass import (
-    Bypassed,
-    Unreadable,
-    conditions_that_may_bypass,
-    find_step,
-    is_always_soft,
-    is_never_true,
-    locate,
-)
+from verdict_gate.tools.catalog import built_in_names, catalog
+from verdict_gate.workflow.bypass import conditions_that_may_bypass, is_always_soft, is_never_true
 from verdict_gate.workflow.contents import action_name, follow_step
-from verdict_gate.workflow.expressions import Contexts, bare
-from verdict_gate.workflow.matrix import Leg, legs_of, may_be
+from verdict_gate.workflow.expressions import bare
+from verdict_gate.workflow.matrix import Leg, legs_of
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.needs import what_it_lacks
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.run_fields import local_fields
-from verdict_gate.workflow.script import Unprovable, step_script
+from verdict_gate.workflow.step import Bypassed, Runnable, Unprovable, Unreadable, name_of, resolve
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
@@ -58,19 +48,21 @@ class Drafter:
         self._may_run_unread = may_run_unread
         self._workdir = context.workdir
         self._ids = {control.id for control in old.controls}
-        self._negative = [control for control in old.controls if control.expect is Expect.DETECTED]
+        self._negative = _negative(old.controls)
 
     def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
         for command in dict.fromkeys(commands):
             contents = follow_script(command, self._folder, self._repository)
-            tools = list(dict.fromkeys(use.tool.name for use in contents.uses))
             controls = [control for control in self._negative if control.checker.command.run == command]
-            for tool in _lacking_a_control(tools, controls):
-                draft = self._draft(tool or _as_name(command), tool, contents.uses)._replace(run=command)
-                yield draft._replace(skip=self._reaches_outside(contents, {}) or self._why_no_sweep(draft))
+            machine = Machine(self._repository.root, self._env, self._workdir, self._old.linked)
+            for tool in _lacking_a_control(contents.tools, controls):
+                draft = self._draft(tool or _as_name(command), tool, contents.calls)._replace(run=command)
+                yield draft._replace(
+                    skip=_reaches_outside(reaches_outside(contents.commands, machine)) or self._why_no_sweep(draft)
+                )
 
     def for_steps(self, steps: Sequence[SurveyedStep]) -> Iterator[Draft]:
-        by_job, controls = defaultdict[tuple[str, str], list[SurveyedStep]](list), self._controls_by_step()
+        by_job = defaultdict[tuple[str, str], list[SurveyedStep]](list)
         for seen in steps:
             by_job[seen.located.workflow.file, seen.located.job.id].append(seen)
         with_checks = [
@@ -80,17 +72,9 @@ class Drafter:
             is_ambiguous = sum(job == other for _, other in with_checks) > 1
             prefix = _as_name(f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
             for position, seen in enumerate(own := by_job[file, job]):
-                if seen.is_check and (name := _name_of(seen.located)):
-                    tools = _lacking_a_control(seen.tools, controls[file, job, position])
+                if seen.is_check and seen.located.step.run.strip() and (name := name_of(seen.located)):
+                    tools = _lacking_a_control(seen.tools, _negative(seen.controls))
                     yield from self._for_step(seen, name, tools, prefix, own[:position])
-
-    def _controls_by_step(self) -> dict[tuple[str, str, int], list[Control]]:
-        controls = defaultdict(list)
-        for control in self._negative:
-            if name := control.checker.step:
-                with suppress(Bypassed, Unprovable, Unreadable):  # The audit reports such a control.
-                    controls[name.workflow, name.job, locate(name, self._repository).position].append(control)
-        return controls
 
     def _for_step(
         self, seen: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
@@ -100,47 +84,44 @@ class Drafter:
         ranked = [(leg, follow_step(located, [leg], self._repository)) for leg in legs] if tools else []
         ranked.sort(key=lambda pair: preference(located, pair[0], pair[1], self._env.get("PATH")))
         for tool in tools:
-            with_the_tool = (pair for pair in ranked if any(use.tool.name == tool for use in pair[1].uses))
+            with_the_tool = (pair for pair in ranked if tool in pair[1].tools)
             leg, contents = next(with_the_tool, ranked[0])
             pinned = values_to_pin(located, leg, legs)
             name = name._replace(matrix=tuple(pinned.items()), allow=_conditions_to_allow(located, leg))
-            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, contents.uses)._replace(step=name)
-            try:
-                find_step(name, self._repository)
-                step_script(located, Contexts(pinned, located.job.matrix is None, {}, {}), {})
-            except Bypassed as bypassed:
-                yield draft._replace(why_red=f"{quote(str(bypassed.place))}: {bypassed.reason}")
-            except Unreadable as unreadable:
-                yield draft._replace(skip=f"{unreadable.problem.message} Then remove `skip`.")
-            except Unprovable as refused:
-                yield draft._replace(skip=f"The step {refused} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
-            else:
-                like_it = follow_step(
-                    located, [one for one in legs if may_be(one, pinned)], self._repository, self._env
-                )
-                contexts = Contexts(leg, True, {}, self._env)
-                lack = what_it_lacks(located, contexts, contents, self._repository, is_own_job=False)
-                obstacles = (
-                    lack and f"The step {lack} Remove `skip` to let the gate's step in that job try it.",
-                    self._reaches_outside(like_it, {**located.job_env, **located.step.env}),
-                    _follows_a_download(earlier),
-                    _is_for_another_system(located, leg),
-                    self._why_no_sweep(draft),
-                    "" if self._may_run_unread else _has_an_unread_runner(like_it, draft),
-                )
-                yield draft._replace(skip=next(filter(None, obstacles), ""))
+            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, contents.calls)._replace(step=name)
+            match resolve(name, self._repository, inherited=self._env):
+                case Bypassed() as bypassed:
+                    reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
+                    yield draft._replace(why_red=reason, red_cause=bypassed.cause)
+                case Unreadable(_, problem):
+                    yield draft._replace(skip=f"{problem.message} Then remove `skip`.")
+                case Unprovable(_, why):
+                    yield draft._replace(skip=f"The step {why} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
+                case Runnable() as step:
+                    yield draft._replace(skip=self._why_not_tried(draft, step, leg, earlier))
 
-    def _draft(self, wanted_id: str, tool: str, uses: Sequence[ToolCall]) -> Draft:
-        own = [use for use in uses if use.tool.name == tool]
-        folders = {posixpath.relpath(f"/{use.found.task.folder}", f"/{self._folder}") for use in own}
+    def _why_not_tried(self, draft: Draft, step: Runnable, leg: Leg, earlier: Sequence[SurveyedStep]) -> str:
+        obstacles = (
+            step.lack and f"The step {step.lack} Remove `skip` to let the gate's step in that job try it.",
+            _reaches_outside(step.reaches_outside(self._workdir, self._old.linked)),
+            _follows_a_download(earlier),
+            _is_for_another_system(step.located, leg),
+            self._why_no_sweep(draft),
+            "" if self._may_run_unread else _has_an_unread_runner(step.followed, draft),
+        )
+        return next(filter(None, obstacles), "")
+
+    def _draft(self, wanted_id: str, tool: str, calls: Sequence[ToolCall]) -> Draft:
+        own = [call for call in calls if call.tool.name == tool]
+        folders = {posixpath.relpath(f"/{call.found.task.folder}", f"/{self._folder}") for call in own}
         checker = tool if tool in built_in_names() and not self._is_redefined(tool) else ""
         return Draft(
             self._new_id(wanted_id),
             tool,
             checker,
             _choices(checker, folders.pop() if len(folders) == 1 else "."),
-            own[0].why_it_cannot_fail if own and all(use.is_powerless for use in own) else "",
-            bool(own) and all(use.is_in_a_branch for use in own),
+            own[0].why_it_cannot_fail if own and all(call.is_powerless for call in own) else "",
+            bool(own) and all(call.is_in_a_branch for call in own),
         )
 
     def _is_redefined(self, tool: str) -> bool:
@@ -161,13 +142,6 @@ class Drafter:
         names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         return next(name for name in names if name not in self._ids)
 
-    def _reaches_outside(self, contents: Followed, step_env: Mapping[str, str]) -> str:
-        """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
-        machine = Machine(self._repository.root, {**self._env, **step_env}, self._workdir, self._old.linked)
-        if not (reach := next(reaches_outside(contents.commands, machine), None)):
-            return ""
-        return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
-
     def _why_no_sweep(self, draft: Draft) -> str:
         """A check that seems unable to fail is tried even with no fault, since its control must be red."""
         if not draft.tool:
@@ -180,16 +154,20 @@ class Drafter:
         return ""
 
 
+def _negative(controls: Sequence[Control]) -> list[Control]:
+    return [control for control in controls if control.expect is Expect.DETECTED]
+
+
+def _reaches_outside(reaches: Iterator[Reach]) -> str:
+    """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
+    if not (reach := next(reaches, None)):
+        return ""
+    return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
+
+
 def _lacking_a_control(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
     """A check in which no tool is seen needs one control, for which the empty name stands."""
     return tools_left(tools, controls) if tools else [] if controls else [""]
-
-
-def _name_of(located: Located) -> StepName | None:
-    """Name the step, unless it is an action or no name tells it from the others."""
-    workflow, job, step = located
-    names = (name for name in (step.label, step.first_lines[0]) if job.steps_named(name) == [step])
-    return next((StepName(workflow.file, job.id, name) for name in names if step.run.strip()), None)
 
 
 def _conditions_to_allow(located: Located, leg: Leg) -> tuple[str, ...]:

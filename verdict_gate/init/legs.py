@@ -11,14 +11,14 @@ from verdict_gate.workflow.bypass import conditions_that_may_bypass, truth_on
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
 from verdict_gate.workflow.matrix import Leg, may_be
 from verdict_gate.workflow.model import Located, WorkflowKey
-from verdict_gate.workflow.script import StepScript, Unprovable, step_script, system_of
+from verdict_gate.workflow.script import NoScript, StepScript, step_script, system_of
 
 _UNSTABLE = r"nightly|beta|alpha|dev\b|pypy|latest-"
 
 
 def system_of_leg(located: Located, leg: Leg) -> str:
     """An operator in `runs-on` is not evaluated, so then the leg's own values say which system is meant."""
-    job, contexts = located.job, Contexts(leg, True, {}, {})
+    job, contexts = located.job, Contexts(leg, is_whole_leg=True)
     has_an_operator = re.search(r"\|\||&&|\(", job.runs_on)
     return system_of(job._replace(runs_on=" ".join(leg.values())) if has_an_operator else job, contexts)
 
@@ -56,8 +56,8 @@ def values_to_pin(located: Located, leg: Leg, legs: Sequence[Leg]) -> dict[str, 
     """Keep the values that the step uses, and those that tell the leg from the others. Each more could go stale."""
 
     def script(values: Leg) -> StepScript | None:
-        with suppress(Unprovable):
-            return step_script(located, Contexts(values, False, {}, {}), {})
+        with suppress(NoScript):
+            return step_script(located, Contexts(values, is_whole_leg=False), {})
         return None
 
     def meaning(values: Leg) -> tuple[StepScript | None, int]:

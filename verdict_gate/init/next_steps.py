@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.gate_steps import runs_the_audit, without_a_gate_step
-from verdict_gate.audit.survey import Audit, Survey
-from verdict_gate.core.globs import glob_matches
+from verdict_gate.audit.survey import Survey
+from verdict_gate.core.globs import name_matches
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control, Manifest, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.escape import log_line, yaml_string
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workspace.paths import relative_path
 
 _USUAL_INDENT = 6
 _USES = "uses: OWNER/verdict-gate@v1"
@@ -33,24 +34,25 @@ jobs:
           command: audit"""
 
 
-def next_steps(manifest: Manifest, folder: str, found: Survey, repository: Repository) -> str:
-    """Offer what the workflows lack. `folder` is the working directory, and the manifest's path starts there."""
+def next_steps(manifest: Manifest, workdir: str, found: Survey) -> str:
+    """Offer what the workflows lack. The manifest's path must be absolute."""
+    repository = found.repository
+    folder, path = relative_path(workdir, repository.root), relative_path(manifest.path, workdir)
     inputs = [f"working-directory: {yaml_string(folder)}"] if folder != "." else []
-    inputs += [f"manifest: {yaml_string(manifest.path)}"] if manifest.path != DEFAULT_PATH else []
+    inputs += [f"manifest: {yaml_string(path)}"] if path != DEFAULT_PATH else []
     by_job = defaultdict(list)
     for control in manifest.controls:
         by_job[_job_for(control)].append(control)
-    # A gate step is known only by its manifest's file name, so for one in another place the steps are always offered.
     lines = []
     for job, own in by_job.items():
         name = own[0].checker.step
-        steps = [seen for seen in found.seen if not name or _is_in_job(seen, name)]
-        if without_a_gate_step(manifest._replace(controls=tuple(own)), [] if inputs else steps, repository):
+        steps = [seen for seen in found.all_steps if not name or _is_in_job(seen, name)]
+        if without_a_gate_step(manifest._replace(controls=tuple(own)), steps, repository):
             step = [f"- {_USES}", "  with:", *_indented([*inputs, *_only(own, manifest.controls)], 4)]
             indent = _column_of_dash(steps[0].located, repository) if name and steps else _USUAL_INDENT
             lines += ["", f"Put this step last in {log_line(job)}:", "", *_indented(step, indent)]
-    if inputs or not any(runs_the_audit(seen, repository) for seen in found.seen):
-        flag = "" if Audit(tuple(found.steps), is_strict=True).is_red else " --strict"
+    if not runs_the_audit(manifest, found.all_steps, repository):
+        flag = "" if found.is_red(is_strict=True) else " --strict"
         lines += ["", "Save this as .github/workflows/audit.yml, to notice when a whole job is removed:", ""]
         lines += [_AUDIT_WORKFLOW + flag, *_indented(inputs, 10)]
     return "\n".join([*lines, "", "For OWNER, write the account that hosts verdict-gate.", ""]) if lines else ""
@@ -76,7 +78,7 @@ def _only(own: Sequence[Control], controls: Sequence[Control]) -> Iterator[str]:
     """Use one glob if it picks just these controls, since that will pick their job's later ones too."""
     globs = [re.sub(r"[^\w./-]", "?", control.id) for control in own]
     shared = f"{globs[0].partition('/')[0]}/*"
-    if [control for control in controls if glob_matches(shared, control.id)] == own:
+    if [control for control in controls if name_matches(shared, control.id)] == own:
         yield f"only: {yaml_string(shared)}"
     else:
         yield from ("only: |", *_indented(globs, 2))

@@ -6,12 +6,12 @@ from typing import Any
 from verdict_gate.core.spec import Control, Expect, KeyPath, Probe, ProbeKind, WorkspaceSettings
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest import keys
-from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.inheritance import Layer, Settings, layers_of, merge, to_checker
 from verdict_gate.manifest.keys import PROBE_KEYS
 from verdict_gate.manifest.rules import contradictions, has_effect
 from verdict_gate.manifest.stock import with_sweep
 from verdict_gate.manifest.values import Invalid, KeyProblem, Keys, check_table, defaults
+from verdict_gate.tools.catalog import built_in_names
 
 
 def build(document: object) -> tuple[tuple[Control, ...], WorkspaceSettings, list[KeyProblem]]:

@@ -1,22 +1,22 @@
 """How a control gets its checker: from a built-in, through the tables that extend it, to the control's own keys."""
 
-import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from verdict_gate.core.command import Command, has_placeholder
+from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Checker, JunitHabits, KeyPath
 from verdict_gate.core.text import quote, suggestion_or_list
-from verdict_gate.manifest.built_in import built_in_names, built_in_settings
 from verdict_gate.manifest.keys import CHECKER_KEYS
-from verdict_gate.manifest.values import Invalid, defaults
+from verdict_gate.manifest.values import Invalid, defaults, table
 from verdict_gate.reports.formats import FORMATS
-from verdict_gate.reports.sources import STREAM_REPORTS
+from verdict_gate.tools.catalog import as_fields, built_in_file, built_in_names
 
 Settings = Mapping[str, Any]  # Keys with their parsed values.
 
 DEFAULTS = defaults(CHECKER_KEYS)
 REPLACED_BY_STEP = ("run", "prefix", "args", "cwd", "shell")
+_NO_CHECKER_KEYS = ("tool", "sweep", "junit")
 
 
 class Layer(NamedTuple):
@@ -47,6 +47,18 @@ def layers_of(name: str, tables: Mapping[str, Settings]) -> list[Layer]:
     return [Layer(built_in_settings(name), built_in=name), *layers]
 
 
+@cache
+def built_in_settings(name: str) -> Settings:
+    """Parse the checker keys of the built-in with this name."""
+    file = built_in_file(name)
+    junit = file.get("junit", {})
+    settings: Settings = table(CHECKER_KEYS).parse({key: file[key] for key in file if key not in _NO_CHECKER_KEYS})
+    return {
+        **settings,
+        "junit": JunitHabits(tuple(junit.get("lists-empty-files", ())), junit.get("blames-tests-for-hooks", False)),
+    }
+
+
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     """Give each checker key its value. A nearer value replaces a farther one whole, except that `env` merges."""
     settings, layers = dict(DEFAULTS), _with_one_command(layers)
@@ -61,10 +73,9 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     run_layer, path_layer = (_nearest_with(key, layers) for key in ("run", "python-path"))
     is_built_in_path = path_layer and path_layer.built_in
     return settings | {
-        "may_redirect_report": settings["report"] in STREAM_REPORTS and _names_report_file(layers),
         "python-path": () if is_built_in_path else settings["python-path"],
         "usual_python_path": settings["python-path"] if is_built_in_path else (),
-        "hazards": run_layer.settings.get("hazards", ()) if run_layer else (),
+        "has_built_in_command": bool(run_layer and run_layer.built_in),
         "junit": settings.get("junit", JunitHabits()),
         "step": settings.get("step"),
         "built_in": layers[0].built_in,
@@ -73,7 +84,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
 
 def to_checker(settings: Settings) -> Checker:
     """Build the record from merged settings, which must include `run`."""
-    fields = {name.replace("-", "_"): value for name, value in settings.items()}
+    fields = as_fields(settings)
     fields["env"] = tuple(settings["env"].items())
     command = Command(*(fields[name] for name in Command._fields if name != "step_env"))
     return Checker(command, *(fields[name] for name in Checker._fields[1:]))
@@ -114,16 +125,3 @@ def _inherited_from_other_formats(layers: Sequence[Layer]) -> set[str]:
             current_format = layer.settings["format"]
         keys.difference_update(layer.settings)
     return keys
-
-
-def _names_report_file(layers: Sequence[Layer]) -> bool:
-    """Whether a layer that is nearer than the one with `report` puts the report's path into the command."""
-    for own in (layer.settings for layer in reversed(layers)):
-        if "report" in own:
-            break
-        run = own.get("run", ())
-        texts = [run] if isinstance(run, str) else [*run]
-        texts += [*own.get("prefix", ()), *own.get("args", ()), *own.get("env", {}).values()]
-        if any(has_placeholder(text, "report") or re.search(r"\$\{?VERDICT_REPORT", text) for text in texts):
-            return True
-    return False

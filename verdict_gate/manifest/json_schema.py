@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from verdict_gate.manifest.built_in import built_in_names
 from verdict_gate.manifest.keys import CHECKER_NAME, TOP_KEYS
 from verdict_gate.manifest.values import table
+from verdict_gate.tools.catalog import built_in_names
 
 # These describe a key, and not its type, so they stay with the key when the type becomes a definition.
 _ABOUT_THE_KEY = ("description", "default")

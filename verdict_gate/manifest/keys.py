@@ -11,6 +11,8 @@ from verdict_gate.core.spec import NATIVE_EXIT_CODES, CheckerExitCodes, Edit, Ed
 from verdict_gate.manifest.value_types import (
     COMMAND,
     END,
+    GLOB,
+    GLOB_INSIDE,
     LEG,
     PATH,
     PATH_INSIDE,
@@ -53,7 +55,7 @@ WITH_CONSOLE = 'a control with `format = "console"`'
 
 MATCHER_KEYS = by_name(
     Key("id", TEXT, "A glob for the rule's id or the test's name."),
-    Key("file", PATH.then(posixpath.normpath), "A glob for the file, from the working directory."),
+    Key("file", GLOB.then(posixpath.normpath), "A glob for the file, from the working directory."),
     Key("type", TEXT, "A glob for a test failure's type, such as KeyError."),
     Key("message", TEXT, "Text that the message must contain."),
     Key("body", TEXT, "Text that the failure's body, the test's output or the whole line must contain."),
@@ -111,8 +113,8 @@ _EDIT = table(EDIT_KEYS).then(
 )
 
 SWEEP_KEYS = by_name(
-    Key("files", one_or_more(PATH_INSIDE), "Globs of the files to plant. The default is the built-in's."),
-    Key("except", one_or_more(PATH_INSIDE, may_be_empty=True), "Globs of files that the check is not meant to see."),
+    Key("files", one_or_more(GLOB_INSIDE), "Globs of the files to plant. The default is the built-in's."),
+    Key("except", one_or_more(GLOB_INSIDE, may_be_empty=True), "Globs of files that the check is not meant to see."),
     Key("fault", TEXT, "The name of one of the built-in's stock faults. The default is its first."),
     Key("append", TEXT, "Your own fault. In it and in `finding`, {n} becomes a number for each file."),
 )
@@ -242,7 +244,7 @@ PROBE_KEYS = by_name(
 )
 
 WORKSPACE_KEYS = by_name(
-    Key("copy", array(PATH_INSIDE), "Ignored paths to add to the copy, or globs of them."),
+    Key("copy", array(GLOB_INSIDE), "Ignored paths to add to the copy, or globs of them."),
     Key("link", array(PATH_INSIDE), "Ignored paths that the copy shares with your tree, through a link."),
 )
 

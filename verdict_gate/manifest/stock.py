@@ -1,11 +1,9 @@
-"""The stock faults and default files of the built-ins, which stand under `[sweep]` in each one's file.
+"""From the key `sweep` to a whole Sweep, with the stock faults and default files under a built-in's `[sweep]`.
 
 A stock fault does nothing when it is executed, has no automatic fix, and trips no other tool of its language. Where it
 can, its finding carries `{n}`. Each `instead` is another form of it, for the files that its own keys pick.
 """
 
-import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,9 +11,9 @@ from typing import Any, NamedTuple
 from verdict_gate.core.matcher import NUMBER, numbered
 from verdict_gate.core.spec import Control, Expect, Filter, Form, KeyPath, Matcher, Spacing, Sweep
 from verdict_gate.core.text import quote, suggestion_or_list
-from verdict_gate.manifest.built_in import built_in_settings
 from verdict_gate.manifest.keys import CONTROL_KEYS
 from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Key, KeyProblem, array, by_name, integer, table
+from verdict_gate.tools.catalog import built_in_file, data_file
 
 
 class Stock(NamedTuple):
@@ -58,14 +56,13 @@ _SPACING = table(_FILTER_KEYS | by_name(Key("blank-lines", integer(0, 2), requir
 @cache
 def stock_of(built_in: str) -> Stock | None:
     """Return what the built-in with this name brings to a sweep. The name may be empty."""
-    written = built_in and built_in_settings(built_in).get("sweep")
+    written = built_in and built_in_file(built_in).get("sweep")
     return _STOCK.parse(written) if written else None
 
 
 @cache
 def spacings() -> tuple[Spacing, ...]:
-    with open(os.path.join(os.path.dirname(__file__), "../tools/spacing.toml"), "rb") as file:
-        return tuple(map(_SPACING.parse, tomllib.load(file)["spacing"]))
+    return tuple(map(_SPACING.parse, data_file("spacing.toml")["spacing"]))
 
 
 def with_sweep(control: Control, given: Mapping[str, Any]) -> Control:

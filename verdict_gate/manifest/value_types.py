@@ -5,6 +5,7 @@ from typing import Any
 
 from verdict_gate.core import limits
 from verdict_gate.core.command import Shell
+from verdict_gate.core.globs import count_choices
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, CasePatterns, Pattern
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.values import (
@@ -40,6 +41,12 @@ def _path_inside(path: str) -> str:
     if re.match(r"/|[A-Za-z]:", path) or ".." in names or not names:
         raise Invalid("must be a path inside the working directory. Make it relative, without `..`.")
     return "/".join(names)
+
+
+def _glob(path: str) -> str:
+    if count_choices(path) > limits.GLOB_CHOICES:
+        raise Invalid(f"has braces that stand for more than {limits.GLOB_CHOICES:,} globs. Use `*` in place of some.")
+    return path
 
 
 def _report(path: str) -> str:
@@ -126,7 +133,9 @@ def clearable(text_type: Type, cleared: object) -> Type:
 WORDS = array(TEXT_OR_EMPTY)
 PATH = TEXT.then(_path)
 PATH_INSIDE = PATH.then(_path_inside)
-REPORT = clearable(PATH.then(_report), "").then(str, examples=list(STREAM_REPORTS))
+GLOB = PATH.then(_glob)
+GLOB_INSIDE = PATH_INSIDE.then(_glob)
+REPORT = clearable(GLOB.then(_report), "").then(str, examples=list(STREAM_REPORTS))
 COMMAND = either(TEXT, WORDS.then(_begins_with_a_program, minItems=1), lambda value: isinstance(value, list))
 PROGRAM = COMMAND.then(_without_a_shell)
 VARIABLES = mapping(Type(_variable, {"type": ["string", "integer", "boolean"]})).then(_with_valid_names)

@@ -119,7 +119,7 @@ class Log:
 
 def _other_failures(result: Result) -> list[str]:
     """Describe the failed parts that the result's own reason does not cover, such as a flaky control's bad runs."""
-    others = [part for part in result.parts if part.outcome not in (result.outcome, Outcome.OK)]
+    others = [part for part in result.repeats if part.outcome not in (result.outcome, Outcome.OK)]
     return [f"{part.label} was {part.outcome}: {part.reason}" for part in others[:_EVIDENCE_LINES]]
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from verdict_gate.core import limits
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import one_line
 from verdict_gate.gate.run import own_failure
 from verdict_gate.output import annotations, junit, summary
@@ -75,7 +76,8 @@ def is_stream_path(path: str) -> bool:
 
 
 class Publisher:
-    def __init__(self, paths: OutputPaths, log: Log) -> None:
+    def __init__(self, paths: OutputPaths, log: Log, redactor: Redactor) -> None:
+        self._redactor = redactor
         self._paths = paths
         self._log = log
         self._job_summary = os.environ.get("GITHUB_STEP_SUMMARY", "") if in_actions() else ""
@@ -104,7 +106,7 @@ class Publisher:
             try:
                 writer(found)
             except Exception as error:
-                problem = own_failure(error, os.environ, f"{destination} could not be written")
+                problem = self._redactor.mask_problem(own_failure(error, f"{destination} could not be written"))
                 return self._publish_as_red(PublishedRun(found.run.aborted(problem)))
         return found.exit_code()
 

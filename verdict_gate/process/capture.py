@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable
 
 from verdict_gate.core import limits
-from verdict_gate.core.crash import crash_signature, without_missing_script
 from verdict_gate.core.text import strip_ansi
 from verdict_gate.process.context import Stream
 
-_WINDOW_BYTES = 512 * limits.KIB
-_OVERLAP_BYTES = 64 * limits.KIB
+_LONGEST_LINE_BYTES = 64 * limits.KIB
 
 
 class Tail:
@@ -38,7 +36,7 @@ class MaskCommands:
 
     def add(self, stream: Stream, data: bytes) -> None:
         lines, _, rest = (self._unfinished[stream] + data).rpartition(b"\n")
-        self._unfinished[stream] = rest[-_OVERLAP_BYTES:]
+        self._unfinished[stream] = rest[-_LONGEST_LINE_BYTES:]
         if b"add-mask" in lines:
             values = [
                 value.decode(errors="replace") for value in re.findall(rb"(?:::add-mask::|##\[add-mask\])(.*)", lines)
@@ -49,33 +47,3 @@ class MaskCommands:
     def finish(self) -> None:
         for stream in self._unfinished:
             self.add(stream, b"\n")
-
-
-class OutputSearch:
-    """Searches all the output for a crash signature and for expected messages, in windows that overlap."""
-
-    def __init__(self, messages: tuple[str, ...], to_user_paths: Callable[[str], str]) -> None:
-        self._messages = messages
-        self._to_user_paths = to_user_paths
-        self._windows: dict[Stream, bytearray] = {"stderr": bytearray(), "stdout": bytearray()}
-        self._crash = ""
-        self._matched: set[str] = set()
-
-    def add(self, stream: Stream, data: bytes) -> None:
-        window = self._windows[stream]
-        window += data
-        if len(window) > _WINDOW_BYTES:
-            self._search(window)
-            del window[:-_OVERLAP_BYTES]
-
-    def finish(self) -> tuple[str, frozenset[str]]:
-        """Search the rest. Return the line that shows a crash, if any, and the messages that were found."""
-        for window in self._windows.values():
-            self._search(window)
-        return self._crash, frozenset(self._matched)
-
-    def _search(self, window: bytearray) -> None:
-        text = self._to_user_paths(strip_ansi(window.decode(errors="replace")).replace("\r\n", "\n"))
-        self._crash = self._crash or crash_signature(text)
-        own_text = without_missing_script(text)
-        self._matched.update(message for message in self._messages if message in own_text)

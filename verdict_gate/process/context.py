@@ -4,10 +4,12 @@ They are passed in, so that the gate can run anywhere with any variables.
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from threading import Event
 from typing import Any, Literal, NamedTuple
+
+from verdict_gate.core.secrets import Redactor
 
 _numbers = count(1)
 
@@ -37,11 +39,11 @@ class Context(NamedTuple):
     env: Mapping[str, str]
     scratch: str  # A private folder, which the caller removes afterwards.
     stop: Event  # Setting it cancels the work.
+    redactor: Redactor  # It learns secrets as the work goes on.
     manifest_path: str = ""  # That of the manifest whose controls are running, if there is one.
     running: RunningJob = RunningJob()
     # By their real paths, files that a copy holds as if the user's tree did. `init` tries its manifest in this way.
     unwritten: Mapping[str, bytes] = {}
-    keep_secret: Callable[[Iterable[str]], None] = lambda secrets: None  # It has these masked in all later output.
 
     def new_path(self, name: str, suffix: str = "") -> str:
         """Return a path in the scratch folder that has not been used yet."""

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from verdict_gate.core import limits
-from verdict_gate.core.crash import CrashCounts, CrashSearch, without_missing_script
 from verdict_gate.core.matcher import matches, messages_within
-from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Observation, Report
+from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, CrashCounts, Observation, Report
 from verdict_gate.core.spec import Checker, Matcher
 from verdict_gate.core.text import plain_text
-from verdict_gate.core.text_window import TextWindow
 from verdict_gate.process.context import Stream
+from verdict_gate.reports.crash import CrashSearch, without_missing_script
 from verdict_gate.reports.parsing import interpret_case
 from verdict_gate.reports.text import CaseReader, ClosingLines, RankedCase, without_repeats
+from verdict_gate.reports.text_window import TextWindow
 
 _BATCH_BYTES = 64 * limits.KIB
 _LONGEST_LINE_BYTES = limits.MIB

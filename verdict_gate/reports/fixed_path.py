@@ -6,13 +6,12 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import takewhile
 
-from verdict_gate.core.globs import has_wildcard, path_glob
+from verdict_gate.core.globs import is_path_glob
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Cancelled, Context
 from verdict_gate.process.run import try_lock
-from verdict_gate.workspace.paths import relative_path
+from verdict_gate.workspace.files import walk_glob
 
 _RETRY_SECONDS = 0.02
 _MOVED_ASIDE = r"\.verdict-gate-[0-9a-f]{8}$"
@@ -27,19 +26,11 @@ class PathInTheWay(Exception):
 
 def files_at(folder: str, path: str) -> list[str]:
     """List what is at `path`, which is relative to `folder` and may be a glob."""
-    if not has_wildcard(path):
+    if not is_path_glob(path):
         real = os.path.realpath(os.path.join(folder, path))
         return [real] if os.path.lexists(real) else []
-    names = path.split("/")
-    plain = list(takewhile(lambda name: not has_wildcard(name), names))
-    top, glob = os.path.join(folder, *(f"{name}/" for name in plain)), "/".join(names[len(plain) :])
-    pattern, found = path_glob(glob), []
-    for parent, folders, files in os.walk(top):
-        inside = "" if parent == top else f"{relative_path(parent, top)}/"
-        may_go_deeper = "**" in glob or inside.count("/") < glob.count("/")
-        folders[:] = [name for name in folders if may_go_deeper and name != ".git"]
-        found += [os.path.join(parent, name) for name in files if pattern.fullmatch(inside + name)]
-    return sorted(file for file in found if not re.search(_MOVED_ASIDE, file))
+    found = set(walk_glob(folder, path))
+    return sorted(file for file in found if not os.path.isdir(file) and not re.search(_MOVED_ASIDE, file))
 
 
 @contextmanager
@@ -49,7 +40,7 @@ def reserved(folder: str, path: str, context: Context, on_replaced: OnReplaced |
     With `on_replaced`, the new reports stay there.
     """
     # Two globs may match the same file, so all that start in one folder take turns.
-    lock = os.path.realpath(os.path.join(folder, "*" if has_wildcard(path) else path))
+    lock = os.path.realpath(os.path.join(folder, "*" if is_path_glob(path) else path))
     with _locked(lock, context), ExitStack() as old_files:
         for file in files_at(folder, path):
             old_files.enter_context(_moved_aside(file, context, on_replaced))

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from verdict_gate.core import limits
-from verdict_gate.core.globs import glob_matches
+from verdict_gate.core.globs import name_matches
 from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import Case, CaseKind, Report, counted
 from verdict_gate.core.spec import Checker, JunitHabits
@@ -94,7 +94,7 @@ def _is_from_a_hook(failure: Case, habits: JunitHabits) -> bool:
 
 def _is_an_empty_file(case: Case, habits: JunitHabits) -> bool:
     is_own_file = not case.file or case.file.endswith(case.id)
-    return is_own_file and any(glob_matches(glob, case.id) for glob in habits.lists_empty_files)
+    return is_own_file and any(name_matches(glob, case.id) for glob in habits.lists_empty_files)
 
 
 def _with_evidence(case: Case, element: Element) -> Case:

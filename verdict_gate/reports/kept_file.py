@@ -4,15 +4,44 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from verdict_gate.core.globs import has_wildcard
-from verdict_gate.core.observation import Report
+from verdict_gate.core.globs import is_path_glob
+from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.process.context import Context
+from verdict_gate.process.context import Context, Stream
 from verdict_gate.reports.fixed_path import reserved
 from verdict_gate.reports.parsing import decode_json, parse
-from verdict_gate.reports.sources import STREAM_REPORTS, ReportFile, ReportFiles, ReportSource, advice_to_write, streams
+from verdict_gate.reports.sources import (
+    STREAM_REPORTS,
+    ReportFile,
+    ReportFiles,
+    ReportSource,
+    Streams,
+    advice_to_write,
+    has_findings,
+    streams,
+)
 from verdict_gate.workspace.files import read_regular_file
+
+
+class _FileOrStreams:
+    """The built-in reports on a stream, and `--report` names a file. The command may use either."""
+
+    def __init__(self, file: ReportFile, printed: Streams) -> None:
+        self.path = file.path
+        self._file = file
+        self._printed = printed
+
+    def add(self, stream: Stream, data: bytes) -> None:
+        self._printed.add(stream, data)
+
+    def read(self) -> Report | NoReport:
+        """Read the file if it was written, unless that would hide findings that were printed."""
+        printed = self._printed.read_printed()
+        if not os.path.lexists(self.path):
+            return printed
+        written = self._file.read()
+        return printed if has_findings(printed) and not has_findings(written) else written
 
 
 @contextmanager
@@ -31,11 +60,11 @@ def kept_file(path: str, checker: Checker, context: Context, warn: Callable[[str
 
     file = ReportFile(os.path.abspath(os.path.join(context.workdir, path)), checker, advice_to_write(quote(path)))
     with reserved(context.workdir, path, context, on_replaced):
-        if has_wildcard(path):
+        if is_path_glob(path):
             yield ReportFiles(context.new_path("report"), context.workdir, checker._replace(report=path))
         elif checker.report in STREAM_REPORTS:
-            with streams(checker, context, file, may_be_redirected=True) as printed:
-                yield printed
+            with streams(checker, context, file) as printed:
+                yield _FileOrStreams(file, printed)
         else:
             yield file
 

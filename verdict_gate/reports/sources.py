@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import Protocol
 
 from verdict_gate.core import limits
-from verdict_gate.core.globs import has_wildcard
+from verdict_gate.core.globs import is_path_glob
 from verdict_gate.core.observation import NoReport, Report
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
@@ -45,7 +45,7 @@ def report_path(checker: Checker, workdir: str, context: Context) -> Iterator[st
     """Provide the path that the command gets as `{report}`, with nothing there. The report is removed afterwards."""
     fixed, folder = fixed_path_of(checker), os.path.join(workdir, checker.command.cwd)
     with reserved(folder, fixed, context) if fixed else nullcontext():
-        if fixed and not has_wildcard(fixed):
+        if fixed and not is_path_glob(fixed):
             yield os.path.abspath(os.path.join(folder, fixed))
         else:
             with fresh_path(context, checker.format.suffix) as path:
@@ -54,7 +54,7 @@ def report_path(checker: Checker, workdir: str, context: Context) -> Iterator[st
 
 def choose_source(checker: Checker, path: str, workdir: str, context: Context) -> AbstractContextManager[ReportSource]:
     """Provide the source that the checker's `report` names. `path` is the one from `report_path`."""
-    if has_wildcard(checker.report):
+    if is_path_glob(checker.report):
         return nullcontext(ReportFiles(path, os.path.join(workdir, checker.command.cwd), checker))
     if fixed_path_of(checker):
         return nullcontext(ReportFile(path, checker, advice_to_write("the path in `report`")))
@@ -63,7 +63,7 @@ def choose_source(checker: Checker, path: str, workdir: str, context: Context) -
         advice += ' A tool that only prints needs `format = "console"`.'
     file = ReportFile(path, checker, advice)
     if checker.report in STREAM_REPORTS:
-        return streams(checker, context, file, may_be_redirected=checker.may_redirect_report)
+        return streams(checker, context, file)
     return nullcontext(file)
 
 
@@ -132,15 +132,14 @@ def fresh_path(context: Context, suffix: str) -> Iterator[str]:
 
 
 @contextmanager
-def streams(checker: Checker, context: Context, file: ReportFile, *, may_be_redirected: bool) -> Iterator[ReportSource]:
+def streams(checker: Checker, context: Context, file: ReportFile) -> Iterator["Streams"]:
     """Take the report from the streams that `report` names. `file` is the one at `{report}`."""
     with fresh_path(context, ".stdout") as stdout, fresh_path(context, ".stderr") as stderr:
         spools: dict[Stream, str] = {"stdout": stdout, "stderr": stderr}
-        kind = _RedirectedStreams if may_be_redirected else _Streams
-        yield kind(checker, {stream: spools[stream] for stream in STREAM_REPORTS[checker.report]}, file)
+        yield Streams(checker, {stream: spools[stream] for stream in STREAM_REPORTS[checker.report]}, file)
 
 
-class _Streams:
+class Streams:
     """A report that the checker prints. Each stream is kept in a file of its own, so that no line is torn."""
 
     def __init__(self, checker: Checker, spools: dict[Stream, str], file: ReportFile) -> None:
@@ -164,17 +163,20 @@ class _Streams:
 
     def read(self) -> Report | NoReport:
         """Read the streams. The file never takes their place, but findings in it must not turn into a pass."""
-        printed = self._read_streams()
-        # Text with no end marker reads as clean even when the real report went somewhere else.
-        is_in_doubt = isinstance(printed, NoReport) or not self._checker.format.has_end_marker
-        if is_in_doubt and not _has_findings(printed) and _has_findings(self._file.read()):
+        printed = self.read_printed()
+        if isinstance(printed, NoReport):
+            is_elsewhere = isinstance(self._file.read(), Report)
+        else:  # Text with no end marker reads as clean even when the real report went somewhere else.
+            is_in_doubt = not self._checker.format.has_end_marker and not printed.findings
+            is_elsewhere = is_in_doubt and has_findings(self._file.read())
+        if is_elsewhere:
             return NoReport(
-                f"it wrote its findings to the file at `VERDICT_REPORT`, although `report` is `{self._checker.report}`",
+                f"it wrote a report to the file at `VERDICT_REPORT`, although `report` is `{self._checker.report}`",
                 'If that file is the report, set `report = ""`.',
             )
         return printed
 
-    def _read_streams(self) -> Report | NoReport:
+    def read_printed(self) -> Report | NoReport:
         try:
             written = filter(os.path.exists, self._spools.values())
             return parse(b"\n".join(map(read_regular_file, written)), self._checker)
@@ -182,17 +184,5 @@ class _Streams:
             return _TOO_LARGE
 
 
-class _RedirectedStreams(_Streams):
-    """A report that the checker would print, but whose command names the file and so may have sent it there."""
-
-    def read(self) -> Report | NoReport:
-        """Read the file if it was written, unless that would hide findings that were printed."""
-        printed = self._read_streams()
-        if not os.path.lexists(self.path):
-            return printed
-        written = self._file.read()
-        return printed if _has_findings(printed) and not _has_findings(written) else written
-
-
-def _has_findings(report: Report | NoReport) -> bool:
+def has_findings(report: Report | NoReport) -> bool:
     return isinstance(report, Report) and bool(report.findings)

@@ -9,8 +9,8 @@ from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
 from verdict_gate.core.spec import CasePatterns, Checker, Pattern
 from verdict_gate.core.text import plain_text
-from verdict_gate.core.text_window import TextWindow
 from verdict_gate.reports.parsing import decode_text, line_number
+from verdict_gate.reports.text_window import TextWindow
 
 _LINE = r"[^\n\v\f\x85\u2028\u2029]+"
 _MOST_DIGITS = 18

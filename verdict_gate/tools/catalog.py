@@ -1,35 +1,73 @@
-"""What is known of commands and actions, which is all in tools.toml. That file explains its patterns."""
+"""What is known of tools and commands. All of it is data, in this package's TOML files.
+
+`built_in/NAME.toml` has all that is known of one built-in. Its top and its `[console]` hold the keys of a
+`[checker.NAME]` table, its `[tool]` those of a Tool, and its `[sweep]` the stock faults. `shared.toml` has the tools
+with no built-in, and explains the patterns for commands. `spacing.toml` says how formatters want a fault spaced.
+
+A built-in's command uses the project's own configuration, and adds only the flags that its report needs. A `pattern`
+must read any text in linear time, and in the console it must pass over the lines of other tools. To keep a repeated
+group from giving anything back, write `(?>(?:...)*)`, since Python misreads `(?:...)*+` before 3.11.5.
+"""
 
 import os
 import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, NamedTuple
 
+_FOLDER = os.path.dirname(__file__)
 _PLACES = {"first": slice(0, 1), "second": slice(1, 2), "last": slice(-1, None)}
+
+
+class Effect(StrEnum):
+    FIXES = "fixes"  # The tool repairs what it finds, and exits 0.
+    NEVER_FAILS = "never-fails"  # It reports what it finds, and exits 0.
+    ONLY_PRINTS = "only-prints"  # It does the same, which is fine if the script looks at the output.
+    ACCEPTS_NOTHING = "accepts-nothing"  # It exits 0 if it finds no test.
+
+
+class Hazard(NamedTuple):
+    """Something that keeps a tool from failing on a fault."""
+
+    effect: Effect
+    when: str  # The conditions on the arguments.
+    advice: str
+    setting: str = ""  # If there is one, it must also be true in the tool's configuration.
+    built_in_warning: str = ""  # If the built-in's command fails all the same, this is what its control says.
+
+
+class Configuration(NamedTuple):
+    """Where a tool finds its settings, if they are in TOML."""
+
+    files: Mapping[str, str]  # The names that it tries in each folder, each with the dotted path of its table.
+    flag: str  # The flag that names another file, or gives a setting.
+    extend_key: str  # The setting that names a file to build on.
 
 
 class Tool(NamedTuple):
     name: str  # If there is a built-in checker for it, this is its name.
-    fixes: tuple[str, ...] = ()
-    never_fails: tuple[str, ...] = ()
-    only_prints: tuple[str, ...] = ()
-    accepts_nothing: tuple[str, ...] = ()
-    advice: str = ""
+    commands: Sequence[str]  # The patterns for the commands that run it. The default is its name.
+    hazards: Sequence[Hazard]  # Each is a `hazard` in the file.
+    configuration: Configuration | None
+    hooks: Mapping[str, str] = {}  # By the id of a pre-commit hook, its command. The default is that id.
+    # By a pattern for an action and its inputs, each as NAME=VALUE, a command that does the same. The first counts.
+    actions: Mapping[str, str] = {}
     is_formatter: bool = False
-    also_builds: bool = False
-    builds_into: str = ""
+    builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
+    builds_into: str = ""  # `init` writes a `keep` for this folder.
+    build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
 
 
 class CommandPatterns:
     """Patterns for commands, each with a name."""
 
-    def __init__(self, named: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, named: Iterable[tuple[str, Iterable[str]]]) -> None:
         self._by_program: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for name, pattern in named:
+        for name, pattern in ((name, pattern) for name, patterns in named for pattern in patterns):
             programs, _, conditions = pattern.partition(" ")
             for program in programs.split("|"):
                 self._by_program[program].append((name, conditions))
@@ -42,8 +80,12 @@ class CommandPatterns:
 class Catalog(NamedTuple):
     tools: Mapping[str, Tool]
     checks: CommandPatterns
-    outside: CommandPatterns  # Each is named for what the command does.
-    actions: Mapping[str, str]
+    outside: CommandPatterns  # Each is named for its kind.
+    outside_effects: Mapping[str, str]  # By that kind, what such a command does.
+    signs: CommandPatterns
+    actions: CommandPatterns  # Each is named for the command that does the same.
+    build_folders: frozenset[str]
+    build_files: frozenset[str]
     hooks: Mapping[str, str]
     launchers: Mapping[str, list[tuple[str, ...]]]  # By their program.
     value_flags: frozenset[str]
@@ -76,31 +118,64 @@ def _meets(condition: str, arguments: Sequence[str]) -> bool:
 
 
 @cache
+def built_in_names() -> tuple[str, ...]:
+    names = os.listdir(os.path.join(_FOLDER, "built_in"))
+    return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
+
+
+def built_in_file(name: str) -> Mapping[str, Any]:
+    return data_file(f"built_in/{name}.toml")
+
+
+@cache
+def data_file(path: str) -> Mapping[str, Any]:
+    with open(os.path.join(_FOLDER, path), "rb") as file:
+        return tomllib.load(file)
+
+
+@cache
 def catalog() -> Catalog:
-    with open(os.path.join(os.path.dirname(__file__), "shared.toml"), "rb") as file:
-        data: Any = tomllib.load(file)
-    commands = {name: [name] for name in data["plain-tools"]} | data["commands"]
-    habits = {name: {key.replace("-", "_"): value for key, value in own.items()} for name, own in data["tool"].items()}
-    launchers = [tuple(launcher.split()) for launcher in data["launchers"]]
+    shared = data_file("shared.toml")
+    tables = {name: built_in_file(name).get("tool", {}) for name in built_in_names()}
+    tables |= {name: {} for name in shared["plain-tools"]} | shared["tool"]
+    tools = [_tool(name, table) for name, table in tables.items()]
+    actions = [*shared["actions"].items(), *(action for tool in tools for action in tool.actions.items())]
+    launchers = [tuple(launcher.split()) for launcher in shared["launchers"]]
     return Catalog(
-        {name: Tool(name, **habits.get(name, {})) for name in commands},
-        CommandPatterns((name, pattern) for name, patterns in commands.items() for pattern in patterns),
-        CommandPatterns((kind, pattern) for kind, patterns in data["outside"].items() for pattern in patterns),
-        data["actions"],
-        data["hooks"],
-        {program: [words for words in launchers if words[0] == program] for program, *_ in launchers},
-        frozenset(data["value-flags"]),
-        tuple(data["unread-runners"]),
-        data["asks-about-itself"],
-        re.compile(data["check-names"]),
-        re.compile(data["other-names"]),
-        re.compile(data["benchmark-names"]),
-        re.compile(data["check-titles"]),
-        re.compile(data["event-names"]),
-        re.compile(data["check-actions"]),
-        data["check-arguments"],
-        frozenset(data["everyday-programs"]),
-        tuple(data["committing-actions"]),
-        tuple(data["script-inputs"]),
-        re.compile(data["artifact-actions"]),
+        tools={tool.name: tool for tool in tools},
+        checks=CommandPatterns({tool.name: tool.commands for tool in tools}.items()),
+        outside=CommandPatterns((kind, own["commands"]) for kind, own in shared["outside"].items()),
+        outside_effects={kind: own["effect"] for kind, own in shared["outside"].items()},
+        signs=CommandPatterns(shared["signs"].items()),
+        actions=CommandPatterns((command, [pattern]) for pattern, command in actions),
+        build_folders=frozenset(shared["build-folders"]).union(*(tool.build_folders for tool in tools)),
+        build_files=frozenset(shared["build-files"]),
+        hooks={hook: command for tool in tools for hook, command in tool.hooks.items()},
+        launchers={program: [words for words in launchers if words[0] == program] for program, *_ in launchers},
+        value_flags=frozenset(shared["value-flags"]),
+        unread_runners=tuple(shared["unread-runners"]),
+        asks_about_itself=shared["asks-about-itself"],
+        check_names=re.compile(shared["check-names"]),
+        other_names=re.compile(shared["other-names"]),
+        benchmark_names=re.compile(shared["benchmark-names"]),
+        check_titles=re.compile(shared["check-titles"]),
+        event_names=re.compile(shared["event-names"]),
+        check_actions=re.compile(shared["check-actions"]),
+        check_arguments=shared["check-arguments"],
+        everyday_programs=frozenset(shared["everyday-programs"]),
+        committing_actions=tuple(shared["committing-actions"]),
+        script_inputs=tuple(shared["script-inputs"]),
+        artifact_actions=re.compile(shared["artifact-actions"]),
     )
+
+
+def _tool(name: str, table: Mapping[str, Any]) -> Tool:
+    fields = {"commands": [name], **as_fields(table)}
+    hazards = [Hazard(**as_fields(one) | {"effect": Effect(one["effect"])}) for one in fields.pop("hazard", ())]
+    configuration = Configuration(**as_fields(fields.pop("configuration"))) if "configuration" in fields else None
+    return Tool(name, hazards=hazards, configuration=configuration, **fields)
+
+
+def as_fields(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Spell a table's keys as the fields of a record."""
+    return {key.replace("-", "_"): value for key, value in table.items()}

@@ -1,4 +1,4 @@
-"""Warning where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
+"""Whether a tool's hazard applies to one run of it, by its arguments and its configuration."""
 
 import os
 import tomllib
@@ -6,23 +6,37 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from glob import iglob
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from verdict_gate.core.command import Command
-from verdict_gate.core.spec import Checker, Configuration, Hazard
+from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.workspace.files import read_regular_file
-from verdict_gate.workspace.paths import relative_path
+from verdict_gate.tools.catalog import Configuration, Hazard, Tool, catalog, fits
 
 # A table of settings, with the file that holds it. A setting on the command line has no file.
 _Source = tuple[str, dict[str, Any]]
 
 
-def hazard_warnings(checker: Checker, workdir: str) -> Iterator[str]:
+def hazards_met(tool: Tool, args: Sequence[str], cwd: str, root: str) -> Iterator[tuple[Hazard, str]]:
+    """Yield each hazard that applies in the folder `cwd`, with a sentence about its cause, spelt from `root`."""
+    for hazard in (hazard for hazard in tool.hazards if fits(hazard.when, args)):
+        if not hazard.setting:
+            yield hazard, f"The command has {quote(hazard.when)}."
+        elif tool.configuration:
+            sources = _sources(tool.configuration, args, cwd, root)
+            path, settings = next((source for source in sources if hazard.setting in source[1]), ("", {}))
+            if settings.get(hazard.setting) is True:
+                source = quote(os.path.relpath(path, root).replace(os.sep, "/")) if path else "The command"
+                yield hazard, f"{source} sets {quote(f'{hazard.setting} = true')}."
+
+
+def built_in_warnings(checker: Checker, workdir: str) -> Iterator[str]:
+    """Warn where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
     cwd = os.path.normpath(os.path.join(workdir, checker.command.cwd))
-    for hazard in checker.hazards:
-        if cause := cause_of(hazard, checker.command.args, cwd, workdir):
-            yield f"{cause} With that, {hazard.effect} {hazard.advice}"
+    if checker.has_built_in_command:
+        met = hazards_met(catalog().tools[checker.built_in], checker.command.args, cwd, workdir)
+        yield from (f"{cause} {hazard.built_in_warning}" for hazard, cause in met if hazard.built_in_warning)
     yield from _glob_warnings(checker.command, cwd)
 
 
@@ -34,19 +48,6 @@ def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
                 f"The tool gets the glob {quote(word)} as it is. Unless your CI quotes it, the shell expands it there, "
                 "and to fewer files. Copy CI's very line into a string `run`."
             )
-
-
-def cause_of(hazard: Hazard, args: Sequence[str], cwd: str, workdir: str) -> str:
-    """Say what brings the hazard about. The result is empty if nothing does."""
-    if any(word in args for word in hazard.unless):
-        return ""
-    if hazard.argument and hazard.argument in args:
-        return f"The command has {quote(hazard.argument)}."
-    sources = _sources(hazard.configuration, args, cwd, workdir) if hazard.configuration else ()
-    path, settings = next((source for source in sources if hazard.setting in source[1]), ("", {}))
-    if settings.get(hazard.setting) is not True:
-        return ""
-    return f"{quote(relative_path(path, workdir)) if path else 'The command'} sets {quote(f'{hazard.setting} = true')}."
 
 
 def _sources(configuration: Configuration, args: Sequence[str], cwd: str, workdir: str) -> Iterator[_Source]:
@@ -66,7 +67,7 @@ def _sources(configuration: Configuration, args: Sequence[str], cwd: str, workdi
 
 
 def _nearest_file(configuration: Configuration, folder: str) -> str:
-    for name, _ in configuration.files:
+    for name in configuration.files:
         if _settings_in(path := os.path.join(folder, name), configuration) is not None:
             return path
     above = os.path.dirname(folder)
@@ -75,11 +76,10 @@ def _nearest_file(configuration: Configuration, folder: str) -> str:
 
 def _settings_in(path: str, configuration: Configuration) -> dict[str, Any] | None:
     """Read the tool's table. The result is None if there is no such file, or no such table in it."""
-    try:
-        table: Any = _parsed(read_regular_file(path).decode("utf-8-sig", errors="replace"))
-    except OSError:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
-    for name in filter(None, dict(configuration.files).get(os.path.basename(path), "").split(".")):
+    table: Any = _parsed(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+    for name in filter(None, configuration.files.get(os.path.basename(path), "").split(".")):
         table = table.get(name) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else None
 

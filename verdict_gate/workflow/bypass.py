@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from itertools import chain
 
-from verdict_gate.core.problem import Place, Problem
-from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
-from verdict_gate.core.text import first_few, quote, sentences, suggestion
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.spec import StepName
+from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.workflow.expressions import bare
 from verdict_gate.workflow.matrix import Leg, describe, legs_of, may_be
-from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Step, Workflow, WorkflowKey
-from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.script import Unprovable
+from verdict_gate.workflow.model import Job, Located, Workflow, WorkflowKey
 
 _HARMLESS = {"if": ("", "true", "always()", "success()", "!cancelled()"), "continue-on-error": ("", "false")}
-_MOST_STEPS = 8
-_COMPARED_CHARS = 200
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _VALUE = r"(?P<name>matrix\.[\w.-]+|runner\.os)"
@@ -26,80 +22,19 @@ _GROUP = r"(?<!\w)\("
 _FLAGS = {"true": True, "false": False}
 
 
-class Bypassed(Exception):
-    """CI would stay green. The place is the line of the workflow that is to blame."""
-
-    def __init__(self, place: Place, *explanation: str) -> None:
-        self.place, self.reason = place, sentences("CI would stay green.", *explanation)
-
-
-class Unreadable(Exception):
-    """The gate can't tell what the step does."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-
-def find_step(name: StepName, repository: Repository) -> Located:
-    """Find the step, and check that its failure would fail CI. Raise Bypassed, Unreadable or Unprovable."""
-    located = locate(name, repository)
-    workflow, job, step = located
-    legs = _legs_to_prove(name, located)
-    for problem in (
-        *_on_no_leg(located),
-        *conditions_not_allowed(located, name.allow),
-        *_always_soft(located, legs),
-        *_lacking_trigger(workflow),
-    ):
-        raise Bypassed(problem.place or workflow.place(step.line), problem.message)
-    for entries, known in ((step.unknown_keys, STEP_KEYS), (job.unknown_keys, JOB_KEYS)):
-        for key, _, line in entries:
-            unknown = f"The gate can't tell what the key {quote(key)} does to the {located.title}."
-            advice = suggestion(key, known) or "Remove it, or update the gate."
-            raise Unreadable(Problem(f"{unknown} {advice}", workflow.place(line)))
-    return located
-
-
-def locate(name: StepName, repository: Repository) -> Located:
-    """Find the one step of this name. Raise Bypassed if it is gone, and otherwise Unreadable or Unprovable."""
-    check = f"and with it the step {quote(name.name)}."
-    if name.workflow not in repository.workflow_files:
-        gone = f"The workflow {quote(name.workflow)} is gone, {check} {_restore_or_correct('workflow')}"
-        raise Bypassed(
-            Place(f"{WORKFLOWS_FOLDER}/{name.workflow}"), gone, suggestion(name.workflow, repository.workflow_files)
-        )
-    workflow = repository.workflow(name.workflow)
-    if isinstance(workflow, Problem):
-        raise Unreadable(workflow)
-    if not (job := workflow.jobs.get(name.job)):
-        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check}"
-        raise Bypassed(
-            workflow.place(workflow.jobs_line),
-            gone,
-            _restore_or_correct("job"),
-            _nearest("The workflow's jobs", name.job, workflow.jobs),
-        )
-    if steps := job.steps_named(name.name):
-        return Located(workflow, job, require_one(steps))
-    gone = f"The step {quote(name.name)} is gone from job {quote(job.id)} of {quote(workflow.file)}."
-    advice = "Restore it. If it was renamed, or has a new first line, correct `step.name` in the manifest."
-    if job.uses:
-        advice = f"That job calls {quote(job.uses)}, so name that file and its own job in `step`."
-    raise Bypassed(
-        workflow.place(job.line),
-        gone,
-        advice,
-        _nearest("The job's steps", name.name, [step.label for step in job.steps]),
+def what_bypasses(located: Located, name: StepName) -> Problem | None:
+    """Find the first cause for which a failure of the step would not fail CI."""
+    legs = legs_of(located.job.matrix)
+    matching = [leg for leg in legs or () if may_be(leg, dict(name.matrix))]
+    if legs is not None and not matching:
+        return _leg_is_gone(located, dict(name.matrix), legs)
+    causes = chain(
+        _on_no_leg(located),
+        conditions_not_allowed(located, name.allow),
+        _always_soft(located, matching),
+        _lacking_trigger(located.workflow),
     )
-
-
-def require_one(steps: list[Step]) -> Step:
-    if len(steps) > 1:
-        lines = first_few(str(step.line) for step in steps)
-        raise Unprovable(
-            f"is one of several with that name, at lines {lines} of the workflow. Give it an `id`, and name that."
-        )
-    return steps[0]
+    return next(causes, None)
 
 
 def conditions_not_allowed(
@@ -154,18 +89,13 @@ def _lacking_trigger(workflow: Workflow) -> Iterator[Problem]:
         yield Problem(f"{message} Add a trigger such as `pull_request`.", workflow.place(workflow.triggers_line))
 
 
-def _legs_to_prove(name: StepName, located: Located) -> list[Leg]:
-    """List the known legs that the control may mean. Raise Bypassed if there can be none."""
+def _leg_is_gone(located: Located, wanted: Leg, legs: Sequence[Leg]) -> Problem:
     workflow, job, _ = located
-    legs, wanted = legs_of(job.matrix), dict(name.matrix)
-    matching = [leg for leg in legs or () if may_be(leg, wanted)]
-    if matching or legs is None:
-        return matching
     gone = f"The job {quote(job.id)} no longer has {f'the leg {quote(describe(wanted))}' if wanted else 'any leg'}."
     left = (describe({key: leg[key] for key in wanted if key in leg}) for leg in legs)
     listed = first_few(map(quote, filter(None, left)))
-    advice = _restore_or_correct("matrix")
-    raise Bypassed(workflow.place(job.matrix_line), gone, advice, listed and f"The matrix has {listed}.")
+    message = sentences(gone, restore_or_correct("matrix"), listed and f"The matrix has {listed}.")
+    return Problem(message, workflow.place(job.matrix_line))
 
 
 def runs_after_a_failure(job: Job) -> bool:
@@ -196,16 +126,8 @@ def _explain(condition: WorkflowKey) -> str:
     return f"{line}, so {effect}. Remove it, or accept it by adding {quote(bare(condition.text))} to `step.allow`."
 
 
-def _restore_or_correct(key: str) -> str:
+def restore_or_correct(key: str) -> str:
     return f"Restore it, or correct `step.{key}` in the manifest."
-
-
-def _nearest(kind: str, wanted: str, names: Collection[str]) -> str:
-    def likeness(name: str) -> float:
-        return SequenceMatcher(None, wanted[:_COMPARED_CHARS].lower(), name[:_COMPARED_CHARS].lower()).ratio()
-
-    listed = first_few(map(quote, sorted(names, key=likeness, reverse=True)), _MOST_STEPS)
-    return listed and f"{kind} are, nearest first: {listed}."
 
 
 def truth_on(leg: Leg, condition: str, system: str = "") -> bool | None:

@@ -7,14 +7,13 @@ from contextlib import suppress
 
 from verdict_gate.core.command import WORKSPACE, Shell
 from verdict_gate.core.yaml import WorkflowError
-from verdict_gate.follow.commands import follow
 from verdict_gate.follow.runners.python_calls import script_tasks
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness
 from verdict_gate.follow.tool_calls import (
     Followed,
+    follow_tasks,
     strictness_of,
-    with_their_tools,
 )
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
@@ -33,7 +32,7 @@ def follow_step(
     workflow, job, step = located
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
     for values in legs[:_MOST_LEGS] or [{}]:
-        contexts = Contexts(values, bool(values), {}, given)
+        contexts = Contexts(values, is_whole_leg=bool(values), inherited=given)
         for scope in (workflow.env, job.env, step.env):
             variables = {name: _filled(text, contexts) for name, text in scope.items()}
             contexts = contexts._replace(env={**contexts.env, **variables})
@@ -41,7 +40,7 @@ def follow_step(
         for task in _tasks(step, contexts, usual, repository):
             named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
             variants.setdefault((task, *named), (task, contexts.env))
-    return with_their_tools(follow(variants.values(), repository))
+    return follow_tasks(variants.values(), repository)
 
 
 def action_name(step: Step) -> str:
@@ -53,10 +52,11 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     if step.run:
         shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
         is_python = "python" in shell.programs[0]
-        yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness_of(shell))]
-    elif command := known.actions.get(action_name(step)):
-        is_plain = step.inputs.get("advanced-security") == "false"
-        yield Task(command.partition(" ")[0] if is_plain else command, ".")
+        options = [f"-o {name}" for name in contexts.env.get("SHELLOPTS", "").split(":") if "bash" in shell.programs]
+        strictness = strictness_of(shell).after(options)
+        yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
+    elif commands := known.actions.names_for([action_name(step), *map("=".join, step.inputs.items())]):
+        yield Task(commands[0], ".", is_an_action=not depth)
     elif step.uses.startswith("./") and not depth:
         text = repository.text(step.uses, "action.yml") or repository.text(step.uses, "action.yaml")
         with suppress(WorkflowError):

@@ -33,8 +33,8 @@ class Contexts(NamedTuple):
 
     leg: Leg
     is_whole_leg: bool  # If so, a value that the leg lacks is empty, as it is on the runner.
-    env: Mapping[str, str]  # The workflow's own variables.
-    inherited: Mapping[str, str]
+    env: Mapping[str, str] = {}  # The workflow's own variables.
+    inherited: Mapping[str, str] = {}
 
 
 def holds_a_secret(text: str) -> bool:

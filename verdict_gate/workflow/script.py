@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Enum, auto
 from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, Shell
@@ -22,16 +23,19 @@ _WRITE_RUN = "write a control with the command as its `run`"
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "ubuntu": "Linux", "linux": "Linux"}
 
 
-class Unprovable(Exception):
-    """The gate can't run this step. The message is the rest of a sentence about the step, and what to write instead."""
+class Remedy(Enum):
+    """What would let the gate run a step."""
+
+    LEG = auto()  # The control names the leg, or the gate runs in it.
+    VARIABLE = auto()  # The control's `env` gives a value that is no secret.
 
 
-class NeedsVariable(Unprovable):
-    """The control's `env` could supply what is lacking."""
+class NoScript(Exception):
+    """The message is the rest of a sentence about the step, and what to write instead."""
 
-    def __init__(self, message: str, *, is_secret: bool) -> None:
+    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
         super().__init__(message)
-        self.is_secret = is_secret
+        self.remedy = remedy
 
 
 class StepScript(NamedTuple):
@@ -42,7 +46,7 @@ class StepScript(NamedTuple):
 
 
 def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str, str]) -> StepScript:
-    """Look up the step's expressions, or raise Unprovable.
+    """Look up the step's expressions, or raise NoScript.
 
     `contexts.env` holds the control's own variables, which outrank all others. `kept_from_job` is what the job's
     earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
@@ -50,7 +54,7 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
     _, job, step = located
     if not step.run.strip():
         runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
-        raise Unprovable(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
+        raise NoScript(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
     own, env = contexts.env, dict[str, str]()
     for name, text in located.job_env.items():
         with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
@@ -70,9 +74,9 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
         env,
     )
     if RUNNER_TEMP in script.folder:
-        raise Unprovable(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
+        raise NoScript(f"runs in the runner's temporary folder, which is outside the copy. Move it, or {_WRITE_RUN}.")
     if "\0" in "".join((script.folder, *script.shell.arguments, *script.shell.programs, *env, *env.values())):
-        raise Unprovable("holds a NUL character, which no command can be given. Remove it.")
+        raise NoScript("holds a NUL character, which no command can be given. Remove it.")
     return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
 
 
@@ -94,12 +98,12 @@ def _shell(text: str, job: Job, contexts: Contexts) -> Shell:
     if shell := named_shell(text):
         return shell
     advice = f"Use {', '.join(map(quote, SHELL_NAMES))}, or a command with `{{0}}`."
-    raise Unprovable(f"has the shell {quote(text)}, which the runner refuses. {advice}")
+    raise NoScript(f"has the shell {quote(text)}, which the runner refuses. {advice}")
 
 
 def _variable(name: str, text: str, contexts: Contexts) -> str:
     if name == WHOLE_ENV:
-        raise Unprovable(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
+        raise NoScript(f"takes its whole `env` from {quote(text)}. List the variables one by one, or {_WRITE_RUN}.")
     try:
         return substitute(text, contexts)
     except NotLookedUp as error:
@@ -108,7 +112,7 @@ def _variable(name: str, text: str, contexts: Contexts) -> str:
         entry = f'env = {{ {name} = "..." }}'
         advice = f"Give the control a value for it, as in {quote(entry)}."
         message = f"sets {quote(name)} from {_why_not(error)}. {advice}"
-        raise NeedsVariable(message, is_secret=holds_a_secret(text)) from None
+        raise NoScript(message, None if holds_a_secret(text) else Remedy.VARIABLE) from None
 
 
 def _looked_up(text: str, where: str, contexts: Contexts) -> str:
@@ -118,7 +122,7 @@ def _looked_up(text: str, where: str, contexts: Contexts) -> str:
         if error.missing_value:
             raise _lacks_matrix_value(error) from None
         advice = "Move it into a variable of the step's `env`, and give that variable a value in the control's `env`."
-        raise Unprovable(f"has in {where} {_why_not(error)}. {advice}") from None
+        raise NoScript(f"has in {where} {_why_not(error)}. {advice}") from None
 
 
 def _why_not(error: NotLookedUp) -> str:
@@ -127,10 +131,11 @@ def _why_not(error: NotLookedUp) -> str:
     return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
 
 
-def _lacks_matrix_value(error: NotLookedUp) -> Unprovable:
+def _lacks_matrix_value(error: NotLookedUp) -> NoScript:
     entry = quote(f'matrix = {{ {error.missing_value} = "..." }}')
-    return Unprovable(
-        f"uses {quote(error.expression)}. Choose the leg with {entry} in `step`, or run the action in that job."
+    return NoScript(
+        f"uses {quote(error.expression)}. Choose the leg with {entry} in `step`, or run the action in that job.",
+        Remedy.LEG,
     )
 
 

@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
-from verdict_gate.core.globs import has_wildcard, path_glob
+from verdict_gate.core.globs import is_path_glob
 from verdict_gate.core.spec import WorkspaceSettings
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.environments import active_environments, editable_folders
 from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.files import walk_glob
 from verdict_gate.workspace.git import Git, Listing, find_git
 from verdict_gate.workspace.paths import find_repo_root, is_real_folder, joined, lies_in, relative_path
 from verdict_gate.workspace.user_tree import CONDA_MARK, VENV_MARK, UserTree, is_conda, is_venv, walk_all
@@ -135,15 +135,17 @@ def _node_modules(files: list[str], user: UserTree) -> list[str]:
 
 def _to_copy(entry: str, user: UserTree) -> list[str]:
     """List what one entry of `workspace.copy` names. A glob does not look into an installed or a linked folder."""
-    if not has_wildcard(entry) or os.path.lexists(os.path.join(user.workdir, entry)):
+    if not is_path_glob(entry) or os.path.lexists(os.path.join(user.workdir, entry)):
         paths = walk_all(user.root, _named_path("copy", entry, user))
         return [path for path in paths if ".git" not in path.split("/") and user.holds(user.full(path))]
-    names = entry.split("/")
-    fixed = list(takewhile(lambda name: not has_wildcard(name), names))
-    top = user.to_repo_path("/".join(fixed))
-    candidates = user.walk("" if top == "." else top, -1 if "**" in names else len(names) - len(fixed)).paths
-    glob = path_glob("/".join(names[len(fixed) :]))
-    matches = {path for path in candidates if path != top and glob.fullmatch(path.removeprefix(f"{top}/"))}
+
+    def is_own(full: str) -> bool:
+        path = user.to_repo_path(full)
+        is_apart = path in user.linked or (path != "." and user.is_installed(path))
+        return user.holds(full) and not is_apart and os.path.basename(path) != "__pycache__"
+
+    found = walk_glob(user.workdir, entry, lambda full: is_own(full) and not os.path.islink(full))
+    matches = {user.to_repo_path(full) for full in found if is_own(full)}
     if not matches:
         raise NotPlanted(f"`workspace.copy` names {quote(entry)}, which matches nothing. {_CREATE_OR_REMOVE}")
     outermost = (path for path in matches if not lies_in(path.rpartition("/")[0], matches))

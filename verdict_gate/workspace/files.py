@@ -4,19 +4,20 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from threading import Thread
+from itertools import takewhile
 
 from verdict_gate.core import limits
-from verdict_gate.workspace.paths import is_real_folder, status_of
+from verdict_gate.core.globs import has_wildcard, path_matches, without_choices
+from verdict_gate.workspace.paths import is_real_folder, relative_path, status_of
 
 # Without O_NONBLOCK, opening a FIFO would wait for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 # Each removal may wait for the disk, and a cancelled gate has only seconds.
 _REMOVAL_THREADS = 16
-_FOLDERS_FOR_A_THREAD = 4
 
 
 def read_regular_file(path: str) -> bytes:
@@ -34,6 +35,21 @@ def read_regular_file(path: str) -> bytes:
         return data
     finally:
         os.close(descriptor)
+
+
+def walk_glob(folder: str, glob: str, may_enter: Callable[[str], bool] = lambda full: True) -> Iterator[str]:
+    """Yield the files and folders that match a glob, which starts at `folder`. `.git` is never entered."""
+    for names in (spelling.split("/") for spelling in without_choices(glob)):
+        plain = list(takewhile(lambda name: not has_wildcard(name), names))
+        top, rest = os.path.join(folder, *(f"{name}/" for name in plain)), names[len(plain) :]
+        if not rest and os.path.lexists(whole := os.path.normpath(top)):
+            yield whole
+        for parent, folders, files in os.walk(top) if rest and may_enter(os.path.normpath(top)) else ():
+            inside = "" if parent == top else f"{relative_path(parent, top)}/"
+            found = {name: os.path.join(parent, name) for name in (*folders, *files) if name != ".git"}
+            yield from (full for name, full in found.items() if path_matches("/".join(rest), inside + name))
+            may_go_deeper = "**" in rest or inside.count("/") < len(rest) - 1
+            folders[:] = [name for name in folders if may_go_deeper and name in found and may_enter(found[name])]
 
 
 def write_whole_file(path: str, content: bytes) -> None:
@@ -71,13 +87,9 @@ def remove(path: str) -> None:
 def remove_what_can_be(folder: str) -> None:
     """Remove a large folder quickly. What belongs to another user stays, with the folders that lead to it."""
     folders = [folder, *_folders_below(folder)]
-    waiting, threads = iter(folders), []
-    with suppress(RuntimeError):  # If no thread can be started, `remove` still does the whole job.
-        for _ in range(min(_REMOVAL_THREADS, len(folders) // _FOLDERS_FOR_A_THREAD + 1)):
-            (thread := Thread(target=_remove_files, args=(waiting,))).start()
-            threads.append(thread)
-    for thread in threads:
-        thread.join()
+    # If no thread can be started, `remove` still does the whole job.
+    with suppress(RuntimeError), ThreadPoolExecutor(_REMOVAL_THREADS) as pool:
+        pool.map(_remove_files, folders)
     for path in reversed(folders):
         try:
             os.rmdir(path)
@@ -94,12 +106,11 @@ def _folders_below(folder: str) -> Iterator[str]:
                 yield from _folders_below(child.path)
 
 
-def _remove_files(folders: Iterator[str]) -> None:
-    for folder in folders:
-        with suppress(OSError):
-            for name in os.listdir(folder):
-                with suppress(OSError):
-                    os.remove(f"{folder}/{name}")
+def _remove_files(folder: str) -> None:
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            with suppress(OSError):
+                os.remove(f"{folder}/{name}")
 
 
 def runner_temp(env: Mapping[str, str]) -> str:

@@ -74,10 +74,15 @@ def repository_root(context: Context) -> str:
     return max((folder for folder in candidates if folder and is_within(workdir, folder)), key=len, default=workdir)
 
 
+def path_from_root(full: str, root: str) -> str:
+    """Spell an absolute path from the repository's root, if it lies there."""
+    real = os.path.realpath(full)
+    return relative_path(real, root) if is_within(real, root) else real.replace(os.sep, "/")
+
+
 def from_repo_root(place: Place, context: Context) -> Place:
     """Convert a place whose file is absolute, or relative to the working directory."""
-    root, full = repository_root(context), os.path.realpath(os.path.join(context.workdir, place.file))
-    return place._replace(file=relative_path(full, root) if is_within(full, root) else full.replace(os.sep, "/"))
+    return place._replace(file=path_from_root(os.path.join(context.workdir, place.file), repository_root(context)))
 
 
 def problems_from_repo_root(problems: tuple[Problem, ...], context: Context) -> tuple[Problem, ...]:

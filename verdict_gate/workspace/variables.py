@@ -5,32 +5,9 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cache
 
+from verdict_gate.tools.catalog import catalog
 from verdict_gate.workspace.paths import ancestors, is_link, is_within, lies_in
 from verdict_gate.workspace.user_tree import UserTree, Walked
-
-BUILD_FOLDERS = (
-    "BLACK_CACHE_DIR",
-    "CARGO_BUILD_BUILD_DIR",
-    "CARGO_BUILD_TARGET_DIR",
-    "CARGO_LLVM_COV_TARGET_DIR",
-    "CARGO_TARGET_DIR",
-    "DUNE_BUILD_DIR",
-    "GOLANGCI_LINT_CACHE",
-    "HYPOTHESIS_STORAGE_DIRECTORY",
-    "MIX_BUILD_PATH",
-    "MIX_BUILD_ROOT",
-    "MYPY_CACHE_DIR",
-    "NUMBA_CACHE_DIR",
-    "NX_CACHE_DIRECTORY",
-    "PYLINTHOME",
-    "PYTHONPYCACHEPREFIX",
-    "RUBOCOP_CACHE_ROOT",
-    "RUFF_CACHE_DIR",
-    "TOX_WORK_DIR",
-    "TURBO_CACHE_DIR",
-    "ZIG_LOCAL_CACHE_DIR",
-)
-BUILD_FILES = ("BABEL_CACHE_PATH", "COVERAGE_FILE")
 
 _ABSOLUTE_PATH = r"(?<![\w.~$})/-])/(?!/)[^\s\"':;,)]+"
 # On Windows, pip's programs are a launcher, then a line that names the Python, and then an archive.
@@ -93,12 +70,14 @@ def redirected(
 
 def is_build_variable(name: str, value: str) -> bool:
     """Whether the variable names a tool's build output or cache. The null device switches such a cache off."""
-    return (name in BUILD_FOLDERS or name in BUILD_FILES) and value.lower() not in ("", os.devnull)
+    return (name in catalog().build_folders or name in catalog().build_files) and value.lower() not in ("", os.devnull)
 
 
 def build_folders(variables: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     """Pick the variables that name a build folder."""
-    return [(name, value) for name, value in variables if name in BUILD_FOLDERS and is_build_variable(name, value)]
+    return [
+        (name, value) for name, value in variables if name in catalog().build_folders and is_build_variable(name, value)
+    ]
 
 
 def build_path_in_tree(value: str, cwd: str, user: UserTree) -> str | None:

@@ -18,6 +18,7 @@ class Task(NamedTuple):
     has_own_environment: bool = False  # Whether `pip install` there fills an environment that the runner made.
     fails_on_a_change: bool = False  # Whether the runner fails if the script changed a file.
     file: str = ""  # Its path, if it is a script of the repository.
+    is_an_action: bool = False  # Whether it only stands for an action, which does the same.
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it is started.
 
 

@@ -1,13 +1,11 @@
-"""Recognising a crash by what a runtime prints or by the exit code, for a run that has no report to go by."""
+"""Recognising a crash by what a runtime prints, for a run that has no report to go by."""
 
 import re
 from collections import Counter
 
+from verdict_gate.core.observation import CrashCounts
 from verdict_gate.core.text import last_line, shorten
-from verdict_gate.core.text_window import TextWindow
-
-# How often each crash signature was printed.
-CrashCounts = tuple[tuple[str, int], ...]
+from verdict_gate.reports.text_window import TextWindow
 
 # Each entry is a phrase and a pattern. The pattern is tried only where the phrase is present, which keeps a gigabyte of
 # output quick to search. It must match at a line's start, so "panic" in a sentence does not count as a crash.
@@ -43,20 +41,6 @@ _SIGNATURES = (
 _MOST_KINDS = 1_000
 _KIND_CHARS = 1_000
 
-_CANNOT_RUN = {126: "a program could not be executed", 127: "a program was not found"}
-# A shell reports a fatal signal as 128 plus its number. Other codes above 128 may be deliberate: git refuses with 129.
-_SIGNAL_THROUGH_SHELL = (132, 133, 134, 135, 136, 137, 139)
-# These are Windows' exception statuses. Higher codes, such as exit(-1), are deliberate.
-_WINDOWS_EXCEPTIONS = (range(0x80000001, 0x80000005), range(0xC0000000, 0xE1000000))
-
-
-def crash_signature(output: str) -> str:
-    """Return the line of `output` that shows a crash, if there is one. `output` has LF line ends and no colour."""
-    for phrase, pattern in _SIGNATURES:
-        if phrase in output and (match := re.search(pattern, output, re.MULTILINE)):
-            return last_line(match[0])
-    return ""
-
 
 class CrashSearch:
     """Counts the crash signatures in a long output, and finds the first one beyond those that are `known`."""
@@ -91,12 +75,3 @@ def without_missing_script(output: str) -> str:
     if "can't open file" not in output and "No module named" not in output:
         return output  # The pattern is slow on a very long output.
     return re.sub(r"(?im)^[^\n]*python[\d.]*(?:\.exe)?: (?:can't open file|No module named) [^\n]*", "", output)
-
-
-def crash_code_meaning(code: int) -> str:
-    """Say what an exit code means if only a crash gives it. For any other code the result is empty."""
-    if code in _SIGNAL_THROUGH_SHELL:
-        return f"a program was killed by signal {code - 128}"
-    if any(code in statuses for statuses in _WINDOWS_EXCEPTIONS):
-        return f"Windows exception 0x{code:08X}"
-    return _CANNOT_RUN.get(code, "")

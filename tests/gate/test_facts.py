@@ -5,16 +5,12 @@ import itertools
 import pytest
 
 from verdict_gate.core.outcome import Outcome, Part
-from verdict_gate.core.spec import Expect
-from verdict_gate.results.record import Result, combine
+from verdict_gate.gate.facts import Facts, repeated
 
 
 def after_runs(*outcomes):
-    results = [
-        Result("c", Expect.DETECTED, outcome, "Why.", (Part(f"run {number}", outcome, "Why."),))
-        for number, outcome in enumerate(outcomes, 1)
-    ]
-    return combine(combine(results[0], results[1]), results[2])
+    waiting = iter(outcomes)
+    return repeated(len(outcomes), lambda label: Facts(None, Part(label, next(waiting), "Why.")))
 
 
 @pytest.mark.parametrize(
@@ -26,9 +22,9 @@ def test_repeats_must_agree(outcomes):
 
 
 def test_each_run_is_kept_as_a_part():
-    parts = after_runs(Outcome.OK, Outcome.MISSED, Outcome.OK).parts
+    parts = after_runs(Outcome.OK, Outcome.MISSED, Outcome.OK).repeats
     assert [(part.label, part.outcome) for part in parts] == [("run 1", "ok"), ("run 2", "missed"), ("run 3", "ok")]
 
 
 def test_a_flaky_reason_names_the_runs_that_disagree():
-    assert "run 1 was ok, and run 3 was missed" in after_runs(Outcome.OK, Outcome.OK, Outcome.MISSED).reason
+    assert "run 1 was ok, and run 3 was missed" in after_runs(Outcome.OK, Outcome.OK, Outcome.MISSED).part.reason

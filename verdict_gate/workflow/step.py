@@ -1,0 +1,218 @@
+"""Resolving a step: from its name to what would run, or to why nothing can. `run`, `audit` and `init` all ask here."""
+
+from collections.abc import Collection, Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import NamedTuple
+
+from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
+from verdict_gate.core.text import first_few, quote, sentences, suggestion
+from verdict_gate.follow.outside import Machine, Reach, reaches_outside
+from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.process.context import RunningJob
+from verdict_gate.workflow.bypass import restore_or_correct, what_bypasses
+from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.expressions import Contexts
+from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
+from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
+from verdict_gate.workflow.needs import variables_without_a_value, what_it_lacks
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
+
+_MOST_STEPS = 8
+_COMPARED_CHARS = 200
+
+
+class Bypassed(NamedTuple):
+    """CI would stay green, as the step is gone or switched off."""
+
+    located: Located | None
+    place: Place  # The line that is to blame.
+    cause: str
+
+    @property
+    def reason(self) -> str:
+        return sentences("CI would stay green.", self.cause)
+
+
+class Unreadable(NamedTuple):
+    """The gate can't tell what the step does."""
+
+    located: Located | None
+    problem: Problem
+
+
+class Unprovable(NamedTuple):
+    """The gate can't run the step."""
+
+    located: Located | None
+    why: str  # The rest of a sentence about the step, and what to write instead.
+    remedy: Remedy | None = None
+
+
+class ForAnotherLeg(NamedTuple):
+    """The gate runs in the step's own job, but another leg of that proves it."""
+
+    located: Located
+    reason: str
+
+
+class Runnable:
+    """What the runner would start. It is followed only when that is asked for, since an audit does not need it."""
+
+    def __init__(
+        self, located: Located, contexts: Contexts, script: StepScript, repository: Repository, *, is_own_job: bool
+    ) -> None:
+        self.located = located
+        self.script = script
+        self._contexts = contexts
+        self._repository = repository
+        self._is_own_job = is_own_job
+
+    @cached_property
+    def followed(self) -> Followed:
+        legs = _legs_with(self._contexts.leg, self.located)
+        return follow_step(self.located, legs, self._repository, self._contexts.inherited)
+
+    @cached_property
+    def lack(self) -> str:
+        """Say which variable it needs and does not get here, as the rest of a sentence. It may be empty."""
+        return what_it_lacks(self.located, self._contexts, self.followed, self._repository, is_own_job=self._is_own_job)
+
+    def reaches_outside(self, workdir: str, link: tuple[str, ...]) -> Iterator[Reach]:
+        env = {**self._contexts.inherited, **self.script.env, **self._contexts.env}
+        return reaches_outside(self.followed.commands, Machine(self._repository.root, env, workdir, link))
+
+
+Resolution = Runnable | Bypassed | Unreadable | Unprovable | ForAnotherLeg
+
+
+def resolve(
+    name: StepName,
+    repository: Repository,
+    own_env: Mapping[str, str] = {},
+    inherited: Mapping[str, str] = {},
+    running: RunningJob | None = None,
+) -> Resolution:
+    """`own_env` holds the control's variables, and `inherited` those of the gate. The first answer that fits counts."""
+    located = _locate(name, repository)
+    if not isinstance(located, Located):
+        return located
+    if problem := what_bypasses(located, name):
+        return Bypassed(located, problem.place or located.workflow.place(located.step.line), problem.message)
+    if problem := _unknown_key(located):
+        return Unreadable(located, problem)
+
+    is_own_job = running is not None and is_running(located.workflow, located.job, running)
+    leg = _running_leg(located, running) if running and is_own_job else None
+    if leg is not None and not may_be(leg, dict(name.matrix)):
+        return ForAnotherLeg(located, _other_leg_reason(name, located))
+    is_whole_leg = leg is not None or located.job.matrix is None
+    contexts = Contexts(dict(name.matrix) if leg is None else leg, is_whole_leg, own_env, {**inherited, **own_env})
+
+    # In its own leg, the step gets what earlier steps wrote to GITHUB_ENV. Elsewhere, only what has no other value.
+    incomplete = set(variables_without_a_value(located, contexts)).difference(located.step.env)
+    kept = {key: text for key, text in inherited.items() if (is_own_job and is_whole_leg) or key in incomplete}
+    script = _script_of(located, contexts, kept)
+    if isinstance(script, Unprovable):
+        return script
+    script = script._replace(env={key: text for key, text in script.env.items() if key not in incomplete})
+    return Runnable(located, contexts, script, repository, is_own_job=is_own_job)
+
+
+def name_of(located: Located) -> StepName | None:
+    """Find the name by which a control picks this step. The result is None if no name tells it from the others."""
+    workflow, job, step = located
+    names = (name for name in (step.label, *step.first_lines) if job.steps_named(name) == [step])
+    return next((StepName(workflow.file, job.id, name) for name in names), None)
+
+
+def why_unprovable(located: Located) -> str:
+    """Say why no control could run the step, whatever leg and variables it gave. The result is empty if one could."""
+    script = _script_of(located, Contexts({}, is_whole_leg=located.job.matrix is None), {})
+    if isinstance(script, Unprovable) and not script.remedy:
+        return script.why
+    return "" if name_of(located) else _one_of_several(located.step.label, located.job).why
+
+
+def is_running(workflow: Workflow, job: Job, running: RunningJob) -> bool:
+    titles = (workflow.title,) if workflow.title else (workflow.file, workflow.place(None).file)
+    is_this_workflow = running.workflow == workflow.file or running.workflow_title in titles
+    return is_this_workflow and running.job == job.id
+
+
+def _locate(name: StepName, repository: Repository) -> Located | Bypassed | Unreadable | Unprovable:
+    check = f"and with it the step {quote(name.name)}."
+    if name.workflow not in repository.workflow_files:
+        gone = f"The workflow {quote(name.workflow)} is gone, {check} {restore_or_correct('workflow')}"
+        place = Place(f"{WORKFLOWS_FOLDER}/{name.workflow}")
+        return Bypassed(None, place, sentences(gone, suggestion(name.workflow, repository.workflow_files)))
+    workflow = repository.workflow(name.workflow)
+    if isinstance(workflow, Problem):
+        return Unreadable(None, workflow)
+    if not (job := workflow.jobs.get(name.job)):
+        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check} {restore_or_correct('job')}"
+        nearest = _nearest("The workflow's jobs", name.job, workflow.jobs)
+        return Bypassed(None, workflow.place(workflow.jobs_line), sentences(gone, nearest))
+    if steps := job.steps_named(name.name):
+        return Located(workflow, job, steps[0]) if len(steps) == 1 else _one_of_several(name.name, job)
+    gone = f"The step {quote(name.name)} is gone from job {quote(job.id)} of {quote(workflow.file)}."
+    advice = "Restore it. If it was renamed, or has a new first line, correct `step.name` in the manifest."
+    if job.uses:
+        advice = f"That job calls {quote(job.uses)}, so name that file and its own job in `step`."
+    nearest = _nearest("The job's steps", name.name, [step.label for step in job.steps])
+    return Bypassed(None, workflow.place(job.line), sentences(gone, advice, nearest))
+
+
+def _one_of_several(name: str, job: Job) -> Unprovable:
+    lines = first_few(str(step.line) for step in job.steps_named(name))
+    advice = "Give it an `id`, and name that."
+    return Unprovable(None, f"is one of several with that name, at lines {lines} of the workflow. {advice}")
+
+
+def _nearest(kind: str, wanted: str, names: Collection[str]) -> str:
+    def likeness(name: str) -> float:
+        return SequenceMatcher(None, wanted[:_COMPARED_CHARS].lower(), name[:_COMPARED_CHARS].lower()).ratio()
+
+    listed = first_few(map(quote, sorted(names, key=likeness, reverse=True)), _MOST_STEPS)
+    return listed and f"{kind} are, nearest first: {listed}."
+
+
+def _unknown_key(located: Located) -> Problem | None:
+    workflow, job, step = located
+    for entries, known in ((step.unknown_keys, STEP_KEYS), (job.unknown_keys, JOB_KEYS)):
+        for key, _, line in entries:
+            unknown = f"The gate can't tell what the key {quote(key)} does to the {located.title}."
+            advice = suggestion(key, known) or "Remove it, or update the gate."
+            return Problem(f"{unknown} {advice}", workflow.place(line))
+    return None
+
+
+def _script_of(located: Located, contexts: Contexts, kept: Mapping[str, str]) -> StepScript | Unprovable:
+    try:
+        if not contexts.is_whole_leg:  # A cause that no choice of a leg would mend comes first.
+            whole = contexts._replace(leg=_legs_with(contexts.leg, located)[0], is_whole_leg=True)
+            step_script(located, whole, kept)
+        return step_script(located, contexts, kept)
+    except NoScript as error:
+        return Unprovable(located, str(error), error.remedy)
+
+
+def _legs_with(values: Leg, located: Located) -> list[Leg]:
+    """List the legs that have these values. If none is known, the values stand for one."""
+    return [{**leg, **values} for leg in legs_of(located.job.matrix) or () if may_be(leg, values)] or [values]
+
+
+def _running_leg(located: Located, running: RunningJob) -> Leg | None:
+    """Return the leg in which the gate runs. In doubt it is None, as a wrong one could skip a control on all legs."""
+    leg, legs = flat(running.matrix), legs_of(located.job.matrix)
+    return leg if leg and (legs is None or any(may_be(known, leg) for known in legs)) else None
+
+
+def _other_leg_reason(name: StepName, located: Located) -> str:
+    wanted, legs = dict(name.matrix), legs_of(located.job.matrix) or []
+    reason = f"The control is for the leg {quote(describe(wanted))} of this job, and this is another."
+    if any(wanted.items() <= leg.items() for leg in legs):
+        return reason
+    return f"{reason} An expression makes the matrix, so the gate can't tell whether that leg still exists."
