@@ -82,3 +82,10 @@ def test_no_tools_name_is_in_the_code_that_judges():
     names = "|".join(name for name in built_in_names() if name != "go-test")  # That is a format's name too.
     for path in (*PACKAGE.glob("core/*.py"), *PACKAGE.glob("reports/*.py"), *PACKAGE.glob("gate/*.py")):
         assert not re.search(rf"\b({names})\b", path.read_text(encoding="utf-8")), path
+
+
+def test_only_the_code_for_copies_and_for_workflows_is_loaded_late():
+    functions = (node for path in MODULES for node in nodes(path) if isinstance(node, ast.FunctionDef))
+    late = {node.module for function in functions for node in ast.walk(function) if isinstance(node, ast.ImportFrom)}
+    own = {name.removeprefix("verdict_gate.") for name in late if name.startswith("verdict_gate.")}
+    assert own == {"gate.copies", "cli.dry_run", "gate.commands", "audit.render"}

@@ -6,8 +6,6 @@ import sys
 from argparse import Namespace
 from threading import Event
 
-from verdict_gate.audit.render import unproved_steps
-from verdict_gate.cli.dry_run import show_dry_run
 from verdict_gate.cli.session import output_paths, run_and_publish
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem, UsageError
@@ -33,12 +31,18 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         repository = Repository(repository_root(context))
         selection = select(manifest, repository, context, arguments.only, shard)
         if arguments.dry_run:
+            from verdict_gate.cli.dry_run import show_dry_run
+
             show_dry_run(selection, context, log)
             return None
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        unproved = unproved_steps(manifest, repository)
+        unproved = []
+        if repository.workflow_files:
+            from verdict_gate.audit.render import unproved_steps
+
+            unproved = unproved_steps(manifest, repository)
         run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
         return run._replace(not_checked=(*unproved, *run.not_checked))
 

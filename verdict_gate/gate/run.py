@@ -12,7 +12,6 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import quote
 from verdict_gate.gate.attempt import attempt_together, reader_for
-from verdict_gate.gate.copies import ControlsInCopies
 from verdict_gate.gate.facts import Facts, repeated
 from verdict_gate.gate.probe import ProbeControls
 from verdict_gate.gate.recorder import Recorder
@@ -77,8 +76,11 @@ class _Runner:
         self._context = context
         self._decided_early = selection.decided_early
         self._probes = ProbeControls(context)
-        manifest, planted = selection.manifest, selection.planted
-        self.copies = ControlsInCopies(manifest, planted, context) if manifest and planted else None
+        self.copies = None
+        if selection.manifest and selection.planted:
+            from verdict_gate.gate.copies import ControlsInCopies
+
+            self.copies = ControlsInCopies(selection.manifest, selection.planted, context)
 
     def run(self, control: Control) -> Facts:
         began = monotonic()

@@ -11,7 +11,6 @@ from verdict_gate.core.outcome import RULE, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
-from verdict_gate.gate.commands import CommandReader, job_secrets
 from verdict_gate.manifest.build import probe_controls
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import UNSHARDED, GateRun, Provenance, Shard
@@ -50,12 +49,16 @@ def select(
         warnings=(*problems_from_repo_root(manifest.warnings, context), *one_sided),
         not_checked=tuple(_not_checked(controls)),
     )
-    reader = CommandReader(manifest, repository, context)
-    controls = reader.read(controls)
+    decided_early: Mapping[str, Part] = {}
+    if repository.workflow_files or any(control.runs_in_a_copy for control in controls):
+        from verdict_gate.gate.commands import CommandReader, job_secrets
+
+        reader = CommandReader(manifest, repository, context)
+        controls, decided_early = reader.read(controls), reader.decided_early
+        context.redactor.add(job_secrets(controls, repository, context))
     commands = [control.checker.command for control in (*manifest.controls, *controls)]
     context.redactor.add_variables({one for command in commands for one in (*command.env, *(command.step_env or ()))})
-    context.redactor.add(job_secrets(controls, repository, context))
-    return Selection(controls[shard.share], run, manifest, reader.decided_early)
+    return Selection(controls[shard.share], run, manifest, decided_early)
 
 
 def select_probes(words: tuple[str, ...], context: Context, *, consent: bool, waived: bool) -> Selection:

@@ -5,9 +5,9 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import takewhile
+from threading import Thread
 
 from verdict_gate.core import limits
 from verdict_gate.core.globs import has_wildcard, path_matches, without_choices
@@ -87,9 +87,13 @@ def remove(path: str) -> None:
 def remove_what_can_be(folder: str) -> None:
     """Remove a large folder quickly. What belongs to another user stays, with the folders that lead to it."""
     folders = [folder, *_folders_below(folder)]
-    # If no thread can be started, `remove` still does the whole job.
-    with suppress(RuntimeError), ThreadPoolExecutor(_REMOVAL_THREADS) as pool:
-        pool.map(_remove_files, folders)
+    waiting, threads = iter(folders), []
+    with suppress(RuntimeError):  # If no thread can be started, `remove` still does the whole job.
+        for _ in range(min(_REMOVAL_THREADS, len(folders))):
+            (thread := Thread(target=_remove_files, args=(waiting,))).start()
+            threads.append(thread)
+    for thread in threads:
+        thread.join()
     for path in reversed(folders):
         try:
             os.rmdir(path)
@@ -106,11 +110,12 @@ def _folders_below(folder: str) -> Iterator[str]:
                 yield from _folders_below(child.path)
 
 
-def _remove_files(folder: str) -> None:
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            with suppress(OSError):
-                os.remove(f"{folder}/{name}")
+def _remove_files(folders: Iterator[str]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                with suppress(OSError):
+                    os.remove(f"{folder}/{name}")
 
 
 def runner_temp(env: Mapping[str, str]) -> str:
