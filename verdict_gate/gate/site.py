@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from verdict_gate.core.command import Command, Shell, fill, filled
 from verdict_gate.core.observation import Observation
-from verdict_gate.process.capture import MaskCommands, Tail
 from verdict_gate.process.context import Context, Invocation, Sink, Stream
-from verdict_gate.process.run import run_process
+from verdict_gate.process.run import MaskCommands, Tail, run_process
 
 # A checker could forge the step's outputs through these files. It gets scratch files, as some tools crash without any.
 STEP_FILES = (

@@ -15,8 +15,7 @@ from verdict_gate.core.text import plain_text
 from verdict_gate.process.context import Stream
 from verdict_gate.reports.crash import CrashSearch, without_missing_script
 from verdict_gate.reports.parsing import interpret_case
-from verdict_gate.reports.text import CaseReader, ClosingLines, RankedCase, without_repeats
-from verdict_gate.reports.text_window import TextWindow
+from verdict_gate.reports.text import CaseReader, ClosingLines, RankedCase, TextWindow, without_repeats
 
 _BATCH_BYTES = 64 * limits.KIB
 _LONGEST_LINE_BYTES = limits.MIB

@@ -5,7 +5,7 @@ from collections import Counter
 
 from verdict_gate.core.observation import CrashCounts
 from verdict_gate.core.text import last_line, shorten
-from verdict_gate.reports.text_window import TextWindow
+from verdict_gate.reports.text import TextWindow
 
 # Each entry is a phrase and a pattern. The pattern is tried only where the phrase is present, which keeps a gigabyte of
 # output quick to search. It must match at a line's start, so "panic" in a sentence does not count as a crash.

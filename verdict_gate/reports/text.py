@@ -1,24 +1,76 @@
 """The reader for plain text, in which each match of the checker's `pattern` is a case. `lines` and `console` use it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from heapq import merge
 from typing import NamedTuple
 
+from verdict_gate.core import limits
 from verdict_gate.core.matcher import is_assertion
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, Report
 from verdict_gate.core.spec import CasePatterns, Checker, Pattern
 from verdict_gate.core.text import plain_text
 from verdict_gate.reports.parsing import decode_text, line_number
-from verdict_gate.reports.text_window import TextWindow
 
 _LINE = r"[^\n\v\f\x85\u2028\u2029]+"
 _MOST_DIGITS = 18
+
+_WINDOW_CHARS = 4 * limits.MATCH_CHARS
+# This much is kept before the new part, so that `^` and a lookbehind see what came before it.
+_CONTEXT_CHARS = limits.KIB
 
 
 class RankedCase(NamedTuple):
     case: Case
     rank: int  # Its pattern's place in the list.
+
+
+class TextWindow:
+    """Gathers text, and calls `search` whenever there is enough of it. `search` then asks `find` for its matches.
+
+    Each place of the window overlaps the next by the length of the longest match, so every match is found once.
+    """
+
+    def __init__(self, search: Callable[["TextWindow"], None]) -> None:
+        self.text = ""
+        self._search = search
+        self._arrived: list[str] = []
+        self._arrived_chars = 0
+        self._start = 0  # A match that begins before this was found earlier.
+        self._is_last = False
+        self._match_ends: dict[re.Pattern[str], int] = {}
+
+    def add(self, text: str) -> None:
+        self._arrived.append(text)
+        self._arrived_chars += len(text)
+        if self._arrived_chars >= _WINDOW_CHARS:
+            self._search_what_arrived()
+            dropped = self._stop - _CONTEXT_CHARS
+            self.text, self._start = self.text[dropped:], _CONTEXT_CHARS
+            self._match_ends = {pattern: end - dropped for pattern, end in self._match_ends.items()}
+
+    def finish(self, text: str = "") -> None:
+        self._arrived.append(text)
+        self._is_last = True
+        self._search_what_arrived()
+
+    def find(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """Yield the new matches. One that runs into the window's edge is left out, as that is not the text's end."""
+        for match in pattern.finditer(self.text, max(self._start, self._match_ends.get(pattern, 0))):
+            if not self._is_last and (match.start() >= self._stop or match.end() == len(self.text)):
+                return
+            self._match_ends[pattern] = match.end()
+            yield match
+
+    @property
+    def _stop(self) -> int:
+        """A match that begins here or later is left for the window's next place."""
+        return len(self.text) - limits.MATCH_CHARS
+
+    def _search_what_arrived(self) -> None:
+        self.text = "".join([self.text, *self._arrived])
+        self._arrived, self._arrived_chars = [], 0
+        self._search(self)
 
 
 def read(data: bytes, checker: Checker) -> Report:

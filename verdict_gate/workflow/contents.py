@@ -10,11 +10,7 @@ from verdict_gate.core.yaml import WorkflowError
 from verdict_gate.follow.runners.python_calls import script_tasks
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness
-from verdict_gate.follow.tool_calls import (
-    Followed,
-    follow_tasks,
-    strictness_of,
-)
+from verdict_gate.follow.tool_calls import Followed, follow_tasks, strictness_of
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
 from verdict_gate.workflow.matrix import Leg
