@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support import PYTHON, REPOSITORY, control, python
+from workflows import WORKFLOW, workflow
 
 COMMAND = """\
 def execute(arguments, stop, redactor):
@@ -62,3 +63,10 @@ def test_a_new_built_in_touches_one_file(project, package):
     (package / "tools/built_in/todo.toml").write_text(BUILT_IN)
     detects = control("c", "detected", PRINTS_A_FINDING, checker="todo", finding="TODO")
     assert "1 control held" in run_changed_gate(project, *project.run_words(detects))
+
+
+def test_that_file_also_tells_the_audit_of_the_tool(project, package):
+    hazard = '[[tool.hazard]]\neffect = "never-fails"\nwhen = "--gently"\nadvice = "Be firm."\n'
+    (package / "tools/built_in/todo.toml").write_text(BUILT_IN + hazard)
+    project.write({WORKFLOW: workflow("- run: todo --gently")})
+    assert "Be firm. [only-reports]" in run_changed_gate(project, "audit")

@@ -12,6 +12,7 @@ import pytest
 from support import GATE, PYTHON, REPOSITORY, control, linux, needs, posix, python, real_tools, report_writer
 from workflows import USES, WORKFLOW, act
 
+from verdict_gate.audit.rules import RULES
 from verdict_gate.audit.survey import State
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.manifest import keys
@@ -179,6 +180,7 @@ def first_cells(file, heading):
         ("steps.md", "Naming a step", keys.STEP_KEYS),
         ("sweeps.md", "Keys", keys.SWEEP_KEYS),
         ("audit.md", "States", State),
+        ("audit.md", "Rules", RULES),
         ("plants.md", "Edits", keys.EDIT_KEYS),
         ("copy.md", "Ignored files", keys.WORKSPACE_KEYS),
         ("probes.md", "Probe keys", keys.PROBE_KEYS),
@@ -240,8 +242,8 @@ def test_the_table_of_layers_names_real_files():
         assert all((REPOSITORY / "verdict_gate" / package / name).exists() for name in re.findall("`(.+?)`", files))
 
 
-def test_a_controls_way_through_the_code_names_real_functions():
-    steps = re.findall(r"(?m)^\| \d+ \| `(.+?)` \| `(\w+)` \|", page("docs/architecture.md"))
+def test_the_questions_and_a_controls_way_name_real_functions():
+    steps = re.findall(r"(?m)^\| (?:\d+|.*\?.*?) \| `([\w/.]+)` \| `(\w+)` \|", page("docs/architecture.md"))
     assert steps
     assert [(file, name) for file, name in steps if f"def {name}(" not in page(f"verdict_gate/{file}")] == []
 

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from support import PYTHON, REPOSITORY, needs, posix, real_tools
+from workflows import WORKFLOW, workflow
 
 from verdict_gate.tools.catalog import built_in_names
 
@@ -13,6 +14,7 @@ from verdict_gate.tools.catalog import built_in_names
 @posix
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_outside_the_checkout(project, wheels, source):
+    needs("ruff")
     project.env |= wheels
     shutil.copytree(REPOSITORY / "verdict_gate", project.root / "clone/verdict_gate")
     for name in ("pyproject.toml", "README.md", ".gitignore"):
@@ -32,6 +34,8 @@ def test_installed_outside_the_checkout(project, wheels, source):
     assert "All 3 controls held" in project.call(gate, "run", "docs/examples/green.toml")
     listed = project.call(gate, "run", "built-ins.toml", "--dry-run")
     assert f"dry run of {len(built_in_names()) + 1} controls" in listed
+    project.write({WORKFLOW: workflow("- run: ruff check"), "ruff.toml": "lint.select = ['F']\n"})
+    assert "1 control to `.github/verdict-gate.toml`: 1 proved" in project.call(gate, "init", "--yes")
 
 
 @real_tools

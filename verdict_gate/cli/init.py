@@ -117,7 +117,8 @@ class _Init:
             cause = "was changed in the meantime"
         except OSError as error:
             cause = f"can't be written ({error.strerror})"
-        self._log.say("\n" + log_block(manifest_text(drafts, self._old), "    | "))
+        shown = [draft._replace(excepted=tuple(map(self._context.redactor.mask, draft.excepted))) for draft in drafts]
+        self._log.say("\n" + log_block(manifest_text(shown, self._old), "    | "))
         raise Interrupted(Problem(f"{quote(self._old.path)} {cause}. Add the text above to it, or run `init` again."))
 
     def _close(self, drafts: Sequence[Draft], manifest: Manifest | None) -> tuple[GateExit, list[Problem]]:

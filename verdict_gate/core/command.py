@@ -12,7 +12,7 @@ RUNNER_TEMP = "${{ runner.temp }}"
 
 
 class Shell(NamedTuple):
-    """How a script is started from a file. The table of shells is in workflow/shells.py."""
+    """How a script is started from a file. The table of shells is in workflow/script.py."""
 
     programs: tuple[str, ...]  # The first of them that is installed is used.
     arguments: tuple[str, ...]  # In them, `{0}` stands for the file.

@@ -24,7 +24,6 @@ from verdict_gate.workspace.files import scratch_folder
 
 _MOST_FAILED_TRIALS = 8
 _UNSETTLED = "Its results differ from run to run. Find out why, delete this control, and run `init` again."
-
 _TRY_AGAIN = "Then delete this control, and run `init` again."
 _NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from glob import iglob
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from verdict_gate.core.command import Command
@@ -78,7 +77,8 @@ def _settings_in(path: str, configuration: Configuration) -> dict[str, Any] | No
     """Read the tool's table. The result is None if there is no such file, or no such table in it."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
-    table: Any = _parsed(Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        table: Any = _parsed(file.read())
     for name in filter(None, configuration.files.get(os.path.basename(path), "").split(".")):
         table = table.get(name) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else None
