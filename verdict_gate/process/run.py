@@ -1,4 +1,4 @@
-"""Running one command to its end. Every checker, and git too, is started here."""
+"""Running one command to its end, and keeping what matters of its output. Every checker, and git too, starts here."""
 
 import os
 import re
