@@ -20,7 +20,7 @@ _RUNNERS_OF_CHECKS = ("pre-commit", "pre_commit", "prek")
 
 class SurveyedStep(NamedTuple):
     located: Located
-    contents: Followed
+    followed: Followed
     calls: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
     is_check: bool
     is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
@@ -33,19 +33,19 @@ class SurveyedStep(NamedTuple):
 
 def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
     legs = legs_of(job.matrix) or []
-    contents = [follow_step(Located(workflow, job, step), legs, repository) for step in job.steps]
+    followed = [follow_step(Located(workflow, job, step), legs, repository) for step in job.steps]
     commits = any(action_name(step) in catalog().committing_actions for step in job.steps) or any(
-        found.call.words[0] == "git" and "commit" in found.call.words for one in contents for found in one.commands
+        found.call.words[0] == "git" and "commit" in found.call.words for one in followed for found in one.commands
     )
-    comparing = [index for index, one in enumerate(contents) if any(map(_compares_the_tree, one.commands))]
-    seen = []
-    for index, (step, own) in enumerate(zip(job.steps, contents, strict=True)):
+    comparing = [index for index, one in enumerate(followed) if any(map(_compares_the_tree, one.commands))]
+    surveyed = []
+    for index, (step, own) in enumerate(zip(job.steps, followed, strict=True)):
         is_compared = index <= max(comparing, default=-1)
         calls = tuple(call for call in own.calls if _is_meant_to_check(call, step, own, commits, is_compared))
         is_check = bool(calls) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
-        seen.append(SurveyedStep(Located(workflow, job, step), own, calls, is_check, is_compared))
-    return seen
+        surveyed.append(SurveyedStep(Located(workflow, job, step), own, calls, is_check, is_compared))
+    return surveyed
 
 
 def called_workflow(job: Job, repository: Repository) -> Workflow | None:
@@ -61,20 +61,20 @@ def is_named_as_a_check(job: Job) -> bool:
     return bool(catalog().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
 
 
-def _is_meant_to_check(call: ToolCall, step: Step, contents: Followed, commits: bool, is_compared: bool) -> bool:
+def _is_meant_to_check(call: ToolCall, step: Step, followed: Followed, commits: bool, is_compared: bool) -> bool:
     if call.is_fixing and (commits or (call.tool.is_formatter and is_compared)):
         return False
     if _compares_the_tree(call.found) and call.found.call.is_condition:  # It may only decide whether to commit.
-        return _exits_with_an_error(contents.commands)
+        return _exits_with_an_error(followed.commands)
     if call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:]):
         names = " ".join(
-            [step.name, *(name for found in contents.commands if not found.depth for name in found.names[1:])]
+            [step.name, *(name for found in followed.commands if not found.depth for name in found.names[1:])]
         )
         return not _is_named_otherwise(names)
     return True
 
 
-def _looks_like_a_check(job: Job, step: Step, contents: Followed) -> bool:
+def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
     """Judge a step in which no tool is known, by its names and its shape."""
     known = catalog()
     has_the_title = bool(known.check_titles.match(step.name))
@@ -83,7 +83,7 @@ def _looks_like_a_check(job: Job, step: Step, contents: Followed) -> bool:
     # Such a step finds something out for later steps, or looks at other jobs.
     if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):
         return False
-    unknown = contents.without_tools
+    unknown = followed.without_tools
     programs = [found for found in unknown if not _is_everyday(found)]
     if not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
         return True
@@ -91,9 +91,9 @@ def _looks_like_a_check(job: Job, step: Step, contents: Followed) -> bool:
         return False
     if (has_the_title and programs) or any(_has_a_checking_argument(found) for found in programs if not found.depth):
         return True
-    is_conditional = any(found.call.is_condition for found in contents.commands)
+    is_conditional = any(found.call.is_condition for found in followed.commands)
     is_meant_to_fail = has_the_title or (is_conditional and bool(known.check_names.search(job.id)))
-    return not _is_named_otherwise(step.name) and _asserts(step, contents, is_meant_to_fail)
+    return not _is_named_otherwise(step.name) and _asserts(step, followed, is_meant_to_fail)
 
 
 def _is_everyday(found: FoundCommand) -> bool:
@@ -116,9 +116,9 @@ def _is_a_likely_task(found: FoundCommand) -> bool:
     return not found.is_followed or bool(catalog().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
 
 
-def _asserts(step: Step, contents: Followed, is_meant_to_fail: bool) -> bool:
+def _asserts(step: Step, followed: Followed, is_meant_to_fail: bool) -> bool:
     """Whether the script itself compares something, and fails if that is wrong."""
-    own = [found for found in contents.commands if not found.depth]
+    own = [found for found in followed.commands if not found.depth]
     compares = any(
         one.call.words[0] in _COMPARISONS and not one.call.is_condition and not one.call.hidden_by for one in own
     )

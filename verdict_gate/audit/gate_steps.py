@@ -51,8 +51,10 @@ def _glob(text: str) -> str:
     return re.sub(r"\$\{?\w+\}?|\$\(\)", "*", EXPRESSION.sub("*", text.replace(WORKSPACE, "."))).strip()
 
 
-def is_gate_step(seen: SurveyedStep, repository: Repository) -> bool:
-    return _uses_the_action(seen, repository) or any(found.call.words[0] in _NAMES for found in seen.contents.commands)
+def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
+    return _uses_the_action(surveyed, repository) or any(
+        found.call.words[0] in _NAMES for found in surveyed.followed.commands
+    )
 
 
 def runs_the_audit(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> bool:
@@ -78,8 +80,8 @@ def _calls_for(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Re
     return (call for step in steps for call in _calls(step, repository) if call.reads(path))
 
 
-def _uses_the_action(seen: SurveyedStep, repository: Repository) -> bool:
-    step = seen.located.step
+def _uses_the_action(surveyed: SurveyedStep, repository: Repository) -> bool:
+    step = surveyed.located.step
     if step.uses.startswith("./"):
         return repository.text(step.uses, "action.yml").startswith("name: verdict-gate\n")
     return "verdict-gate" in action_name(step)
@@ -88,18 +90,18 @@ def _uses_the_action(seen: SurveyedStep, repository: Repository) -> bool:
 def _counts(located: Located) -> bool:
     """Whether the gate's step runs, and can fail its job."""
     _, job, step = located
-    is_read_later = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
-    conditions = (one for one in step.conditions if one.key == "if" or not is_read_later)
+    is_read = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
+    conditions = (one for one in step.conditions if one.key == "if" or not is_read)
     return all(map(is_harmless, conditions)) and not any(map(is_never_true, job.conditions))
 
 
-def _calls(seen: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
-    located, inputs = seen.located, seen.located.step.inputs
-    if "merge" not in inputs and _uses_the_action(seen, repository):
+def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
+    located, inputs = surveyed.located, surveyed.located.step.inputs
+    if "merge" not in inputs and _uses_the_action(surveyed, repository):
         manifest = _manifest_glob(located, inputs.get("working-directory", ""), inputs.get("manifest") or DEFAULT_PATH)
         only = [line for line in inputs.get("only", "").split("\n") if line.strip()]
         yield _GateCall(located, inputs.get("command", "").partition(" ")[0] or "run", manifest, only)
-    for found in seen.contents.commands:
+    for found in surveyed.followed.commands:
         program, *words = found.call.words
         if program in _NAMES and words and "--dry-run" not in words and not found.call.hidden_by:
             arguments = parse_arguments(words[1:], _VALUE_FLAGS)

@@ -51,7 +51,7 @@ class Check(NamedTuple):
 
 def _lost_failure(check: Check) -> Iterator[Problem]:
     yield from _flaws(check, [None])
-    yield from map(check.at_its_script, check.step.contents.lost_failures)
+    yield from map(check.at_its_script, check.step.followed.lost_failures)
 
 
 def _only_reports(check: Check) -> Iterator[Problem]:
@@ -67,8 +67,8 @@ def _fixes_itself(check: Check) -> Iterator[Problem]:
 
 
 def _fixed_before(check: Check) -> Iterator[Problem]:
-    fixers = {call.tool.name: call for step in check.earlier for call in step.contents.calls if call.is_fixing}
-    for call in () if check.step.is_compared_later else check.step.contents.calls:
+    fixers = {call.tool.name: call for step in check.earlier for call in step.followed.calls if call.is_fixing}
+    for call in () if check.step.is_compared_later else check.step.followed.calls:
         if call.is_fixing:
             fixers[call.tool.name] = call
         elif fixer := fixers.get(call.tool.name):

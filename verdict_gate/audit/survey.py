@@ -63,7 +63,7 @@ class Survey(NamedTuple):
     repository: Repository
     steps: list[AuditedStep]
     by_job: dict[tuple[str, str], list[SurveyedStep]]  # Every step of every workflow, check or not.
-    errors: list[Problem]  # The controls that `run` would call manifest errors.
+    errors: list[Problem]  # The controls that `run` would call manifest errors, even in their own job.
     unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
 
     @property
@@ -83,7 +83,7 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
     }
     errors, unreadable = [], repository.unreadable
     bypassed: dict[str, Bypassed] = {}  # By the id of each control.
-    gone: dict[StepName, list[Control]] = defaultdict(list)
+    not_found: dict[StepName, list[Control]] = defaultdict(list)
     for control in manifest.controls if manifest else ():
         if not manifest or not (name := control.checker.step):
             continue
@@ -93,7 +93,7 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
             step = steps[located.position]
             steps[located.position] = step._replace(controls=(*step.controls, control))
         else:
-            gone[name._replace(matrix=(), allow=())].append(control)
+            not_found[name._replace(matrix=(), allow=())].append(control)
         match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
             case Bypassed() as why_bypassed:
                 bypassed[control.id] = why_bypassed
@@ -105,7 +105,7 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
     def first_cause(controls: Sequence[Control]) -> Bypassed | None:
         return next((bypassed[control.id] for control in controls if control.id in bypassed), None)
 
-    listed = [_gone_step(name, own, cause) for name, own in gone.items() if (cause := first_cause(own))]
+    listed = [_gone_step(name, own, cause) for name, own in not_found.items() if (cause := first_cause(own))]
     for workflow in repository.workflows:
         for job in workflow.jobs.values():
             checks = (step for step in by_job[workflow.file, job.id] if step.is_check or step.controls)
@@ -115,7 +115,7 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
 
 
 def survey_or_refuse(manifest: Manifest | None, repository: Repository) -> Survey:
-    """Raise UsageError for the controls that `run` would call manifest errors."""
+    """Raise UsageError if the survey has errors."""
     found = survey(manifest, repository)
     if found.errors:
         raise UsageError(*found.errors)
@@ -165,16 +165,16 @@ def _call_of_a_workflow(
         yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
 
 
-def _state_of(seen: SurveyedStep, name: StepName) -> tuple[State, str]:
+def _state_of(surveyed: SurveyedStep, name: StepName) -> tuple[State, str]:
     """Return the state of a step that is not bypassed, and the reason."""
-    controls = seen.controls
-    if all(control.skip for control in controls) and (why := why_unprovable(seen.located)):
+    controls = surveyed.controls
+    if all(control.skip for control in controls) and (why := why_unprovable(surveyed.located)):
         return State.UNPROVABLE, f"The step {why}"
     negative = [control for control in controls if control.expect is Expect.DETECTED]
     active = [control for control in negative if not control.skip]
-    if active and not tools_left(seen.tools, active):
+    if active and not tools_left(surveyed.tools, active):
         return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
-    left = tools_left(seen.tools, negative)
+    left = tools_left(surveyed.tools, negative)
     if negative and not left:
         skipped = next(control for control in negative if control.skip)
         return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"

@@ -73,7 +73,7 @@ def _stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
     """List the plants that would be `not-planted`."""
     messages = [
         (control, f"Control {quote(control.id)} would be `not-planted`. {plan}")
-        for control in selection.planted
+        for control in selection.in_copies
         if isinstance(plan := plans[control.id], NotPlanted)
     ]
     return _at_their_lines(messages, selection)
@@ -82,7 +82,7 @@ def _stale_plants(selection: Selection, plans: Plans) -> list[Problem]:
 def _warnings(selection: Selection, plans: Plans) -> list[Problem]:
     """List the warnings that need no run: those about a sweep's files, and about a fault that would stay installed."""
     messages = []
-    for control in selection.planted:
+    for control in selection.in_copies:
         about_files = sweep_warnings(plan) if isinstance(plan := plans[control.id], SweptFiles) else ()
         warnings = filter(None, (*about_files, control.reading.what_stays_installed))
         messages += [(control, f"{quote(control.id)}: {warning}") for warning in warnings]
@@ -104,7 +104,7 @@ def _at_their_lines(messages: list[tuple[Control, str]], selection: Selection) -
 
 def _plan_plants(selection: Selection, context: Context) -> Plans:
     """Work out each plant and sweep. The snapshot is enough for that, so no copy is made."""
-    manifest, controls = selection.manifest, selection.planted
+    manifest, controls = selection.manifest, selection.in_copies
     if not manifest or not controls:
         return {}
     try:

@@ -34,7 +34,7 @@ _ONLY_THE_COPY_IS_ACCEPTED = (
 
 
 def all_variables(manifest: Manifest, selected: Sequence[Control], context: Context) -> list[tuple[str, str]]:
-    """List the variables that any planted control gets. The copy is then the same whichever of them are selected.
+    """List the variables that any control in a copy gets. The copy is then the same whichever of them are selected.
 
     That does not go for a step's own variables, as only the selected steps have been read.
     """

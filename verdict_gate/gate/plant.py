@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
+from time import monotonic
 
+from verdict_gate.core.command import Command
 from verdict_gate.core.judge import judge
 from verdict_gate.core.matcher import messages_within
 from verdict_gate.core.observation import Case
@@ -45,11 +47,12 @@ class PlantedRun:
         """Also return a clause about the first other tool of the step that the fault tripped, if there is one."""
         control, baseline = self.control, self._baseline
         self._plant(changes)
+        deadline = monotonic() + timeout
         readers = [reader_for(control.with_command(self._command), baseline.crashes)]
         readers += map(Reader, control.reading.other_tools)
         own, *others = attempt_together(self._command._replace(timeout=timeout), readers, self._site, self.context)
         tripped = _what_another_tool_reported(control, own, others, baseline.other_tools[control.id])
-        return own, tripped or (self._suspect_that_fails(changes) if own.verdict is Verdict.DETECTED else "")
+        return own, tripped or (self._suspect_that_fails(changes, deadline) if own.verdict is Verdict.DETECTED else "")
 
     @property
     def why_history_hides_it(self) -> str:
@@ -61,16 +64,19 @@ class PlantedRun:
             "Give `actions/checkout` a `fetch-depth` of 2 or more."
         )
 
-    def _suspect_that_fails(self, changes: Changes) -> str:
+    def _suspect_that_fails(self, changes: Changes, deadline: float) -> str:
         """The step failed, although it seems to lose the tool's failure. Only a run can show that another did it."""
         for script, folder in self.control.reading.suspects:
-            if self._run_alone(script, folder, changes) and self._run_alone(script, folder, Changes({}, {})) == 0:
+            command = self._command._replace(run=script, shell=None, cwd=os.path.join(self._copy.root, folder))
+            with_fault = self._exit_code(command, changes, deadline)
+            # It may fail for want of something that the step gives it, so it must also pass without the fault.
+            if with_fault and self._exit_code(command, Changes({}, {}), deadline) == 0:
                 return f"{quote(script)} fails on the fault"
         return ""
 
-    def _run_alone(self, script: str, folder: str, changes: Changes) -> int | None:
+    def _exit_code(self, command: Command, changes: Changes, deadline: float) -> int | None:
         self._plant(changes)
-        command = self._command._replace(run=script, shell=None, cwd=os.path.join(self._copy.root, folder))
+        command = command._replace(timeout=max(0, deadline - monotonic()))
         reader = Reader(self.control.checker, is_refusal=True)  # Only the exit code matters.
         return attempt_together(command, [reader], self._site, self.context)[0].observation.ending.code
 

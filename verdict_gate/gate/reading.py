@@ -1,4 +1,4 @@
-"""What following a control's command shows. It may warn or ask for one more run, but it never overrules a run."""
+"""What following a control's command shows. It may warn or ask for more runs, but it never overrules a run."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -77,10 +77,10 @@ class _Runner:
         self._decided_early = selection.decided_early
         self._probes = ProbeControls(context)
         self.copies = None
-        if selection.manifest and selection.planted:
+        if selection.manifest and selection.in_copies:
             from verdict_gate.gate.copies import ControlsInCopies
 
-            self.copies = ControlsInCopies(selection.manifest, selection.planted, context)
+            self.copies = ControlsInCopies(selection.manifest, selection.in_copies, context)
 
     def run(self, control: Control) -> Facts:
         began = monotonic()

@@ -28,7 +28,7 @@ class Selection(NamedTuple):
     decided_early: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
 
     @property
-    def planted(self) -> list[Control]:
+    def in_copies(self) -> list[Control]:
         """The controls that will run in a copy."""
         return [
             control
@@ -40,7 +40,10 @@ class Selection(NamedTuple):
 def select(
     manifest: Manifest, repository: Repository, context: Context, only: Sequence[str] = (), shard: Shard = UNSHARDED
 ) -> Selection:
-    """Select the manifest's controls that match one of the globs in `only`, or all of them, for one shard."""
+    """Select the manifest's controls that match one of the globs in `only`, or all of them, for one shard.
+
+    Their commands are read here, so that a step which can't be run is an error before anything starts.
+    """
     controls = _matching(manifest.controls, only) if only else manifest.controls
     # With `only`, the controls that prove a checker's other side may simply have been left out.
     one_sided = () if only else tuple(map(Problem, _one_sided_checkers(controls)))

@@ -1,6 +1,8 @@
 """Running and judging a sweep. The fault goes into every file, and then into those not yet seen, until a run passes.
 
-So a file is blind only after the check has passed with a fault in it. faults/swept_files.py chooses the files.
+So a file is blind only after the check has passed with a fault in it. If the script may lose a failure, two files that
+were seen are also tried alone. The sweep is `missed` if a file is blind, and `ok` if none is. A run with any other
+outcome ends it, with that outcome and no list. faults/swept_files.py chooses the files.
 """
 
 from collections import Counter, defaultdict
@@ -26,6 +28,86 @@ from verdict_gate.workspace.paths import ancestors
 Batch = Mapping[str, Target]
 
 _NO_LIST = "So the sweep can't tell which files are blind."
+
+
+class _Run(NamedTuple):
+    part: Part
+    attempt: Attempt
+    further: Sequence[Batch] = ()  # What is still to be planted. The last of them comes first.
+    remark: str = ""  # What the report of a run that passed says of the fault.
+
+
+def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
+    deadline, count, warning = monotonic() + runs.control.checker.command.timeout, 0, ""
+    waiting, missed, blind = [files.targets], None, set[str]()
+    while waiting:
+        batch = waiting.pop()
+        latest, count = _run_once(runs, files, batch, label, max(0, deadline - monotonic())), count + 1
+        part, attempt = latest.part, latest.attempt
+        if attempt.observation.ending.code is None and monotonic() >= deadline:
+            part = part._replace(reason=_out_of_time_reason(runs.control, count, sum(map(len, (batch, *waiting)))))
+        if part.outcome is Outcome.MISSED:
+            missed = latest
+            blind.update(batch)
+        elif part.outcome is not Outcome.OK:
+            return _facts(runs, files, part, attempt, batch)
+        waiting += filter(None, latest.further)
+        warning = warning or attempt.warning
+    last = missed or latest._replace(attempt=attempt._replace(warning=warning))
+    return _with_blind_files(runs, files, last, sorted(blind))
+
+
+def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, timeout: float) -> _Run:
+    attempt, other_tool = runs.attempt(sweep_changes(files.sweep, batch, runs.snapshot), timeout)
+    tracer = FileTracer(batch, files.targets, files.links, normpath(runs.control.checker.command.cwd))
+    seen = tracer.seen_in(attempt.report.findings)
+    ambiguous = set() if seen else tracer.ambiguous_in(attempt.report.findings)
+
+    # Each form of the fault has its own finding. That of one file stands for all, in the judge's sentences.
+    control = runs.control._replace(finding=batch[next(iter(seen or batch))].form.finding)
+    untraced = "" if seen or ambiguous else _untraced_reason(control, attempt.report, batch)
+    if attempt.verdict is Verdict.DETECTED:  # The tracer has matched the findings, each with its own file's form.
+        control = control._replace(finding=())
+    part = judge(control, attempt, label, untraced=untraced, other_tool=other_tool)
+
+    if part.outcome is Outcome.MISSED:
+        return _Run(part, attempt, remark=_what_the_pass_shows(attempt.report, tracer))
+    if part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code:
+        reason = _tripped_tool_reason(other_tool) if other_tool else part.reason
+        return _Run(part._replace(reason=reason, remarks=((Topic.OTHER_FAULTS, _other_faults(files.sweep)),)), attempt)
+    if ambiguous:  # No file is seen yet, so the two halves each get a run.
+        return _Run(part, attempt, [_only(batch, ambiguous), _without(batch, ambiguous)])
+    # The script may heed only one run of the tool. So the first and the last file must each fail it by themselves.
+    alone = [seen[-1], seen[0]] if len(seen) > 1 and control.reading.may_lose_a_failure else []
+    return _Run(part, attempt, [_without(batch, set(seen)), *(_only(batch, [path]) for path in alone)])
+
+
+def _with_blind_files(runs: PlantedRun, files: SweptFiles, last: _Run, blind: list[str]) -> Facts:
+    """Sum up a sweep that came to its end, and so knows of each file whether it is seen."""
+    seen = files.targets.keys() - blind
+    reason = sentences(_what_is_seen(runs.control, files, blind), _why_blind(files, blind, last.remark))
+    remarks = (
+        (Topic.OTHER_FAULTS, "" if seen else _other_faults(files.sweep)),
+        (Topic.HISTORY, runs.why_history_hides_it if blind else ""),
+        (Topic.EXCEPTED_FILES, what_is_excepted(files)),
+    )
+    facts = _facts(runs, files, last.part._replace(reason=reason, remarks=remarks), last.attempt, blind)
+    # An `except` for every file would leave nothing to prove.
+    entries = (*files.sweep.excepted, *entries_to_accept(blind, seen)) if blind and seen else ()
+    return facts._replace(sweep=facts.sweep._replace(blind=tuple(blind), to_accept=entries))
+
+
+def _facts(runs: PlantedRun, files: SweptFiles, part: Part, attempt: Attempt, paths: Collection[str]) -> Facts:
+    """A failure shows the fault in the first of the paths."""
+    shown = _only(files.targets, [next(iter(paths))]) if part.outcome.is_a_failure else {}
+    return Facts(
+        runs.control,
+        part,
+        attempt,
+        warnings=tuple(sweep_warnings(files)),
+        diff=sweep_changes(files.sweep, shown, runs.snapshot).diff(),
+        sweep=SweepFacts(len(files.targets), tuple(files.unmatched_globs)),
+    )
 
 
 class FileTracer:
@@ -87,93 +169,6 @@ class FileTracer:
         return paths
 
 
-class _Run(NamedTuple):
-    part: Part
-    attempt: Attempt
-    further: Sequence[Batch] = ()  # What is still to be planted. The last of them comes first.
-    remark: str = ""  # What the report of a run that passed says of the fault.
-
-
-def run_sweep(planted: PlantedRun, files: SweptFiles, label: str) -> Facts:
-    deadline, runs, warning = monotonic() + planted.control.checker.command.timeout, 0, ""
-    waiting, passed, blind = [files.targets], None, set[str]()
-    while waiting:
-        batch = waiting.pop()
-        latest, runs = _run_once(planted, files, batch, label, max(0, deadline - monotonic())), runs + 1
-        part, attempt = latest.part, latest.attempt
-        if attempt.observation.ending.code is None and monotonic() >= deadline:
-            part = part._replace(reason=_out_of_time_reason(planted.control, runs, sum(map(len, (batch, *waiting)))))
-        if part.outcome is Outcome.MISSED:
-            passed = latest
-            blind.update(batch)
-        elif part.outcome is not Outcome.OK:
-            return _facts(planted, files, part, attempt, batch)
-        waiting += filter(None, latest.further)
-        warning = warning or attempt.warning
-    last = passed or latest._replace(attempt=attempt._replace(warning=warning))
-    return _with_blind_files(planted, files, last, sorted(blind))
-
-
-def _run_once(planted: PlantedRun, files: SweptFiles, batch: Batch, label: str, timeout: float) -> _Run:
-    attempt, other_tool = planted.attempt(sweep_changes(files.sweep, batch, planted.snapshot), timeout)
-    tracer = FileTracer(batch, files.targets, files.links, normpath(planted.control.checker.command.cwd))
-    seen = tracer.seen_in(attempt.report.findings)
-    ambiguous = set() if seen else tracer.ambiguous_in(attempt.report.findings)
-
-    control = planted.control._replace(finding=batch[next(iter(seen or batch))].form.finding)
-    untraced = "" if seen or ambiguous else _untraced_reason(control, attempt.report, batch)
-    if attempt.verdict is Verdict.DETECTED:  # The tracer has matched the findings, each with its own file's form.
-        control = control._replace(finding=())
-    part = judge(control, attempt, label, untraced=untraced, other_tool=other_tool)
-
-    if part.outcome is Outcome.MISSED:
-        return _Run(part, attempt, remark=_what_the_pass_shows(attempt.report, tracer))
-    if part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code:
-        reason = _tripped_tool_reason(other_tool) if other_tool else part.reason
-        return _Run(part._replace(reason=reason, remarks=((Topic.OTHER_FAULTS, _other_faults(files.sweep)),)), attempt)
-    if ambiguous:
-        return _Run(part, attempt, [_only(batch, ambiguous), _without(batch, ambiguous)])
-    # The script may heed only its last run of the tool. The first file and the last then test different runs.
-    alone = [seen[-1], seen[0]] if len(seen) > 1 and control.reading.may_lose_a_failure else []
-    return _Run(part, attempt, [_without(batch, set(seen)), *(_only(batch, [path]) for path in alone)])
-
-
-def _with_blind_files(planted: PlantedRun, files: SweptFiles, last: _Run, blind: list[str]) -> Facts:
-    """Sum up a sweep that came to its end, and so knows of each file whether it is seen."""
-    seen = files.targets.keys() - blind
-    reason = sentences(_what_is_seen(planted.control, files, blind), _why_blind(files, blind, last.remark))
-    remarks = (
-        (Topic.OTHER_FAULTS, "" if seen else _other_faults(files.sweep)),
-        (Topic.HISTORY, planted.why_history_hides_it if blind else ""),
-        (Topic.EXCEPTED_FILES, what_is_excepted(files)),
-    )
-    facts = _facts(planted, files, last.part._replace(reason=reason, remarks=remarks), last.attempt, blind)
-    # An `except` for every file would leave nothing to prove.
-    entries = (*files.sweep.excepted, *entries_to_accept(blind, seen)) if blind and seen else ()
-    return facts._replace(sweep=facts.sweep._replace(blind=tuple(blind), to_accept=entries))
-
-
-def _facts(planted: PlantedRun, files: SweptFiles, part: Part, attempt: Attempt, paths: Collection[str]) -> Facts:
-    """A failure shows the fault in the first of the paths."""
-    shown = _only(files.targets, [next(iter(paths))]) if part.outcome.is_a_failure else {}
-    return Facts(
-        planted.control,
-        part,
-        attempt,
-        warnings=tuple(sweep_warnings(files)),
-        diff=sweep_changes(files.sweep, shown, planted.snapshot).diff(),
-        sweep=SweepFacts(len(files.targets), tuple(files.unmatched_globs)),
-    )
-
-
-def _only(batch: Batch, paths: Container[str]) -> Batch:
-    return {path: target for path, target in batch.items() if path in paths}
-
-
-def _without(batch: Batch, paths: Container[str]) -> Batch:
-    return {path: target for path, target in batch.items() if path not in paths}
-
-
 def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
     """Name the blind files. A folder of several, in which no file was seen, becomes one glob."""
     partly_seen = {folder for path in seen for folder in ancestors(path)}
@@ -185,6 +180,14 @@ def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
         return f"{as_glob(max(whole, key=blind_in.__getitem__))}/**" if whole else as_glob(path)
 
     return list(dict.fromkeys(map(entry, blind)))
+
+
+def _only(batch: Batch, paths: Container[str]) -> Batch:
+    return {path: target for path, target in batch.items() if path in paths}
+
+
+def _without(batch: Batch, paths: Container[str]) -> Batch:
+    return {path: target for path, target in batch.items() if path not in paths}
 
 
 def _untraced_reason(control: Control, report: Report, batch: Batch) -> str:
@@ -203,6 +206,11 @@ def _tripped_tool_reason(other_tool: str) -> str:
     return sentences(f"The fault trips another tool of the step: {other_tool}.", _NO_LIST, advice)
 
 
+def _what_is_seen(control: Control, files: SweptFiles, blind: Sequence[str]) -> str:
+    name = control.checker.built_in or (quote(control.checker_name) if control.checker_name else "The checker")
+    return f"{name} sees {len(files.targets) - len(blind):,} of {plural(len(files.targets), 'file')}."
+
+
 def _why_blind(files: SweptFiles, blind: Sequence[str], remark: str) -> str:
     if not blind:
         return ""
@@ -219,11 +227,6 @@ def _out_of_time_reason(control: Control, runs: int, left: int) -> str:
         _NO_LIST,
         "A check that stops at its first failure needs a run for each file. Raise `timeout`, or find what hangs.",
     )
-
-
-def _what_is_seen(control: Control, files: SweptFiles, blind: Sequence[str]) -> str:
-    name = control.checker.built_in or (quote(control.checker_name) if control.checker_name else "The checker")
-    return f"{name} sees {len(files.targets) - len(blind):,} of {plural(len(files.targets), 'file')}."
 
 
 def _what_the_pass_shows(report: Report, tracer: FileTracer) -> str:

@@ -52,43 +52,45 @@ class Drafter:
 
     def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
         for command in dict.fromkeys(commands):
-            contents = follow_script(command, self._folder, self._repository)
+            followed = follow_script(command, self._folder, self._repository)
             controls = [control for control in self._negative if control.checker.command.run == command]
             machine = Machine(self._repository.root, self._env, self._workdir, self._old.linked)
-            for tool in _lacking_a_control(contents.tools, controls):
-                draft = self._draft(tool or _as_name(command), tool, contents.calls)._replace(run=command)
+            for tool in _lacking_a_control(followed.tools, controls):
+                draft = self._draft(tool or _as_name(command), tool, followed.calls)._replace(run=command)
                 yield draft._replace(
-                    skip=_reaches_outside(reaches_outside(contents.commands, machine)) or self._why_no_sweep(draft)
+                    skip=_reaches_outside(reaches_outside(followed.commands, machine)) or self._why_no_sweep(draft)
                 )
 
     def for_steps(self, steps: Sequence[SurveyedStep]) -> Iterator[Draft]:
         by_job = defaultdict[tuple[str, str], list[SurveyedStep]](list)
-        for seen in steps:
-            by_job[seen.located.workflow.file, seen.located.job.id].append(seen)
+        for surveyed in steps:
+            by_job[surveyed.located.workflow.file, surveyed.located.job.id].append(surveyed)
         with_checks = [
-            key for key, own in by_job.items() if any(seen.is_check and seen.located.step.run for seen in own)
+            key
+            for key, own in by_job.items()
+            if any(surveyed.is_check and surveyed.located.step.run for surveyed in own)
         ]
         for file, job in with_checks:
             is_ambiguous = sum(job == other for _, other in with_checks) > 1
             prefix = _as_name(f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
-            for position, seen in enumerate(own := by_job[file, job]):
-                if seen.is_check and seen.located.step.run.strip() and (name := name_of(seen.located)):
-                    tools = _lacking_a_control(seen.tools, _negative(seen.controls))
-                    yield from self._for_step(seen, name, tools, prefix, own[:position])
+            for position, surveyed in enumerate(own := by_job[file, job]):
+                if surveyed.is_check and surveyed.located.step.run.strip() and (name := name_of(surveyed.located)):
+                    tools = _lacking_a_control(surveyed.tools, _negative(surveyed.controls))
+                    yield from self._for_step(surveyed, name, tools, prefix, own[:position])
 
     def _for_step(
-        self, seen: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
+        self, surveyed: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
     ) -> Iterator[Draft]:
-        located = seen.located
+        located = surveyed.located
         legs = legs_of(located.job.matrix) or [{}]
         ranked = [(leg, follow_step(located, [leg], self._repository)) for leg in legs] if tools else []
         ranked.sort(key=lambda pair: preference(located, pair[0], pair[1], self._env.get("PATH")))
         for tool in tools:
             with_the_tool = (pair for pair in ranked if tool in pair[1].tools)
-            leg, contents = next(with_the_tool, ranked[0])
+            leg, followed = next(with_the_tool, ranked[0])
             pinned = values_to_pin(located, leg, legs)
             name = name._replace(matrix=tuple(pinned.items()), allow=_conditions_to_allow(located, leg))
-            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, contents.calls)._replace(step=name)
+            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed.calls)._replace(step=name)
             match resolve(name, self._repository, inherited=self._env):
                 case Bypassed() as bypassed:
                     reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
@@ -192,19 +194,19 @@ def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
 
 
 def _follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
-    for seen in earlier:
-        by_action = catalog().artifact_actions.search(action_name(seen.located.step))
-        if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in seen.contents.commands):
+    for surveyed in earlier:
+        by_action = catalog().artifact_actions.search(action_name(surveyed.located.step))
+        if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in surveyed.followed.commands):
             advice = "Name its files in `workspace.copy`, and remove `skip`."
-            return f"The step comes after {quote(seen.located.step.label)}, which downloads an artifact. {advice}"
+            return f"The step comes after {quote(surveyed.located.step.label)}, which downloads an artifact. {advice}"
     return ""
 
 
-def _has_an_unread_runner(contents: Followed, draft: Draft) -> str:
-    if not contents.unfollowed:
+def _has_an_unread_runner(followed: Followed, draft: Draft) -> str:
+    if not followed.unfollowed:
         return ""
     return (
-        f"The gate can't tell what {quote(contents.unfollowed[0].text)} runs, which may reach outside the copy. "
+        f"The gate can't tell what {quote(followed.unfollowed[0].text)} runs, which may reach outside the copy. "
         f"If it does not, delete this control, and run {quote(f'init --only {draft.id}')}."
     )
 

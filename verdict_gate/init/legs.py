@@ -34,11 +34,11 @@ def is_skipped_on(leg: Leg, condition: WorkflowKey, located: Located) -> bool:
     return is_the_steps_if and truth_on(leg, condition.text, system_of_leg(located, leg)) is False
 
 
-def preference(located: Located, leg: Leg, contents: Followed, search_path: str | None) -> tuple[int, ...]:
+def preference(located: Located, leg: Leg, followed: Followed, search_path: str | None) -> tuple[int, ...]:
     """Rank a leg, the best first: CI must fail with it, and this machine should be like it."""
     conditions = [condition for _, condition in conditions_that_may_bypass(located)]
     values, python = " ".join(leg.values()).lower(), f"{sys.version_info.major}.{sys.version_info.minor}"
-    programs = {found.path for found in contents.commands if found.path in leg.values()}
+    programs = {found.path for found in followed.commands if found.path in leg.values()}
     is_soft = [truth_on(leg, one.text, system_of_leg(located, leg)) for one in conditions if one.key != "if"]
     return (
         any(is_skipped_on(leg, condition, located) for condition in conditions),

@@ -46,7 +46,7 @@ def next_steps(manifest: Manifest, workdir: str, found: Survey) -> str:
     lines = []
     for job, own in by_job.items():
         name = own[0].checker.step
-        steps = [seen for seen in found.all_steps if not name or _is_in_job(seen, name)]
+        steps = [surveyed for surveyed in found.all_steps if not name or _is_in_job(surveyed, name)]
         if without_a_gate_step(manifest._replace(controls=tuple(own)), steps, repository):
             step = [f"- {_USES}", "  with:", *_indented([*inputs, *_only(own, manifest.controls)], 4)]
             indent = _column_of_dash(steps[0].located, repository) if name and steps else _USUAL_INDENT
@@ -58,8 +58,8 @@ def next_steps(manifest: Manifest, workdir: str, found: Survey) -> str:
     return "\n".join([*lines, "", "For OWNER, write the account that hosts verdict-gate.", ""]) if lines else ""
 
 
-def _is_in_job(seen: SurveyedStep, name: StepName) -> bool:
-    return (seen.located.workflow.file, seen.located.job.id) == (name.workflow, name.job)
+def _is_in_job(surveyed: SurveyedStep, name: StepName) -> bool:
+    return (surveyed.located.workflow.file, surveyed.located.job.id) == (name.workflow, name.job)
 
 
 def _column_of_dash(located: Located, repository: Repository) -> int:

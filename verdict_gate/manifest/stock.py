@@ -1,7 +1,7 @@
 """From the key `sweep` to a whole Sweep, with the stock faults and default files under a built-in's `[sweep]`.
 
-A stock fault does nothing when it is executed, has no automatic fix, and trips no other tool of its language. Where it
-can, its finding carries `{n}`. Each `instead` is another form of it, for the files that its own keys pick.
+A stock fault does nothing when it is executed, and trips no other tool of its language. A linter has no fix for it.
+Where it can, its finding carries `{n}`. Each `instead` is another form of it, for the files that its own keys pick.
 """
 
 from collections.abc import Iterator, Mapping

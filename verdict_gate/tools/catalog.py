@@ -1,8 +1,11 @@
 """What is known of tools and commands. All of it is data, in this package's TOML files.
 
 `built_in/NAME.toml` has all that is known of one built-in. Its top and its `[console]` hold the keys of a
-`[checker.NAME]` table, its `[tool]` those of a Tool, and its `[sweep]` the stock faults. `shared.toml` has the tools
-with no built-in, and explains the patterns for commands. `spacing.toml` says how formatters want a fault spaced.
+`[checker.NAME]` table, its `[tool]` those of a Tool, its `[sweep]` the stock faults, and its `[junit]` what that
+reader must know. Another tool's file names it only where the two must be told apart.
+
+`shared.toml` has the tools with no built-in, and explains the patterns for commands. `spacing.toml` says how
+formatters want a fault spaced.
 
 A built-in's command uses the project's own configuration, and adds only the flags that its report needs. A `pattern`
 must read any text in linear time, and in the console it must pass over the lines of other tools. To keep a repeated

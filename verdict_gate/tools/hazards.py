@@ -49,13 +49,13 @@ def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
             )
 
 
-def _sources(configuration: Configuration, args: Sequence[str], cwd: str, workdir: str) -> Iterator[_Source]:
+def _sources(configuration: Configuration, args: Sequence[str], cwd: str, root: str) -> Iterator[_Source]:
     """Yield the tables that configure the tool, the strongest first."""
     flag = configuration.flag
     values = [value for word, value in pairwise(args) if word == flag]
     values += [word.removeprefix(f"{flag}=") for word in args if word.startswith(f"{flag}=")]
     yield from (("", _parsed(value)) for value in values)
-    named = (os.path.join(cwd, value.replace("{root}", workdir)) for value in values)
+    named = (os.path.join(cwd, value.replace("{root}", root)) for value in values)
     path, seen = next(filter(os.path.isfile, named), "") or _nearest_file(configuration, cwd), set()
     while path and path not in seen:
         seen.add(path)

@@ -61,7 +61,7 @@ class Step(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What a control calls this step."""
+        """What a message calls this step. So does a control, if no other step has that label."""
         return self.id or self.name or self.first_lines[0]
 
 
@@ -80,7 +80,7 @@ class Job(NamedTuple):
     unknown_keys: tuple[WorkflowKey, ...]
 
     def steps_named(self, name: str) -> list[Step]:
-        """Find the steps with this id, or else with this name, or else with this first line."""
+        """Find the steps with this id, or else with this name, or else with this first line, the unnamed first."""
         name = name.strip()
         return (
             [step for step in self.steps if step.id == name]

@@ -31,7 +31,7 @@ _Earlier = list[tuple[Step, list[str]]]
 
 
 def what_it_lacks(
-    located: Located, contexts: Contexts, contents: Followed, repository: Repository, *, is_own_job: bool
+    located: Located, contexts: Contexts, followed: Followed, repository: Repository, *, is_own_job: bool
 ) -> str:
     """Name the first variable that the step is seen to need and does not get here. If none, the result is empty.
 
@@ -40,7 +40,7 @@ def what_it_lacks(
     step = located.step
     variables = [text for name, text in step.env.items() if name not in contexts.env]
     own = "\n".join([step.run, step.shell, step.working_directory, *variables])
-    needs = _Needs(located, contexts, own, contents)
+    needs = _Needs(located, contexts, own, followed)
     if is_own_job:
         lacks = list(needs.fields())
     else:
@@ -65,8 +65,8 @@ def variables_exported_by(step: Step, scripts: list[str]) -> Iterator[tuple[str,
 
 def scripts_of(located: Located, repository: Repository) -> list[str]:
     """List the step's script, and each that it is seen to start."""
-    contents = follow_step(located, legs_of(located.job.matrix) or [], repository)
-    return list(dict.fromkeys([located.step.run, *contents.scripts]))
+    followed = follow_step(located, legs_of(located.job.matrix) or [], repository)
+    return list(dict.fromkeys([located.step.run, *followed.scripts]))
 
 
 def reads(text: str, name: str) -> bool:
@@ -76,12 +76,12 @@ def reads(text: str, name: str) -> bool:
 class _Needs:
     """Each method yields variables, each with a clause that says where CI gets it from."""
 
-    def __init__(self, located: Located, contexts: Contexts, own: str, contents: Followed) -> None:
+    def __init__(self, located: Located, contexts: Contexts, own: str, followed: Followed) -> None:
         self._located, self._contexts, self._own = located, contexts, own
-        self._text = "\n".join([own, *contents.scripts])
-        self._programs = {found.call.words[0] for found in contents.commands} - {"test", "set", "env"}
+        self._text = "\n".join([own, *followed.scripts])
+        self._programs = {found.call.words[0] for found in followed.commands} - {"test", "set", "env"}
         changed = (
-            word for found in contents.commands if found.call.words[0] in _CHANGE_FILES for word in found.call.words
+            word for found in followed.commands if found.call.words[0] in _CHANGE_FILES for word in found.call.words
         )
         self._starts_of_changed_paths = re.findall(r"(?m)^\$\{?(?!UNKNOWN)([A-Za-z_]\w*)\}?/", "\n".join(changed))
         self._given = {*located.step.env, *contexts.env}

@@ -59,7 +59,10 @@ class ForAnotherLeg(NamedTuple):
 
 
 class Runnable:
-    """What the runner would start. It is followed only when that is asked for, since an audit does not need it."""
+    """What the runner would start. `lack` and `reaches_outside` say whether it may start on this machine too.
+
+    The audit asks neither, since a control is for the step's own job.
+    """
 
     def __init__(
         self, located: Located, contexts: Contexts, script: StepScript, repository: Repository, *, is_own_job: bool
@@ -95,7 +98,10 @@ def resolve(
     inherited: Mapping[str, str] = {},
     running: RunningJob | None = None,
 ) -> Resolution:
-    """`own_env` holds the control's variables, and `inherited` those of the gate. The first answer that fits counts."""
+    """The first answer that fits counts.
+
+    `own_env` holds the control's variables, and `inherited` the gate's. `running` is the job in which the gate runs.
+    """
     located = _locate(name, repository)
     if not isinstance(located, Located):
         return located
