@@ -135,6 +135,11 @@ def test_a_reusable_workflow_and_a_composite_action_are_seen_into(project):
         ("\n- {uses: actions/checkout@v7, with: {path: own}}" + GATE_STEP + "\n  with: {working-directory: own}", True),
         ("\n- {run: verdict-gate run, working-directory: api}", False),
         ("\n- run: cd .github && verdict-gate run", False),
+        ("\n- run: (cd .github && echo $(pwd) && verdict-gate run)", False),
+        ("\n- run: cd .github; (ls); verdict-gate run", False),
+        ("\n- run: (cd .github && ls); (verdict-gate run)", True),
+        ("\n- run: pushd .github; popd; verdict-gate run", True),
+        ('\n- run: cd .github; cd "$GITHUB_WORKSPACE"; verdict-gate run', True),
         ("\n- run: cd .github && verdict-gate run verdict-gate.toml", True),
         ('\n- run: verdict-gate run "$GITHUB_WORKSPACE/.github/verdict-gate.toml"', True),
         (GATE_STEP + "\n  if: matrix.python == '3.10'", False),
@@ -168,3 +173,11 @@ def test_this_repositorys_checks_are_all_covered(project):
     ran = project.gate("audit", "--strict", "--results", project.results_file, cwd=REPOSITORY)
     assert (ran.code, set(states(ran).values()), ran.results["coverage"]) == (0, {"covered"}, [])
     assert {"ruff", "mypy", "pytest", "shellcheck"} <= {tool for case in ran.results["cases"] for tool in case["tools"]}
+
+
+@pytest.mark.parametrize(("folders", "is_run"), [("api, web", False), ("api, .", True)])
+def test_a_gate_step_runs_the_manifest_of_each_legs_folder(project, folders, is_run):
+    gate_step = GATE_STEP + "\n  with: {working-directory: '${{ matrix.folder }}'}"
+    write_project(project, workflow("- run: pytest" + gate_step, f"strategy: {{matrix: {{folder: [{folders}]}}}}"))
+    project.write({".github/verdict-gate.toml": '[[control]]\nid = "a"\nexpect = "pass"\nrun = "a"\n'})
+    assert ("[no-gate-step]" not in audit(project).out) == is_run

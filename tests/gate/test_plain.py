@@ -118,3 +118,8 @@ def test_a_scripts_own_syntax_error_is_a_crash(project, shell):
     needs(shell)
     project.write({"tool.sh": "echo Aborted\nfi\n"})
     assert project.run(refusal("c", [shell, "tool.sh"])).outcomes == ["broken"]
+
+
+def test_a_refusals_message_may_include_a_wrappers_margin(project):
+    run = python("print('web lint$ x'); print('web lint: Failed'); sys.exit(1)")
+    assert project.run(control("c", "refused", run, finding={"message": "lint: Failed"})).outcomes == ["ok"]

@@ -30,6 +30,10 @@ def test_a_checker_that_rejects_everything_fails_the_baseline(project):
         ("python -m pip install '.[test]'", True),
         ("cargo install --path .", True),
         ("make install", True),
+        ("npm install -g . --force", True),
+        ('pip install "$PWD"', True),
+        ("go install", True),
+        ("GOBIN=$PWD/bin go install .", False),
         ("pip install -r requirements.txt", False),
         ("python -m venv env && env/bin/pip install .", False),
         ("pip install --target site .", False),
@@ -85,7 +89,7 @@ def test_so_does_one_that_installs_it_behind_make_whatever_its_outcome(project, 
     project.call("chmod", "-R", "+x", "../bin")
     project.env["PATH"] = f"{project.outside / 'bin'}:{project.env['PATH']}"
     checks = control("c", "refused", "make check", plant=MARK, finding={"message": "mark"})
-    assert f"installs the project (`{installer}`)" in project.run(checks, flags=["--dry-run"]).out
+    assert f"installs the project (`{installer.removesuffix(' .')}`)" in project.run(checks, flags=["--dry-run"]).out
     case = project.run(checks).case
     assert (case["outcome"], "stays installed" in case.get("warning", "")) == (outcome, True)
 
@@ -98,3 +102,11 @@ def test_a_question_to_git_is_seen_behind_make(project):
     project.commit()
     case = project.run(control("c", "refused", "make check", plant=MARK, finding={"message": "mark"})).case
     assert "Set `commit = true`" in case.get("warning", "")
+
+
+def test_the_warning_leaves_out_what_a_makefile_filled_in(project):
+    project.write(
+        {"Makefile": "include local.mk\ncheck:\n\t@pip install -i $(INDEX) .\n", "local.mk": "INDEX = QZtoken"}
+    )
+    said = project.run(control("c", "detected", "make check", plant=MARK), flags=["--dry-run"]).out
+    assert ("stays installed" in said, "QZ" in said) == (True, False)

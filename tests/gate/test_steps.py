@@ -369,3 +369,25 @@ def test_the_nearer_of_run_and_step_wins(project):
     tables = {"by-step": {"step": step_control()["step"]}, "by-run": {"run": ["true"], "args": ["x"], "cwd": "gone"}}
     own_run = control("run", "detected", "true", checker="by-step", format="console", **FAULT)
     assert project.run(step_control(checker="by-run"), own_run, checker=tables).outcomes == ["ok", "missed"]
+
+
+@real_tools
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("ruff check || true; pyflakes $(git ls-files '*.py')", "wrong-reason"),
+        ("ruff check | tee log; git ls-files '*.py' | xargs pyflakes", "wrong-reason"),
+        ("ruff check --exit-zero; flake8 a.py >/dev/null", "wrong-reason"),
+        ("test -f a.py; ruff check || true; pyflakes a.py", "wrong-reason"),
+        ("ruff check --exit-zero | tee log; pyflakes clean.py; python3 verify.py", "ok"),
+        ("ruff check | tee log; pyflakes clean.py; grep -q 'All checks passed' log", "ok"),
+        ("eval 'set -o pipefail'; ruff check | tee log; flake8 clean.py", "ok"),
+    ],
+)
+def test_only_a_certain_reading_puts_a_failure_down_to_another_tool(project, script, outcome):
+    needs("ruff", "flake8", "pyflakes")
+    files = {"a.py": "", "clean.py": "", "ruff.toml": "lint.select = ['F']"}
+    files["verify.py"] = "raise SystemExit('F401' in open('log').read())"
+    write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
+    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
+    assert case["outcome"] == outcome, case["reason"]

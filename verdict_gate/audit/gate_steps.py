@@ -17,6 +17,7 @@ from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
 from verdict_gate.workflow.bypass import is_harmless, is_never_true
 from verdict_gate.workflow.contents import action_name
 from verdict_gate.workflow.expressions import EXPRESSION
+from verdict_gate.workflow.matrix import Leg, legs_of
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workspace.paths import path_from_root
@@ -98,9 +99,11 @@ def _counts(located: Located) -> bool:
 def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
     located, inputs = surveyed.located, surveyed.located.step.inputs
     if "merge" not in inputs and _uses_the_action(surveyed, repository):
-        manifest = _manifest_glob(located, inputs.get("working-directory", ""), inputs.get("manifest") or DEFAULT_PATH)
+        command = inputs.get("command", "").partition(" ")[0] or "run"
         only = [line for line in inputs.get("only", "").split("\n") if line.strip()]
-        yield _GateCall(located, inputs.get("command", "").partition(" ")[0] or "run", manifest, only)
+        given = inputs.get("working-directory", ""), inputs.get("manifest") or DEFAULT_PATH
+        on_each_leg = {tuple(_on_leg(text, leg) for text in given) for leg in legs_of(located.job.matrix) or [{}]}
+        yield from (_GateCall(located, command, _manifest_glob(located, *paths), only) for paths in on_each_leg)
     for found in surveyed.followed.commands:
         program, *words = found.call.words
         if program in _NAMES and words and "--dry-run" not in words and not found.call.hidden_by:
@@ -109,10 +112,15 @@ def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall
             yield _GateCall(located, words[0], manifest, arguments.values("--only"))
 
 
+def _on_leg(text: str, leg: Leg) -> str:
+    return re.sub(r"\$\{\{ *matrix\.([\w.-]+) *\}\}", lambda found: leg.get(found[1].lower(), found[0]), text)
+
+
 def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
-    checkouts = (step.inputs for step in located.job.steps if action_name(step) == "actions/checkout")
-    for inputs in (inputs for inputs in checkouts if inputs.get("path") and "repository" not in inputs):
-        path = path.removeprefix(posixpath.normpath(_glob(inputs["path"])) + "/")
+    for inputs in (step.inputs for step in located.job.steps if action_name(step) == "actions/checkout"):
+        may_be_this_repository = "repository" not in inputs or "${{" in inputs["repository"]
+        if inputs.get("path") and may_be_this_repository:
+            path = path.removeprefix(posixpath.normpath(_glob(inputs["path"])) + "/")
     return path

@@ -40,6 +40,9 @@ def judge(control: Control, attempt: Attempt, label: str, *, untraced: str = "",
     if verdict is Verdict.DETECTED and other_tool:  # A step has one exit code.
         reason = f"The step failed, but {other_tool} too, so the exit code may be that tool's."
         return Part(label, Outcome.WRONG_REASON, f"{reason} Choose a fault that trips only the control's own tool.")
+    if verdict is Verdict.DETECTED and control.reading.only_others_can_fail:
+        reason = f"The step failed, but another of its tools did that. {control.reading.what_hides_a_failure}"
+        return Part(label, Outcome.WRONG_REASON, reason, control.reading.place)
     return Part(label, Outcome.OK, _held_reason(control, attempt, report))
 
 

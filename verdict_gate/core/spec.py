@@ -214,8 +214,7 @@ class Reading(NamedTuple):
     what_hides_a_failure: str = ""  # Why the control's tool may not fail the command.
     may_lose_a_failure: bool = False  # Whether the command may heed only some runs of a tool, as a loop does.
     other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
-    # If it seems that only other tools can fail the step, the script of each, and its folder from the root.
-    suspects: tuple[tuple[str, str], ...] = ()
+    only_others_can_fail: bool = False  # Whether no way leads from the control's tool to the step's exit code.
     doubts: tuple[str, ...] = ()  # The warnings for a control that holds.
     what_stays_installed: str = ""  # The warning if it installs the planted project outside the copy.
     earlier_commit: str = ""  # A name such as `HEAD~1` that it uses.

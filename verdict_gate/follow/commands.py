@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -51,7 +50,6 @@ class FoundCommand(NamedTuple):
     task: Task  # The script that holds it.
     path: str  # Its program, as the script spells it.
     depth: int  # This is 0 in the step's own script.
-    line: tuple[str, ...] = ()  # All of its words, with the variables and launchers before them.
     names: tuple[str, ...] = ()  # For a runner or a script, the words that name what it runs.
     is_followed: bool = False
     inner: int = 0  # How many of the commands after this one lie behind it.
@@ -59,11 +57,6 @@ class FoundCommand(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(self.call.words)
-
-    @property
-    def as_script(self) -> str:
-        """Write it so that it can run by itself. Which globs were quoted is not known, so none is."""
-        return " ".join(word if re.fullmatch(r"[\w*?./=:,@+-]+", word) else shlex.quote(word) for word in self.line)
 
     @property
     def why_its_failure_is_lost(self) -> str:
@@ -90,7 +83,10 @@ class _Follower:
         self._files = files
 
     def read(self, task: Task, variables: dict[str, str], above: tuple[Task, ...], *, is_tested: bool) -> None:
+        before_cd, subshell, outside_subshell = task.folder, 0, ""
         for call in calls_in(task.script, task.strictness):
+            if outside_subshell and call.subshell != subshell:
+                task, outside_subshell = task._replace(folder=outside_subshell), ""
             if len(self.found) >= _MOST_COMMANDS:
                 return
             if call.writes_to:
@@ -102,20 +98,25 @@ class _Follower:
             if len(assignments) == len(words) or words[0] in _DECLARATIONS:
                 variables |= {found[1]: found[2][:_LONGEST_VALUE] for found in assignments}
             elif words[0] in ("cd", "pushd") and (folder := self._folder(task, words[-1])):
-                task = task._replace(folder=folder)
+                if call.subshell and not outside_subshell:
+                    subshell, outside_subshell = call.subshell, task.folder
+                before_cd, task = task.folder, task._replace(folder=folder)
+            elif words in (["popd"], ["cd", "-"]):
+                task = task._replace(folder=before_cd)
             else:
                 call = call._replace(hidden_by=call.hidden_by or task.hidden_by, is_tested=call.is_tested or is_tested)
                 self._read_command(call, words, task, dict(variables), above)
 
     def _folder(self, task: Task, path: str) -> str:
         """Find the repository's folder to which `cd` leads. If there is none, the result is empty."""
-        folder = posixpath.normpath(posixpath.join(task.folder, path))
+        from_root = re.fullmatch(r"\$\{?GITHUB_WORKSPACE\}?(/.*|)", path)
+        folder = posixpath.normpath(f".{from_root[1]}" if from_root else posixpath.join(task.folder, path))
         return folder if not posixpath.isabs(folder) and self._files.names_in(folder) else ""
 
     def _read_command(
         self, call: Call, words: list[str], task: Task, variables: dict[str, str], above: tuple[Task, ...]
     ) -> None:
-        launcher, line = "", tuple(words)
+        launcher = ""
         while True:
             while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
                 variables[assignment[1]] = assignment[2]
@@ -126,7 +127,7 @@ class _Follower:
             launched = launched_command(words)
             own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
-            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above), line))
+            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above)))
             if launched is None:
                 break
             if own[0] == "find" and ";" in launched and not call.is_tested:

@@ -83,7 +83,8 @@ class Reach(NamedTuple):
 
     @property
     def installs_the_project(self) -> bool:
-        return "installs-the-project" in catalog().signs.names_for(self.words)
+        names_a_folder = re.search(r"\b(?:DESTDIR|PREFIX|GOBIN)=", self.found.task.script)
+        return not names_a_folder and "installs-the-project" in catalog().signs.names_for(self.words)
 
     @property
     def cause(self) -> str:

@@ -31,6 +31,7 @@ class Simple(NamedTuple):
     operator: str  # What follows it, such as `&&` or a line break.
     is_substituted: bool  # Whether it stands in `$( )`.
     writes_to: str
+    subshell: int  # The number of the outermost `( )` around it, counting from 1. Outside any, it is 0.
     ends_a_subshell: bool = False
 
 
@@ -45,6 +46,7 @@ class _Level:
         self.redirection = ""
         self.writes_to = ""
         self.open_brackets = 0
+        self.subshells = 0
 
     def end_word(self) -> None:
         if self.pieces and not self.redirection:
@@ -56,7 +58,8 @@ class _Level:
 
     def end_command(self, operator: str) -> list[Simple]:
         self.end_word()
-        ended = [Simple(tuple(self.words), operator, bool(self.closer), self.writes_to)] if self.words else []
+        subshell = self.subshells if self.open_brackets else 0
+        ended = [Simple(tuple(self.words), operator, bool(self.closer), self.writes_to, subshell)] if self.words else []
         self.words, self.writes_to, self.redirection = [], "", ""
         return ended
 
@@ -92,6 +95,7 @@ def simple_commands(script: str) -> list[Simple]:
                 commands += [one._replace(ends_a_subshell=True) for one in ended]
             if not ended and commands and commands[-1].ends_a_subshell and piece in ("||", "&&", "|"):
                 commands[-1] = commands[-1]._replace(operator=piece)  # It follows the subshell's last command.
+            level.subshells += piece == "(" and not level.open_brackets
             level.open_brackets = max(0, level.open_brackets + (piece == "(") - (piece == ")"))
             while piece == "\n" and documents:
                 position = _skip_to(script, position, rf"(?m)^[ \t]*{documents.pop(0)}$")
@@ -136,6 +140,8 @@ class Call(NamedTuple):
     writes_to: str = ""
     ends_a_subshell: bool = False
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it runs.
+    subshell: int = 0
+    is_hidden_in_any_shell: bool = False  # Whether `-e` and `pipefail` would change nothing about `hidden_by`.
 
 
 @lru_cache(maxsize=256)
@@ -158,7 +164,8 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
     for command in commands:
         words = _without_keywords(command.words)
         if command.is_substituted:
-            yield Call(words, is_tested=True, is_condition=True, writes_to=command.writes_to)
+            subshell = flow[position].subshell if position < len(flow) else 0  # That of the command around it.
+            yield Call(words, is_tested=True, is_condition=True, writes_to=command.writes_to, subshell=subshell)
             continue
         keywords = command.words[: len(command.words) - len(words)]
         in_condition = not {"then", "do"} & {*keywords} and (in_condition or bool({*_OPENS_A_CONDITION} & {*keywords}))
@@ -178,6 +185,8 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             command.writes_to,
             command.ends_a_subshell,
             branches > in_condition,
+            command.subshell,
+            bool(hidden_by and _what_hides(ahead, Strictness(stops_on_error=True, has_pipefail=True))),
         )
         position += 1
 

@@ -46,6 +46,12 @@ class ToolCall(NamedTuple):
         return bool(self.found.call.hidden_by) or any(one.effect is Effect.NEVER_FAILS for one, _ in self.hazards)
 
     @property
+    def hangs_on_shell_options(self) -> bool:
+        """Whether it is powerless only for want of `-e` or `pipefail`, which may be set where the gate can't see."""
+        by_a_flag = any(hazard.effect is Effect.NEVER_FAILS for hazard, _ in self.hazards)
+        return not (by_a_flag or self.found.call.is_hidden_in_any_shell or self.found.task.hidden_by)
+
+    @property
     def why_it_cannot_fail(self) -> str:
         """Say why the step passes whatever this run reports. The result is empty if nothing shows that."""
         return next((flaw.sentence for flaw in self.flaws() if flaw.effect is not Effect.FIXES), "")

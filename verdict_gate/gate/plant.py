@@ -1,11 +1,8 @@
 """A run with a fault in the copy, and a control with a `plant`, which is one such run. A sweep is several."""
 
-import os
 import re
 from collections.abc import Sequence
-from time import monotonic
 
-from verdict_gate.core.command import Command
 from verdict_gate.core.judge import judge
 from verdict_gate.core.matcher import messages_within
 from verdict_gate.core.observation import Case
@@ -13,7 +10,7 @@ from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote, sentences
-from verdict_gate.core.verdict import Attempt, Verdict, name_cases
+from verdict_gate.core.verdict import Attempt, name_cases
 from verdict_gate.gate.attempt import Reader, attempt_together, reader_for
 from verdict_gate.gate.baseline import Baseline
 from verdict_gate.gate.copy_site import in_copy
@@ -46,13 +43,14 @@ class PlantedRun:
     def attempt(self, changes: Changes, timeout: float) -> tuple[Attempt, str]:
         """Also return a clause about the first other tool of the step that the fault tripped, if there is one."""
         control, baseline = self.control, self._baseline
-        self._plant(changes)
-        deadline = monotonic() + timeout
+        commits, cuts_history = bool(control.commit), bool(self._absent_commit)
+        self._pool.prepare_plant(
+            self._copy, baseline.kept, baseline.left_over, changes, commits=commits, cuts_history=cuts_history
+        )
         readers = [reader_for(control.with_command(self._command), baseline.crashes)]
         readers += map(Reader, control.reading.other_tools)
         own, *others = attempt_together(self._command._replace(timeout=timeout), readers, self._site, self.context)
-        tripped = _what_another_tool_reported(control, own, others, baseline.other_tools[control.id])
-        return own, tripped or (self._suspect_that_fails(changes, deadline) if own.verdict is Verdict.DETECTED else "")
+        return own, _what_another_tool_reported(control, own, others, baseline.other_tools[control.id])
 
     @property
     def why_history_hides_it(self) -> str:
@@ -62,28 +60,6 @@ class PlantedRun:
         return (
             f"The checkout has only its last commit, so {quote(self._absent_commit)} names nothing in CI. "
             "Give `actions/checkout` a `fetch-depth` of 2 or more."
-        )
-
-    def _suspect_that_fails(self, changes: Changes, deadline: float) -> str:
-        """The step failed, although it seems to lose the tool's failure. Only a run can show that another did it."""
-        for script, folder in self.control.reading.suspects:
-            command = self._command._replace(run=script, shell=None, cwd=os.path.join(self._copy.root, folder))
-            with_fault = self._exit_code(command, changes, deadline)
-            # It may fail for want of something that the step gives it, so it must also pass without the fault.
-            if with_fault and self._exit_code(command, Changes({}, {}), deadline) == 0:
-                return f"{quote(script)} fails on the fault"
-        return ""
-
-    def _exit_code(self, command: Command, changes: Changes, deadline: float) -> int | None:
-        self._plant(changes)
-        command = command._replace(timeout=max(0, deadline - monotonic()))
-        reader = Reader(self.control.checker, is_refusal=True)  # Only the exit code matters.
-        return attempt_together(command, [reader], self._site, self.context)[0].observation.ending.code
-
-    def _plant(self, changes: Changes) -> None:
-        kept, left_over, commits = self._baseline.kept, self._baseline.left_over, bool(self.control.commit)
-        self._pool.prepare_plant(
-            self._copy, kept, left_over, changes, commits=commits, cuts_history=bool(self._absent_commit)
         )
 
 

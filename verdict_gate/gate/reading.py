@@ -1,7 +1,7 @@
-"""What following a control's command shows. It may warn or ask for more runs, but it never overrules a run."""
+"""What following a control's command shows. It may warn or ask for more runs, but no guess overrules a run."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Checker, Control, Reading
@@ -18,12 +18,13 @@ def reading_of(control: Control, followed: Followed, reaches: Iterable[Reach], p
     built_in = control.checker.built_in
     calls = [call for call in followed.calls if call.tool.name == built_in or not built_in]
     causes = (*(call.why_it_cannot_fail for call in calls), *followed.lost_failures)
+    other_tools = tuple(_other_tools(control, followed))
     return Reading(
         place=place,
-        what_hides_a_failure=next(filter(None, causes), ""),
+        what_hides_a_failure=next(filter(None, causes), "") if control.checker.step else "",
         may_lose_a_failure=followed.may_lose_a_failure,
-        other_tools=tuple(_other_tools(control, followed)),
-        suspects=_suspects(control, followed),
+        other_tools=other_tools,
+        only_others_can_fail=_only_others_can_fail(control, followed, other_tools),
         doubts=tuple(_doubts(control, followed)),
         what_stays_installed=_what_stays_installed(reaches) if control.is_planted else "",
         earlier_commit=earlier_commit_in("\n".join([*followed.scripts, *(found.text for found in followed.commands)])),
@@ -49,12 +50,22 @@ def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
                 yield to_checker(merge([*layers_of(name, {}), as_console]))
 
 
-def _suspects(control: Control, followed: Followed) -> tuple[tuple[str, str], ...]:
+def _only_others_can_fail(control: Control, followed: Followed, other_tools: Sequence[Checker]) -> bool:
+    """A run shows that a step failed, but not which of its tools did that. Only a certain answer counts here.
+
+    So it is no if a later command or script may test the output. It is also no if the answer hangs on the shell's
+    options and the run will show what each other tool reported.
+    """
     own = [call for call in followed.calls if call.tool.name == control.checker.built_in]
-    if not control.checker.step or not own or not all(call.is_powerless for call in own):
-        return ()
-    others = (call.found for call in followed.calls if not call.is_powerless)
-    return tuple(dict.fromkeys((found.as_script, found.task.folder) for found in others))
+    others = {call.tool.name for call in followed.calls if not call.is_powerless}
+    if not (control.checker.step and own and others and all(call.is_powerless for call in own)):
+        return False
+    are_all_heard = others <= {checker.built_in for checker in other_tools}
+    is_a_guess = are_all_heard and any(call.hangs_on_shell_options for call in own)
+    start = followed.commands.index(own[0].found)
+    later = followed._replace(commands=followed.commands[start + 1 :])
+    may_be_tested = _first_with_sign("tests-output", later) or any(found.names for found in later.without_tools)
+    return not is_a_guess and not may_be_tested
 
 
 def _doubts(control: Control, followed: Followed) -> Iterator[str]:
@@ -69,7 +80,7 @@ def _doubts(control: Control, followed: Followed) -> Iterator[str]:
 
 
 def _what_stays_installed(reaches: Iterable[Reach]) -> str:
-    install = next((reach.found.text for reach in reaches if reach.installs_the_project), "")
+    install = next((_without_arguments(reach.words) for reach in reaches if reach.installs_the_project), "")
     return install and (
         f"The command installs the project ({quote(install)}), so the planted fault stays installed "
         "after the gate. Install it into an environment that the command makes in the copy."
@@ -82,4 +93,10 @@ def _why_staging_hides_it(followed: Followed) -> str:
 
 
 def _first_with_sign(sign: str, followed: Followed) -> str:
-    return next((found.text for found in followed.commands if sign in catalog().signs.names_for(found.call.words)), "")
+    commands = (found.call.words for found in followed.commands)
+    return next((_without_arguments(words) for words in commands if sign in catalog().signs.names_for(words)), "")
+
+
+def _without_arguments(words: Sequence[str]) -> str:
+    """Keep the program and its subcommand. A Makefile may have filled the rest from a file of secrets."""
+    return " ".join(words[: 3 if "install" in words[2:3] else 2])

@@ -72,7 +72,7 @@ def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, tim
 
     if part.outcome is Outcome.MISSED:
         return _Run(part, attempt, remark=_what_the_pass_shows(attempt.report, tracer))
-    if part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code:
+    if part.outcome in (Outcome.BROKEN, Outcome.WRONG_REASON) and attempt.observation.ending.code and not part.place:
         reason = _tripped_tool_reason(other_tool) if other_tool else part.reason
         return _Run(part._replace(reason=reason, remarks=((Topic.OTHER_FAULTS, _other_faults(files.sweep)),)), attempt)
     if ambiguous:  # No file is seen yet, so the two halves each get a run.

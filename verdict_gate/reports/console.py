@@ -50,7 +50,9 @@ class ConsoleReport:
         self._expected = expected
         self._workdir = to_user_paths(workdir)
         self._to_user_paths = to_user_paths
-        self._streams: dict[Stream, _Lines] = {"stdout": _Lines(), "stderr": _Lines()}
+        self._streams: dict[Stream, _Lines] = {
+            name: _Lines(Margins(keeps_them_too=not checker.pattern)) for name in ("stdout", "stderr")
+        }
         self._windows: dict[tuple[Stream, Origin], TextWindow] = {}
         self._closing = ClosingLines(checker)
         self._crashes = CrashSearch(known_crashes)
@@ -98,10 +100,10 @@ class ConsoleReport:
 class _Lines:
     """Turns one stream's bytes into whole lines of plain text, so that no character or colour code is torn."""
 
-    def __init__(self) -> None:
+    def __init__(self, margins: "Margins") -> None:
         self._waiting = bytearray()
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
-        self._margins = Margins()
+        self._margins = margins
 
     def add(self, data: bytes) -> Iterator[tuple[Origin, str]]:
         self._waiting += data
@@ -149,7 +151,9 @@ class _KeptCases:
 class Margins:
     """Sorts the lines of one stream by their origin."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_them_too: bool) -> None:
+        """An expected message may include a margin, so for that the lines are also needed as they were printed."""
+        self._keeps_them_too = keeps_them_too
         self._scripts: dict[str, Origin] = {}
         self._log_indent = ""
 
@@ -172,6 +176,8 @@ class Margins:
             name, colon, rest = line.partition(": ")
             origin = self._scripts.get(name) if colon else None
             texts.setdefault(origin or Origin(), []).append(rest if origin else line)
+            if origin and self._keeps_them_too:
+                texts.setdefault(Origin(), []).append(line)
         yield from ((origin, "".join(text)) for origin, text in texts.items())
 
     def _logged(self, lines: str) -> Iterator[str]:

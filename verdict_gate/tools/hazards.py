@@ -86,6 +86,6 @@ def _settings_in(path: str, configuration: Configuration) -> dict[str, Any] | No
 
 def _parsed(text: str) -> dict[str, Any]:
     """Parse TOML. If it is broken, the tool itself will say so."""
-    with suppress(tomllib.TOMLDecodeError):
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
         return tomllib.loads(text)
     return {}

@@ -48,8 +48,7 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     if step.run:
         shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
         is_python = "python" in shell.programs[0]
-        options = [f"-o {name}" for name in contexts.env.get("SHELLOPTS", "").split(":") if "bash" in shell.programs]
-        strictness = strictness_of(shell).after(options)
+        strictness = strictness_of(shell).after(_bash_options(contexts) if "bash" in shell.programs else ())
         yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
     elif commands := known.actions.names_for([action_name(step), *map("=".join, step.inputs.items())]):
         yield Task(commands[0], ".", is_an_action=not depth)
@@ -61,6 +60,12 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     elif "github-script" not in step.uses:
         scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
         yield from (Task(_filled(script, contexts), ".", Strictness(True, True)) for script in scripts)
+
+
+def _bash_options(contexts: Contexts) -> list[str]:
+    """Bash takes options from its variables too. A file that it reads first may well set those that matter."""
+    env = contexts.env
+    return ["-eo pipefail"] if env.get("BASH_ENV") else [f"-o {name}" for name in env.get("SHELLOPTS", "").split(":")]
 
 
 def _filled(text: str, contexts: Contexts) -> str:

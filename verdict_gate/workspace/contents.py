@@ -142,7 +142,7 @@ def _to_copy(entry: str, user: UserTree) -> list[str]:
     def is_own(full: str) -> bool:
         path = user.to_repo_path(full)
         is_apart = path in user.linked or (path != "." and user.is_installed(path))
-        return user.holds(full) and not is_apart and os.path.basename(path) != "__pycache__"
+        return user.holds(full) and not is_apart and ("__pycache__" in entry or os.path.basename(path) != "__pycache__")
 
     found = walk_glob(user.workdir, entry, lambda full: is_own(full) and not os.path.islink(full))
     matches = {user.to_repo_path(full) for full in found if is_own(full)}
