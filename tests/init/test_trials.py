@@ -194,3 +194,12 @@ def test_a_step_that_fails_on_the_fault_is_proved_whatever_its_text_suggests(sho
     ran = init(shop, f"- name: Lint\n  run: {script}\n", job=job)
     assert (ran.code, "CI would stay green" in ran.out) == (0, False), ran.out
     assert shop.gate("run", "--results", shop.results_file).outcomes == ["ok", "ok"]
+
+
+def test_a_start_file_of_bash_is_not_taken_to_set_pipefail(shop):
+    shop.write({"paths.sh": "export TOOLS=bin\n", "a/one.py": "", "b/two.py": ""})
+    job = "env: {BASH_ENV: paths.sh}"
+    assert init(shop, "- name: Lint\n  run: ruff check a; ruff check b\n", job=job).code == 0
+    workflow = shop.root / ".github/workflows/ci.yml"
+    workflow.write_text(workflow.read_text().replace("ruff check a;", "ruff check a | tee log;"))
+    assert shop.gate("run", "--results", shop.results_file).outcomes == ["bypassed"]

@@ -63,9 +63,8 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
 
 
 def _bash_options(contexts: Contexts) -> list[str]:
-    """Bash takes options from its variables too. A file that it reads first may well set those that matter."""
-    env = contexts.env
-    return ["-eo pipefail"] if env.get("BASH_ENV") else [f"-o {name}" for name in env.get("SHELLOPTS", "").split(":")]
+    """Bash takes options from a variable too. Those of a file that it reads first are unknown, so only a run tells."""
+    return [f"-o {name}" for name in contexts.env.get("SHELLOPTS", "").split(":")]
 
 
 def _filled(text: str, contexts: Contexts) -> str:
