@@ -192,7 +192,10 @@ def test_a_comparison_with_head_warns_if_the_plant_is_only_staged_by_default(pro
     assert "Set `commit = true`" in case["warning"]
 
 
-@pytest.mark.parametrize("diff", ["git diff origin/main...HEAD", "git diff HEAD~1 HEAD", "git log -p"])
+@pytest.mark.parametrize(
+    "diff",
+    ["git diff origin/main...HEAD", "git diff HEAD~1 HEAD", "git log -p", "git diff $(git rev-parse origin/main) HEAD"],
+)
 def test_a_check_of_commits_that_misses_a_staged_plant_is_told_to_commit_it(origin, diff):
     shell(origin, CLONE)
     keys = {"run": f"! {diff} | grep BAD", "plant": {"file": "a", "append": "BAD"}, "finding": {"message": "BAD"}}

@@ -8,6 +8,7 @@ from glob import iglob
 from itertools import pairwise
 from typing import Any
 
+from verdict_gate.core import limits
 from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
@@ -75,10 +76,13 @@ def _nearest_file(configuration: Configuration, folder: str) -> str:
 
 def _settings_in(path: str, configuration: Configuration) -> dict[str, Any] | None:
     """Read the tool's table. The result is None if there is no such file, or no such table in it."""
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > limits.REPORT_BYTES:
+            return None
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            table: Any = _parsed(file.read())
+    except OSError:
         return None
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        table: Any = _parsed(file.read())
     for name in filter(None, configuration.files.get(os.path.basename(path), "").split(".")):
         table = table.get(name) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else None
