@@ -27,7 +27,7 @@ def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os
     context = Context(str(project.root), project.env, str(project.temp), Event(), Redactor(()))
     return list(
         Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False).for_steps(
-            survey(None, repository).all_steps
+            survey(None, repository).by_job
         )
     )
 

@@ -15,7 +15,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.tools.catalog import Effect
 from verdict_gate.workflow.bypass import conditions_not_allowed, is_harmless, is_never_true, runs_after_a_failure
 from verdict_gate.workflow.contents import action_name
-from verdict_gate.workflow.model import Job
+from verdict_gate.workflow.model import Job, Workflow
 
 NO_GATE_STEP = "no-gate-step"
 _ALLS_GREEN = "re-actors/alls-green"
@@ -129,6 +129,7 @@ class Warnings:
         left = without_a_gate_step(manifest, survey.all_steps, repository) if manifest else []
         self._not_run = {control.id for control in left}
         self._never_run = never_run_warning(left, manifest, repository) if manifest and left else None
+        self._summing = {one.file: _summing_jobs(one, survey) for one in repository.workflows}
         self._by_step = {id(step): self._apply_rules(step.surveyed) for step in survey.steps if step.surveyed}
 
     def about(self, step: AuditedStep) -> list[RuleWarning]:
@@ -144,15 +145,11 @@ class Warnings:
     def _apply_rules(self, step: SurveyedStep) -> list[RuleWarning]:
         workflow, job, _ = step.located
         steps, position = self._survey.by_job[workflow.file, job.id], step.located.position
-        check_jobs = [
-            name for name in workflow.jobs if any(one.is_check for one in self._survey.by_job[workflow.file, name])
-        ]
-        summing = [other for other in workflow.jobs.values() if other.id not in check_jobs and _sums_up(other)]
         check = Check(
             step,
             steps[:position],
             steps[position + 1 :],
-            summing if job.id in check_jobs else [],
+            self._summing[workflow.file] if any(one.is_check for one in steps) else [],
             self._never_run if any(control.id in self._not_run for control in step.controls) else None,
         )
         return [RuleWarning(name, problem) for name, rule in RULES.items() for problem in dict.fromkeys(rule(check))]
@@ -170,6 +167,14 @@ def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Problem
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
         if flaw and flaw.effect in effects and (call.found.call.hidden_by or call.tool.name not in able_to_fail):
             yield check.at_its_script(flaw.sentence)
+
+
+def _summing_jobs(workflow: Workflow, survey: Survey) -> list[Job]:
+    return [
+        job
+        for job in workflow.jobs.values()
+        if not any(step.is_check for step in survey.by_job[workflow.file, job.id]) and _sums_up(job)
+    ]
 
 
 def _summing_jobs_reached(check: Check) -> list[Job]:

@@ -90,7 +90,7 @@ class _Init:
         if self._arguments.run:
             drafts = list(drafter.for_commands(self._arguments.run))
         elif self._repository.workflow_files:
-            drafts = list(drafter.for_steps(self._survey(self._old.manifest).all_steps))
+            drafts = list(drafter.for_steps(self._survey(self._old.manifest).by_job))
         else:
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {_GIVE_COMMANDS}"))
         if not only:

@@ -41,15 +41,18 @@ class ToolCall(NamedTuple):
         return self.found.call.is_in_a_branch or self.found.task.is_in_a_branch
 
     @property
+    def is_told_not_to_fail(self) -> bool:
+        return any(hazard.effect is Effect.NEVER_FAILS for hazard, _ in self.hazards)
+
+    @property
     def is_powerless(self) -> bool:
         """Whether the step goes on whatever this run reports."""
-        return bool(self.found.call.hidden_by) or any(one.effect is Effect.NEVER_FAILS for one, _ in self.hazards)
+        return bool(self.found.call.hidden_by) or self.is_told_not_to_fail
 
     @property
     def hangs_on_shell_options(self) -> bool:
         """Whether it is powerless only for want of `-e` or `pipefail`, which may be set where the gate can't see."""
-        by_a_flag = any(hazard.effect is Effect.NEVER_FAILS for hazard, _ in self.hazards)
-        return not (by_a_flag or self.found.call.is_hidden_in_any_shell or self.found.task.hidden_by)
+        return not (self.is_told_not_to_fail or self.found.call.is_hidden_in_any_shell or self.found.task.hidden_by)
 
     @property
     def why_it_cannot_fail(self) -> str:
@@ -79,6 +82,9 @@ class Followed(NamedTuple):
     @property
     def tools(self) -> list[str]:
         return list(dict.fromkeys(call.tool.name for call in self.calls))
+
+    def calls_of(self, tool: str) -> list[ToolCall]:
+        return [call for call in self.calls if call.tool.name == tool]
 
     @property
     def scripts(self) -> list[str]:

@@ -16,7 +16,7 @@ from verdict_gate.tools.catalog import built_in_names, catalog
 def reading_of(control: Control, followed: Followed, reaches: Iterable[Reach], place: Place | None = None) -> Reading:
     """The command may be a step or a `run`. Only a step has a place."""
     built_in = control.checker.built_in
-    calls = [call for call in followed.calls if call.tool.name == built_in or not built_in]
+    calls = followed.calls_of(built_in) if built_in else followed.calls
     causes = (*(call.why_it_cannot_fail for call in calls), *followed.lost_failures)
     other_tools = tuple(_other_tools(control, followed))
     return Reading(
@@ -56,7 +56,7 @@ def _only_others_can_fail(control: Control, followed: Followed, other_tools: Seq
     So it is no if a later command or script may test the output. It is also no if the answer hangs on the shell's
     options and the run will show what each other tool reported.
     """
-    own = [call for call in followed.calls if call.tool.name == control.checker.built_in]
+    own = followed.calls_of(control.checker.built_in)
     others = {call.tool.name for call in followed.calls if not call.is_powerless}
     if not (control.checker.step and own and others and all(call.is_powerless for call in own)):
         return False
@@ -69,7 +69,7 @@ def _only_others_can_fail(control: Control, followed: Followed, other_tools: Seq
 
 
 def _doubts(control: Control, followed: Followed) -> Iterator[str]:
-    powerless = [call for call in followed.calls if call.tool.name == control.checker.built_in and call.is_powerless]
+    powerless = [call for call in followed.calls_of(control.checker.built_in) if call.is_powerless]
     if control.checker.step and powerless:
         yield f"The step may have failed for another cause than this finding. {powerless[0].why_it_cannot_fail}"
     if control.commit is None and (comparison := _first_with_sign("compares-with-head", followed)):

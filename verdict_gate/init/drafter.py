@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
@@ -14,7 +13,7 @@ from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.faults.swept_files import as_glob
 from verdict_gate.follow.outside import Machine, Reach, reaches_outside
-from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_script
+from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.init.draft import Choice, Draft
 from verdict_gate.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
 from verdict_gate.init.manifest import OldManifest, load_drafts
@@ -56,15 +55,12 @@ class Drafter:
             controls = [control for control in self._negative if control.checker.command.run == command]
             machine = Machine(self._repository.root, self._env, self._workdir, self._old.linked)
             for tool in _lacking_a_control(followed.tools, controls):
-                draft = self._draft(tool or _as_name(command), tool, followed.calls)._replace(run=command)
+                draft = self._draft(tool or _as_name(command), tool, followed)._replace(run=command)
                 yield draft._replace(
                     skip=_reaches_outside(reaches_outside(followed.commands, machine)) or self._why_no_sweep(draft)
                 )
 
-    def for_steps(self, steps: Sequence[SurveyedStep]) -> Iterator[Draft]:
-        by_job = defaultdict[tuple[str, str], list[SurveyedStep]](list)
-        for surveyed in steps:
-            by_job[surveyed.located.workflow.file, surveyed.located.job.id].append(surveyed)
+    def for_steps(self, by_job: Mapping[tuple[str, str], Sequence[SurveyedStep]]) -> Iterator[Draft]:
         with_checks = [
             key
             for key, own in by_job.items()
@@ -90,7 +86,7 @@ class Drafter:
             leg, followed = next(with_the_tool, ranked[0])
             pinned = values_to_pin(located, leg, legs)
             name = name._replace(matrix=tuple(pinned.items()), allow=_conditions_to_allow(located, leg))
-            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed.calls)._replace(step=name)
+            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed)._replace(step=name)
             match resolve(name, self._repository, inherited=self._env):
                 case Bypassed() as bypassed:
                     reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
@@ -113,8 +109,8 @@ class Drafter:
         )
         return next(filter(None, obstacles), "")
 
-    def _draft(self, wanted_id: str, tool: str, calls: Sequence[ToolCall]) -> Draft:
-        own = [call for call in calls if call.tool.name == tool]
+    def _draft(self, wanted_id: str, tool: str, followed: Followed) -> Draft:
+        own = followed.calls_of(tool)
         folders = {posixpath.relpath(f"/{call.found.task.folder}", f"/{self._folder}") for call in own}
         checker = tool if tool in built_in_names() and not self._is_redefined(tool) else ""
         return Draft(

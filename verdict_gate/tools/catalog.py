@@ -131,6 +131,12 @@ def built_in_file(name: str) -> Mapping[str, Any]:
 
 
 @cache
+def built_in_tool(name: str) -> Tool:
+    """This reads one file, where the whole catalog reads them all."""
+    return _tool(name, built_in_file(name).get("tool", {}))
+
+
+@cache
 def data_file(path: str) -> Mapping[str, Any]:
     with open(os.path.join(_FOLDER, path), "rb") as file:
         return tomllib.load(file)
@@ -139,9 +145,8 @@ def data_file(path: str) -> Mapping[str, Any]:
 @cache
 def catalog() -> Catalog:
     shared = data_file("shared.toml")
-    tables = {name: built_in_file(name).get("tool", {}) for name in built_in_names()}
-    tables |= {name: {} for name in shared["plain-tools"]} | shared["tool"]
-    tools = [_tool(name, table) for name, table in tables.items()]
+    others: dict[str, Any] = {name: {} for name in shared["plain-tools"]} | shared["tool"]
+    tools = [*map(built_in_tool, built_in_names()), *(_tool(name, table) for name, table in others.items())]
     actions = [*shared["actions"].items(), *(action for tool in tools for action in tool.actions.items())]
     launchers = [tuple(launcher.split()) for launcher in shared["launchers"]]
     return Catalog(

@@ -12,7 +12,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Checker
 from verdict_gate.core.text import quote
-from verdict_gate.tools.catalog import Configuration, Hazard, Tool, catalog, fits
+from verdict_gate.tools.catalog import Configuration, Hazard, Tool, built_in_tool, fits
 
 # A table of settings, with the file that holds it. A setting on the command line has no file.
 _Source = tuple[str, dict[str, Any]]
@@ -20,11 +20,13 @@ _Source = tuple[str, dict[str, Any]]
 
 def hazards_met(tool: Tool, args: Sequence[str], cwd: str, root: str) -> Iterator[tuple[Hazard, str]]:
     """Yield each hazard that applies in the folder `cwd`, with a sentence about its cause, spelt from `root`."""
-    for hazard in (hazard for hazard in tool.hazards if fits(hazard.when, args)):
+    hazards = [hazard for hazard in tool.hazards if fits(hazard.when, args)]
+    configuration = tool.configuration if any(hazard.setting for hazard in hazards) else None
+    sources = list(_sources(configuration, args, cwd, root)) if configuration else []
+    for hazard in hazards:
         if not hazard.setting:
             yield hazard, f"The command has {quote(hazard.when)}."
-        elif tool.configuration:
-            sources = _sources(tool.configuration, args, cwd, root)
+        else:
             path, settings = next((source for source in sources if hazard.setting in source[1]), ("", {}))
             if settings.get(hazard.setting) is True:
                 source = quote(os.path.relpath(path, root).replace(os.sep, "/")) if path else "The command"
@@ -35,7 +37,7 @@ def built_in_warnings(checker: Checker, workdir: str) -> Iterator[str]:
     """Warn where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
     cwd = os.path.normpath(os.path.join(workdir, checker.command.cwd))
     if checker.has_built_in_command:
-        met = hazards_met(catalog().tools[checker.built_in], checker.command.args, cwd, workdir)
+        met = hazards_met(built_in_tool(checker.built_in), checker.command.args, cwd, workdir)
         yield from (f"{cause} {hazard.built_in_warning}" for hazard, cause in met if hazard.built_in_warning)
     yield from _glob_warnings(checker.command, cwd)
 
