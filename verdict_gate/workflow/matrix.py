@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from verdict_gate.core import limits
-from verdict_gate.core.yaml import as_text
+from verdict_gate.core.yaml_scalars import as_text
 
 Leg = Mapping[str, str]
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
-from verdict_gate.core.yaml import Table, WorkflowError, as_text, read_yaml
+from verdict_gate.core.yaml import Table, WorkflowError, read_yaml
+from verdict_gate.core.yaml_scalars import as_text
 
 # An `env` that is one expression, and not a table, is kept under this name.
 WHOLE_ENV = ""
