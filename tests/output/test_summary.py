@@ -21,7 +21,9 @@ def test_a_green_summary_says_what_held_and_what_was_not_checked(project):
 @pytest.fixture
 def red_summary(project):
     project.in_actions()
-    crashes = control("crashes", "detected", python("print('last words'); 1/0"), description="Guards the totals.")
+    # Unbuffered, `print` writes its line break apart, and the traceback could come between.
+    script = r"os.write(1, b'last words\n'); 1/0"
+    crashes = control("crashes", "detected", python(script), description="Guards the totals.")
     alarm = control("alarm", "pass", reporting(3, FINDING | {"file": "a.csv", "line": 4}))
     project.run(control_that_holds(), crashes, alarm)
     return project.summary
