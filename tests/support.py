@@ -7,11 +7,15 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 import pytest
 from in_process import gate_in_this_process
 from samples import MARK
+
+from verdict_gate.core.secrets import Redactor
+from verdict_gate.process.context import Context
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 DATA = REPOSITORY / "tests/data"
@@ -250,6 +254,9 @@ class Project:
         if options:
             return self.finish(self.start(*words, cwd=cwd, **options))
         return self._ran(*gate_in_this_process(list(map(str, words)), self.root / cwd, self.env))
+
+    def context(self):
+        return Context(str(self.root), self.env, str(self.temp), Event(), Redactor(()))
 
     def _ran(self, code, out, err):
         results = json.loads(self.results_file.read_bytes().decode()) if self.results_file.is_file() else None

@@ -108,8 +108,8 @@ def test_a_damaged_workflow_is_audited_or_refused_at_a_line(project):
     for _ in range(600):
         data = damaged(rng, damaged(rng, rng.choice(sorted(samples))))
         project.write({WORKFLOW: data})
-        repository = Repository(str(project.root))
-        survey((), repository)
+        repository = Repository(project.context())
+        survey(None, repository, str(project.root))
         read += len(repository.workflows)
         assert all(1 <= problem.place.line <= len(data.splitlines()) + 1 for problem in repository.unreadable)
     assert 100 < read < 500

@@ -8,9 +8,7 @@ from random_inputs import damaged
 from workflows import WORKFLOW, workflow
 
 from verdict_gate.follow.outside import Machine, reaches_outside
-from verdict_gate.workflow.contents import follow_step
-from verdict_gate.workflow.matrix import legs_of
-from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.repository import Repository
 
 FILES = {
@@ -130,11 +128,7 @@ INSIDE = [
 
 def contents(project, script, job=""):
     project.write({WORKFLOW: workflow(f"- run: {json.dumps(script)}", job)})
-    repository = Repository(str(project.root))
-    (read,) = repository.workflows
-    return follow_step(
-        Located(read, read.jobs["check"], read.jobs["check"].steps[0]), legs_of(read.jobs["check"].matrix), repository
-    )
+    return follow_job(Repository(project.context()), "ci.yml", "check")[0]
 
 
 def tools(found):

@@ -20,7 +20,7 @@ from verdict_gate.workflow.repository import Repository
 def call_gate(project, *controls, **options):
     context = Context(str(project.root), project.env | {"FROM_CALLER": "yes"}, str(project.temp), Event(), Redactor(()))
     manifest = loads(json.dumps({"control": controls}), "gate.json")
-    return run_gate(select(manifest, Repository(str(project.root)), context), context, **options)
+    return run_gate(select(manifest, Repository(context), context), context, **options)
 
 
 def test_it_uses_the_folder_and_the_environment_that_it_is_given(project):

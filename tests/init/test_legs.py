@@ -1,17 +1,14 @@
 """The matrix leg that `init` pins."""
 
 import sys
-from threading import Event
 
 import pytest
 from support import linux
 from workflows import WORKFLOW
 
 from verdict_gate.audit.survey import survey
-from verdict_gate.core.secrets import Redactor
 from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.manifest import OldManifest
-from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
 
 pytestmark = linux
@@ -23,13 +20,9 @@ SYSTEMS = "os: [windows-latest, macos-latest, ubuntu-latest]"
 def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os }}'"):
     text = f"on: push\njobs:\n  a: {{strategy: {{matrix: {{{matrix}}}}}, {job}, steps: [{{{step}}}]}}\n"
     project.write({WORKFLOW: text})
-    repository = Repository(str(project.root))
-    context = Context(str(project.root), project.env, str(project.temp), Event(), Redactor(()))
-    return list(
-        Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False).for_steps(
-            survey(None, repository).by_job
-        )
-    )
+    repository = Repository(context := project.context())
+    drafter = Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False)
+    return list(drafter.for_steps(survey(None, repository, context.workdir)))
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,19 @@
 """Which steps of the workflows are checks. The tools decide that, and where none is known, the names do."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
+from verdict_gate.core.spec import Control
+from verdict_gate.core.text import sentences
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.tools.catalog import catalog, fits
-from verdict_gate.workflow.contents import action_name, follow_step
-from verdict_gate.workflow.matrix import legs_of
-from verdict_gate.workflow.model import Job, Located, Step, Workflow
+from verdict_gate.workflow.contents import follow_job
+from verdict_gate.workflow.model import Job, Located, Step, Workflow, local_path
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.stops import Cause, Stop, adding
+from verdict_gate.workflow.wiring import Answer, Wiring, a_pull_request_may_start, may_run_after_a_failure
 
 _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 # These run nothing but checks, unless the task's name says otherwise.
@@ -31,10 +33,13 @@ class SurveyedStep(NamedTuple):
         return list(dict.fromkeys(call.tool.name for call in self.calls))
 
 
+# Every step of every workflow, check or not, by its workflow's file and its job's id.
+StepsByJob = Mapping[tuple[str, str], Sequence[SurveyedStep]]
+
+
 def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[SurveyedStep]:
-    legs = legs_of(job.matrix) or []
-    followed = [follow_step(Located(workflow, job, step), legs, repository) for step in job.steps]
-    commits = any(action_name(step) in catalog().committing_actions for step in job.steps) or any(
+    followed = follow_job(repository, workflow.file, job.id)
+    commits = any(step.action in catalog().committing_actions for step in job.steps) or any(
         found.call.words[0] == "git" and "commit" in found.call.words for one in followed for found in one.commands
     )
     comparing = [index for index, one in enumerate(followed) if any(map(_compares_the_tree, one.commands))]
@@ -48,11 +53,38 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
     return surveyed
 
 
-def called_workflow(job: Job, repository: Repository) -> Workflow | None:
-    """Return the reusable workflow that the job calls, if it is in this repository and can be read."""
-    file = job.uses.removeprefix(f"./{WORKFLOWS_FOLDER}/")
-    called = repository.workflow(file) if file in repository.workflow_files else None
-    return called if isinstance(called, Workflow) else None
+def why_it_is_not_for_changes(
+    surveyed: SurveyedStep, wiring: Wiring, by_job: StepsByJob, repository: Repository
+) -> str:
+    """Say why a check needs no control, as in a nightly build or a release. The result is empty if it needs one."""
+    workflow, job, _ = surveyed.located
+    stop = wiring.obstacles[0].stop if wiring.answer is Answer.NO else None
+    if stop and _is_meant_for_another_event(stop, wiring):
+        why = f"{stop.subject} {stop.fact}"
+    elif stop and stop.cause is Cause.CONDITION and may_run_after_a_failure(surveyed.located, repository):
+        why = "The step runs only after a failure"
+    elif not a_pull_request_may_start(workflow, job, repository) and any(
+        map(_publishes, by_job[workflow.file, job.id])
+    ):
+        why = "Its job publishes, and no pull request starts it"
+    else:
+        return ""
+    accept = (
+        f"A control can prove it all the same, by {adding(*wiring.otherwise)}." if stop and wiring.otherwise else ""
+    )
+    return sentences(f"{why}, so it is not meant to check a change.", accept)
+
+
+def _is_meant_for_another_event(stop: Stop, wiring: Wiring) -> bool:
+    if stop.cause is Cause.CONDITION:  # It must be true on that event, or ask for what is typed in there.
+        return len(wiring.otherwise) == 1 or (bool(wiring.otherwise) and "inputs." in stop.entry)
+    return all(one.stop.cause in (Cause.NO_CHANGE_EVENT, Cause.OTHER_BRANCHES) for one in wiring.obstacles)
+
+
+def _publishes(step: SurveyedStep) -> bool:
+    return bool(
+        catalog().publishing_actions.match(step.located.step.action) or step.followed.first_with_sign("publishes")
+    )
 
 
 def is_named_as_a_check(job: Job) -> bool:
@@ -79,7 +111,9 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
     known = catalog()
     has_the_title = bool(known.check_titles.match(step.name))
     if step.uses:
-        return has_the_title if step.uses.startswith("./") else bool(known.check_actions.match(action_name(step)))
+        if local_path(step.uses):
+            return has_the_title
+        return not known.action(step.action) and bool(known.check_actions.match(step.action))
     # Such a step finds something out for later steps, or looks at other jobs.
     if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):
         return False

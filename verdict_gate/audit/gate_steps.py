@@ -3,57 +3,53 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.core.command import WORKSPACE
 from verdict_gate.core.globs import name_matches
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.spec import Control, Manifest, StepName
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.follow.runners.task import parse_arguments
 from verdict_gate.gate.select import is_chosen
 from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
-from verdict_gate.workflow.bypass import is_harmless, is_never_true
-from verdict_gate.workflow.contents import action_name
-from verdict_gate.workflow.expressions import EXPRESSION
-from verdict_gate.workflow.matrix import Leg, legs_of
-from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.contents import local_action
+from verdict_gate.workflow.evaluator import UNKNOWN, Truth, Value, any_of
+from verdict_gate.workflow.expressions import Contexts, fill_in
+from verdict_gate.workflow.matrix import once_for_alike
+from verdict_gate.workflow.model import Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.wiring import Answer, ask
 from verdict_gate.workspace.paths import path_from_root
 
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
+_A_LATER_STEP_DECIDES = "continue-on-error: true"  # This accepts nothing where no later step looks at the outcome.
+_NEVER_BY_ITSELF = ("on: workflow_dispatch", "on: workflow_call")
 
 
 class _GateCall(NamedTuple):
     located: Located
+    # These are globs, since an expression or a variable in them could be anything.
     command: str
-    manifest: str  # A glob for its path from the repository's root.
-    only: list[str]
+    manifest: str  # From the repository's root.
+    only: tuple[str, ...]
 
     def reads(self, path: str) -> bool:
         """An expression in place of a folder may well be `.`, so the path is tried with that before it too."""
         return any(name_matches(self.manifest, spelling) for spelling in (path, f"./{path}"))
 
-    def runs(self, control: Control) -> bool:
-        """A job with a condition of its own is trusted only with its own steps, which it is skipped along with."""
-        workflow, job, _ = self.located
-        step = control.checker.step
-        if step and (step.workflow, step.job) != (workflow.file, job.id) and not all(map(is_harmless, job.conditions)):
-            return False
-        return not self.only or any(
-            is_chosen(_glob(text), control.id, is_probe=bool(control.probe)) for text in self.only
-        )
+    def picks(self, control: Control) -> bool:
+        return not self.only or any(is_chosen(glob, control.id, is_probe=bool(control.probe)) for glob in self.only)
 
 
 def _glob(text: str) -> str:
-    """An expression or a variable could be anything."""
-    return re.sub(r"\$\{?\w+\}?|\$\(\)", "*", EXPRESSION.sub("*", text.replace(WORKSPACE, "."))).strip()
+    return re.sub(r"\$\{?\w+\}?|\$\(\)", "*", text).strip()
 
 
 def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
-    return _uses_the_action(surveyed, repository) or any(
+    return any(_uses_of_the_action(surveyed.located.step, repository)) or any(
         found.call.words[0] in _NAMES for found in surveyed.followed.commands
     )
 
@@ -62,11 +58,21 @@ def runs_the_audit(manifest: Manifest, steps: Iterable[SurveyedStep], repository
     return any(call.command == "audit" for call in _calls_for(manifest, steps, repository))
 
 
-def without_a_gate_step(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> list[Control]:
-    calls = [
-        call for call in _calls_for(manifest, steps, repository) if call.command == "run" and _counts(call.located)
-    ]
-    return [one for one in manifest.controls if not one.skip and not any(call.runs(one) for call in calls)]
+def without_a_gate_step(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> dict[str, bool]:
+    """Map the id of each control that no gate step is sure to run to whether it is certain that none does."""
+    calls = [call for call in _calls_for(manifest, steps, repository) if name_matches(call.command, "run")]
+
+    @cache
+    def runs(number: int, name: StepName | None) -> Truth:
+        return _runs_and_can_fail(calls[number].located, name, repository)
+
+    truths = {
+        control.id: any_of(
+            runs(number, step and step._replace(name="")) for number, call in enumerate(calls) if call.picks(control)
+        )
+        for control, step in ((control, control.checker.step) for control in manifest.controls if not control.skip)
+    }
+    return {name: truth is False for name, truth in truths.items() if not truth}
 
 
 def never_run_warning(left: Sequence[Control], manifest: Manifest, repository: Repository) -> Problem:
@@ -81,46 +87,60 @@ def _calls_for(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Re
     return (call for step in steps for call in _calls(step, repository) if call.reads(path))
 
 
-def _uses_the_action(surveyed: SurveyedStep, repository: Repository) -> bool:
-    step = surveyed.located.step
-    if step.uses.startswith("./"):
-        return repository.text(step.uses, "action.yml").startswith("name: verdict-gate\n")
-    return "verdict-gate" in action_name(step)
+def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:
+    """Yield the step if it uses the gate's action, or else those that do so in the local action that it uses."""
+    for own in (step, *local_action(step, repository).steps):
+        if path := local_path(own.uses):
+            is_the_gate = repository.text(path, "action.yml").startswith("name: verdict-gate\n")
+        else:
+            is_the_gate = "verdict-gate" in own.action
+        if is_the_gate:
+            yield own
 
 
-def _counts(located: Located) -> bool:
-    """Whether the gate's step runs, and can fail its job."""
-    _, job, step = located
-    is_read = any(f"steps.{step.id}." in " ".join(other.texts) for other in job.steps)
-    conditions = (one for one in step.conditions if one.key == "if" or not is_read)
-    return all(map(is_harmless, conditions)) and not any(map(is_never_true, job.conditions))
+def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Repository) -> Truth:
+    """Ask of the gate's step what is asked of a check. It may have the conditions that the control's step has."""
+    is_own_job = name and (name.workflow, name.job) == (gate.workflow.file, gate.job.id)
+    legs = [leg for leg in gate.job.legs if not name or not is_own_job or leg.may_have(dict(name.matrix))]
+    wiring = ask(gate, legs, repository, (*(name.allow if name else ()), _A_LATER_STEP_DECIDES))
+    if wiring.answer is not Answer.NO:
+        return True if wiring.answer is Answer.YES or not name else None
+    if not wiring.otherwise or wiring.otherwise[0] in _NEVER_BY_ITSELF:
+        return False
+    # A workflow of its own may well run the slow controls on a schedule.
+    return True if wiring.obstacles[0].stop.cause.is_of_the_trigger and not wiring.otherwise[1:] else None
 
 
 def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
-    located, inputs = surveyed.located, surveyed.located.step.inputs
-    if "merge" not in inputs and _uses_the_action(surveyed, repository):
-        command = inputs.get("command", "").partition(" ")[0] or "run"
-        only = [line for line in inputs.get("only", "").split("\n") if line.strip()]
-        given = inputs.get("working-directory", ""), inputs.get("manifest") or DEFAULT_PATH
-        on_each_leg = {tuple(_on_leg(text, leg) for text in given) for leg in legs_of(located.job.matrix) or [{}]}
-        yield from (_GateCall(located, command, _manifest_glob(located, *paths), only) for paths in on_each_leg)
+    located = surveyed.located
+    for step in _uses_of_the_action(located.step, repository):
+        if "merge" not in step.inputs:
+            on_each_leg = once_for_alike(located.job.legs, partial(_given_to_the_action, located, step))
+            yield from (_GateCall(located, *given) for given in dict.fromkeys(on_each_leg))
     for found in surveyed.followed.commands:
         program, *words = found.call.words
         if program in _NAMES and words and "--dry-run" not in words and not found.call.hidden_by:
             arguments = parse_arguments(words[1:], _VALUE_FLAGS)
             manifest = _manifest_glob(located, found.task.folder, next(iter(arguments.names), DEFAULT_PATH))
-            yield _GateCall(located, words[0], manifest, arguments.values("--only"))
+            yield _GateCall(located, words[0], manifest, tuple(map(_glob, arguments.values("--only"))))
 
 
-def _on_leg(text: str, leg: Leg) -> str:
-    return re.sub(r"\$\{\{ *matrix\.([\w.-]+) *\}\}", lambda found: leg.get(found[1].lower(), found[0]), text)
+def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[str, str, tuple[str, ...]]:
+    def given(name: str) -> str:
+        return fill_in(step.inputs.get(name, ""), Contexts(matrix, unset=UNKNOWN))
+
+    manifest = _manifest_glob(located, given("working-directory"), given("manifest") or DEFAULT_PATH)
+    only = tuple(filter(None, map(_glob, given("only").split("\n"))))
+    return _glob(given("command").partition(" ")[0]) or "run", manifest, only
 
 
 def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
-    for inputs in (step.inputs for step in located.job.steps if action_name(step) == "actions/checkout"):
+    for inputs in (located.job.steps[position].inputs for position in located.job.checkouts):
         may_be_this_repository = "repository" not in inputs or "${{" in inputs["repository"]
         if inputs.get("path") and may_be_this_repository:
-            path = path.removeprefix(posixpath.normpath(_glob(inputs["path"])) + "/")
+            path = path.removeprefix(
+                posixpath.normpath(_glob(fill_in(inputs["path"], Contexts(UNKNOWN, unset=UNKNOWN)))) + "/"
+            )
     return path

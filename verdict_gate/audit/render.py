@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from verdict_gate.audit.rules import NO_GATE_STEP, RuleWarning, Warnings
+from verdict_gate.audit.rules import NO_GATE_STEP, RuleWarning
 from verdict_gate.audit.survey import STATE_MEANINGS, AuditedStep, State, Survey, survey
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, with_place
@@ -34,15 +34,14 @@ class Audit:
     def __init__(self, survey: Survey, redactor: Redactor, *, is_strict: bool) -> None:
         self._is_strict = is_strict
         self._is_red = survey.is_red(is_strict=is_strict)
-        rules = Warnings(survey)
 
         def masked(warnings: Iterable[RuleWarning]) -> list[RuleWarning]:
             return [one._replace(problem=redactor.mask_problem(one.problem)) for one in warnings]
 
         self._steps = [step._replace(reason=redactor.mask_message(step.reason)) for step in survey.steps]
-        self._step_warnings = [masked(rules.about(step)) for step in survey.steps]
+        self._step_warnings = [masked(step.warnings) for step in survey.steps]
         self._failures = list(filter(self._fails, self._steps))
-        warnings = tuple(one.with_its_rule for one in masked(rules.to_show()))
+        warnings = tuple(one.with_its_rule for one in masked(survey.warnings))
         self.run = GateRun(problems=tuple(map(redactor.mask_problem, survey.unreadable)), warnings=warnings)
 
     def exit_code(self) -> GateExit:
@@ -146,8 +145,8 @@ def _legend() -> str:
     )
 
 
-def unproved_steps(manifest: Manifest, repository: Repository) -> list[str]:
-    steps = [step for step in survey(manifest, repository).steps if step.state in _WHY and step.step]
+def unproved_steps(manifest: Manifest, repository: Repository, workdir: str) -> list[str]:
+    steps = [step for step in survey(manifest, repository, workdir).steps if step.state in _WHY and step.step]
     steps.sort(key=lambda step: list(_WHY).index(step.state))
     lines = [*map(with_place, repository.unreadable), *map(_line, steps)]
     more = [f"{plural(len(lines) - _MOST_LINES, 'more line')} like these. `verdict-gate audit` lists them all."]
@@ -156,7 +155,11 @@ def unproved_steps(manifest: Manifest, repository: Repository) -> list[str]:
 
 def _line(step: AuditedStep) -> str:
     tools = f", which runs {first_few(map(quote, step.tools))}" if step.tools else ""
-    why = (
-        "lacks a control for one of its tools" if step.controls and step.state is State.UNCOVERED else _WHY[step.state]
-    )
+    why = _WHY[step.state]
+    if step.state is State.UNCOVERED and (step.cause or step.controls):
+        why = (
+            "blocks nothing, as `verdict-gate audit` explains" if step.cause else "lacks a control for one of its tools"
+        )
+    elif step.state is State.SKIPPED and not step.controls:
+        why = "is not meant to check a change"
     return f"The step {quote(step.step)} of job {quote(step.job)} in {quote(step.workflow)}{tools}. It {why}."

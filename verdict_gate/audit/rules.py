@@ -1,30 +1,33 @@
 """The audit's rules. Each warns of one shape that keeps a check from failing, and docs/audit.md has its entry.
 
-A rule rests on the text alone, so in doubt it says nothing.
+A rule rests on the text alone, so in doubt it says nothing. One that is certain also keeps its step from being covered.
 """
 
-import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep
 from verdict_gate.audit.gate_steps import never_run_warning, without_a_gate_step
-from verdict_gate.audit.survey import AuditedStep, Survey
+from verdict_gate.audit.summing import LostFailure, SummingJobs
 from verdict_gate.core.problem import Problem
+from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import quote
+from verdict_gate.follow.tool_calls import ToolCall
 from verdict_gate.tools.catalog import Effect
-from verdict_gate.workflow.bypass import conditions_not_allowed, is_harmless, is_never_true, runs_after_a_failure
-from verdict_gate.workflow.contents import action_name
-from verdict_gate.workflow.model import Job, Workflow
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.stops import Cause, entries_of, entry
+from verdict_gate.workflow.wiring import Answer, Wiring
 
 NO_GATE_STEP = "no-gate-step"
-_ALLS_GREEN = "re-actors/alls-green"
-_READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
+WIRING_RULES = ("never-starts", "never-runs", "other-code", "continue-on-error")
+# What a rule finds, and whether that is certain.
+Found = tuple[Problem, bool]
 
 
 class RuleWarning(NamedTuple):
     rule: str
     problem: Problem
+    is_certain: bool = False
 
     @property
     def with_its_rule(self) -> Problem:
@@ -36,37 +39,33 @@ class Check(NamedTuple):
     """A step, with all around it that a rule may look at."""
 
     step: SurveyedStep
-    earlier: list[SurveyedStep]  # The other steps of its job.
-    later: list[SurveyedStep]
-    summing_jobs: list[Job]  # Those of its workflow that only sum up the others, for branch protection to name.
-    never_run: Problem | None  # If no gate step runs one of its controls, this says so.
+    wiring: Wiring
+    earlier: Sequence[SurveyedStep]  # The steps of its job that come before it.
+    lost_by_summing: LostFailure | None
+    never_run: Found | None  # If no gate step is sure to run one of its controls, this says so.
 
-    def at_its_script(self, message: str) -> Problem:
-        return Problem(message, self.step.located.workflow.place(self.step.located.step.run_line))
-
-    @property
-    def allowed(self) -> list[str]:
-        return [text for control in self.step.controls if control.checker.step for text in control.checker.step.allow]
+    def at_its_script(self, message: str, *, is_certain: bool = False) -> Found:
+        return Problem(message, self.step.located.workflow.place(self.step.located.step.run_line)), is_certain
 
 
-def _lost_failure(check: Check) -> Iterator[Problem]:
+def _lost_failure(check: Check) -> Iterator[Found]:
     yield from _flaws(check, [None])
     yield from map(check.at_its_script, check.step.followed.lost_failures)
 
 
-def _only_reports(check: Check) -> Iterator[Problem]:
+def _only_reports(check: Check) -> Iterator[Found]:
     return _flaws(check, [Effect.NEVER_FAILS, Effect.ONLY_PRINTS])
 
 
-def _passes_without_tests(check: Check) -> Iterator[Problem]:
+def _passes_without_tests(check: Check) -> Iterator[Found]:
     return _flaws(check, [Effect.ACCEPTS_NOTHING])
 
 
-def _fixes_itself(check: Check) -> Iterator[Problem]:
+def _fixes_itself(check: Check) -> Iterator[Found]:
     return _flaws(check, [Effect.FIXES])
 
 
-def _fixed_before(check: Check) -> Iterator[Problem]:
+def _fixed_before(check: Check) -> Iterator[Found]:
     fixers = {call.tool.name: call for step in check.earlier for call in step.followed.calls if call.is_fixing}
     for call in () if check.step.is_compared_later else check.step.followed.calls:
         if call.is_fixing:
@@ -76,43 +75,46 @@ def _fixed_before(check: Check) -> Iterator[Problem]:
             yield check.at_its_script(f"{repairs} Remove it.")
 
 
-def _never_runs(check: Check) -> Iterator[Problem]:
-    return conditions_not_allowed(check.step.located, check.allowed, is_never_true)
+def _never_starts(check: Check) -> Iterator[Found]:
+    return _obstacles(check, *(cause for cause in Cause if cause.is_of_the_trigger))
 
 
-def _continue_on_error(check: Check) -> Iterator[Problem]:
-    outcome = f"steps.{check.step.located.step.id}.outcome"
-    if not any(outcome in text for other in check.later for text in other.located.step.texts):
-        yield from conditions_not_allowed(check.step.located, check.allowed, lambda one: one.key != "if")
+def _never_runs(check: Check) -> Iterator[Found]:
+    return _obstacles(check, Cause.CONDITION)
 
 
-def _misses_summing_job(check: Check) -> Iterator[Problem]:
-    workflow, job, _ = check.step.located
-    if check.summing_jobs and not _summing_jobs_reached(check) and all(map(is_harmless, job.conditions)):
-        last = check.summing_jobs[-1]
-        message = f"The job {quote(last.id)} sums up the others, but a failure of {quote(job.id)} misses it."
-        advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
-        yield Problem(f"{message} {advice}", workflow.place(last.line))
+def _other_code(check: Check) -> Iterator[Found]:
+    return _obstacles(check, Cause.CHECKOUT)
 
 
-def _summing_job_passes(check: Check) -> Iterator[Problem]:
-    reached = _summing_jobs_reached(check)
-    if reached and all(map(_why_it_passes, reached)):
-        yield Problem(_why_it_passes(reached[0]), check.step.located.workflow.place(reached[0].line))
+def _continue_on_error(check: Check) -> Iterator[Found]:
+    return _obstacles(check, Cause.CONTINUE_ON_ERROR)
 
 
-def _no_gate_step(check: Check) -> Iterator[Problem]:
+def _misses_summing_job(check: Check) -> Iterator[Found]:
+    if check.lost_by_summing and not check.lost_by_summing.is_waited_for:
+        yield check.lost_by_summing.problem, True
+
+
+def _summing_job_passes(check: Check) -> Iterator[Found]:
+    if check.lost_by_summing and check.lost_by_summing.is_waited_for:
+        yield check.lost_by_summing.problem, True
+
+
+def _no_gate_step(check: Check) -> Iterator[Found]:
     if check.never_run:
         yield check.never_run
 
 
-RULES: dict[str, Callable[[Check], Iterator[Problem]]] = {
+RULES: dict[str, Callable[[Check], Iterator[Found]]] = {
     "lost-failure": _lost_failure,
     "only-reports": _only_reports,
     "passes-without-tests": _passes_without_tests,
     "fixes-itself": _fixes_itself,
     "fixed-before": _fixed_before,
+    "never-starts": _never_starts,
     "never-runs": _never_runs,
+    "other-code": _other_code,
     "continue-on-error": _continue_on_error,
     "misses-summing-job": _misses_summing_job,
     "summing-job-passes": _summing_job_passes,
@@ -120,42 +122,55 @@ RULES: dict[str, Callable[[Check], Iterator[Problem]]] = {
 }
 
 
-class Warnings:
-    """Applies the rules to the steps of one survey."""
+class Rules:
+    """Applies the rules to the steps of one repository."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        manifest, repository = survey.manifest, survey.repository
-        left = without_a_gate_step(manifest, survey.all_steps, repository) if manifest else []
-        self._not_run = {control.id for control in left}
-        self._never_run = never_run_warning(left, manifest, repository) if manifest and left else None
-        self._summing = {one.file: _summing_jobs(one, survey) for one in repository.workflows}
-        self._by_step = {id(step): self._apply_rules(step.surveyed) for step in survey.steps if step.surveyed}
+    def __init__(self, by_job: StepsByJob, manifest: Manifest | None, repository: Repository) -> None:
+        """Without a manifest, no gate step is looked for."""
+        self._by_job = by_job
+        self._summing = SummingJobs(by_job, repository)
+        steps = [step for own in by_job.values() for step in own]
+        self._not_run = without_a_gate_step(manifest, steps, repository) if manifest else {}
+        excused = {control.id for step in steps if _accepts(step, NO_GATE_STEP) for control in step.controls}
+        left = (
+            [one for one in manifest.controls if one.id in self._not_run and one.id not in excused] if manifest else []
+        )
+        # This rule holds for controls that name no step too, so it has one warning for all.
+        self.never_run = never_run_warning(left, manifest, repository) if manifest and left else None
 
-    def about(self, step: AuditedStep) -> list[RuleWarning]:
-        return self._by_step.get(id(step), [])
-
-    def to_show(self) -> list[RuleWarning]:
-        """List each once. One that is the very cause for which its step is bypassed has been said already."""
-        warnings = [one for step in self._survey.steps for one in self.about(step) if one.problem != step.cause]
-        # This rule holds for controls that name no step too, and it comes last.
-        never_run = [RuleWarning(NO_GATE_STEP, self._never_run)] if self._never_run else []
-        return [*dict.fromkeys(one for one in warnings if one not in never_run), *never_run]
-
-    def _apply_rules(self, step: SurveyedStep) -> list[RuleWarning]:
+    def about(self, step: SurveyedStep, wiring: Wiring) -> list[RuleWarning]:
         workflow, job, _ = step.located
-        steps, position = self._survey.by_job[workflow.file, job.id], step.located.position
+        steps = self._by_job[workflow.file, job.id]
+        not_run = [self._not_run[control.id] for control in step.controls if control.id in self._not_run]
         check = Check(
             step,
-            steps[:position],
-            steps[position + 1 :],
-            self._summing[workflow.file] if any(one.is_check for one in steps) else [],
-            self._never_run if any(control.id in self._not_run for control in step.controls) else None,
+            wiring,
+            steps[: step.located.position],
+            self._summing.lose(workflow, job)
+            if any(one.is_check for one in steps) and wiring.answer is not Answer.NO
+            else None,
+            (self.never_run, any(not_run)) if self.never_run and not_run else None,
         )
-        return [RuleWarning(name, problem) for name, rule in RULES.items() for problem in dict.fromkeys(rule(check))]
+        rules = ((name, rule) for name, rule in RULES.items() if not _accepts(step, name))
+        return [RuleWarning(name, *found) for name, rule in rules for found in dict.fromkeys(rule(check))]
 
 
-def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Problem]:
+def _accepts(step: SurveyedStep, rule: str) -> bool:
+    names = filter(None, (control.checker.step for control in step.controls))
+    return any(entry("rule", rule) in entries_of(name.allow) for name in names)
+
+
+def _obstacles(check: Check, *causes: Cause) -> Iterator[Found]:
+    """A step may well be meant to run on only some events, but hardly to test other code or to fail nothing on one."""
+    is_dead = check.wiring.answer is Answer.NO
+    for obstacle in check.wiring.obstacles:
+        if obstacle.stop.cause in causes and (
+            is_dead or (obstacle.events and obstacle.stop.cause is not Cause.CONDITION)
+        ):
+            yield check.wiring.explain(obstacle), is_dead or obstacle.stop.cause is Cause.CHECKOUT
+
+
+def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:
     """Yield the first flaw of each run of a tool, if it has one of these effects."""
     is_compared = check.step.is_compared_later
     firsts = [
@@ -166,60 +181,14 @@ def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Problem
     for call, flaw in firsts:
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
         if flaw and flaw.effect in effects and (call.found.call.hidden_by or call.tool.name not in able_to_fail):
-            yield check.at_its_script(flaw.sentence)
+            is_certain = flaw.effect not in (None, Effect.ACCEPTS_NOTHING) and _speaks_for_itself(call, check.step)
+            yield check.at_its_script(flaw.sentence, is_certain=is_certain)
 
 
-def _summing_jobs(workflow: Workflow, survey: Survey) -> list[Job]:
-    return [
-        job
-        for job in workflow.jobs.values()
-        if not any(step.is_check for step in survey.by_job[workflow.file, job.id]) and _sums_up(job)
-    ]
-
-
-def _summing_jobs_reached(check: Check) -> list[Job]:
-    workflow, job, _ = check.step.located
-    return [
-        summing
-        for summing in check.summing_jobs
-        if job.id in {needed.id for needed in workflow.needed_by(summing)} - _allowed_failures(summing)
-    ]
-
-
-def _allowed_failures(job: Job) -> set[str]:
-    return {name for step in job.steps for name in re.findall(r"[\w-]+", step.inputs.get("allowed-failures", ""))}
-
-
-def _sums_up(job: Job) -> bool:
-    """Whether the job does no work of its own, and only passes or fails with those that it needs."""
-    if not job.needs or not job.steps:
-        return False
-    if any(action_name(step) == _ALLS_GREEN for step in job.steps):
-        return True
-    if any(step.uses or re.search(r"\b(?:curl|gh)\b|\.outputs\.", step.run) for step in job.steps):
-        return False
-    conditions = [condition for condition in job.conditions if not is_harmless(condition)]
-    if any(re.search(r"\bfailure\(\)", condition.text) for condition in conditions):
-        return any("exit 1" in step.run for step in job.steps)  # Any other such job only tells someone.
-    return _reads_the_results(job) or (_does_nothing(job) and not conditions)
-
-
-def _does_nothing(job: Job) -> bool:
-    lines = (line.strip() for step in job.steps for line in (step.uses, *step.run.split("\n")))
-    return all(re.fullmatch(r"|true|:|exit 0|echo\b[^;&|]*|#.*", line) for line in lines)
-
-
-def _why_it_passes(job: Job) -> str:
-    advice = "fail unless each of `needs.*.result` is `success`."
-    if not runs_after_a_failure(job):
-        skipped = f"The job {quote(job.id)} is skipped when a job that it needs fails"
-        return f"{skipped}, and a skipped job satisfies a required check. Give it `if: always()`, and make it {advice}"
-    if _does_nothing(job) or not _reads_the_results(job):
-        return f"The job {quote(job.id)} can't fail, whatever the jobs that it needs did. Make it {advice}"
-    return ""
-
-
-def _reads_the_results(job: Job) -> bool:
-    texts = [*job.env.values(), *(condition.text for condition in job.conditions)]
-    texts += [text for step in job.steps for text in step.texts]
-    return any(re.search(_READS_THE_RESULTS, text) for text in texts)
+def _speaks_for_itself(call: ToolCall, step: SurveyedStep) -> bool:
+    """Whether the flags alone decide. A variable may hold one that seems missing, and a script may test the output."""
+    has_a_variable = "$" in call.found.text and all("!" in hazard.when for hazard, _ in call.hazards)
+    is_certain = any(hazard.is_certain for hazard, _ in call.hazards)
+    return is_certain and not (
+        has_a_variable or call.found.call.is_tested or step.followed.may_test_the_output_of(call)
+    )

@@ -2,22 +2,40 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from verdict_gate.audit.checks import SurveyedStep, called_workflow, is_named_as_a_check, steps_of
+from verdict_gate.audit.checks import (
+    StepsByJob,
+    SurveyedStep,
+    is_named_as_a_check,
+    steps_of,
+    why_it_is_not_for_changes,
+)
 from verdict_gate.audit.gate_steps import is_gate_step
-from verdict_gate.core.problem import Place, Problem, UsageError
+from verdict_gate.audit.rules import NO_GATE_STEP, WIRING_RULES, Rules, RuleWarning
+from verdict_gate.core.problem import Place, Problem, UsageError, with_place
 from verdict_gate.core.spec import Control, Expect, Manifest, StepName
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
 from verdict_gate.gate.commands import unprovable_step_error
+from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.tools.catalog import built_in_names
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import Remedy
-from verdict_gate.workflow.step import Bypassed, Unprovable, Unreadable, name_of, resolve, why_unprovable
+from verdict_gate.workflow.step import (
+    Bypassed,
+    Runnable,
+    Unprovable,
+    Unreadable,
+    name_of,
+    resolve,
+    why_unprovable,
+    wiring_of,
+)
+from verdict_gate.workflow.stops import adding, entry
 
 
 class State(StrEnum):
@@ -32,8 +50,8 @@ STATE_MEANINGS = {
     State.BYPASSED: "a control names the step, but CI would stay green if it failed",
     State.UNPROVABLE: "no control could name the step, as it is an action or needs a secret",
     State.COVERED: "each of its tools has a `step` control that expects a detection",
-    State.SKIPPED: "each has such a control, but one of them is skipped",
-    State.UNCOVERED: "nothing proves the step, or one of its tools",
+    State.SKIPPED: "one of those controls is skipped, or the step is not meant for changes",
+    State.UNCOVERED: "nothing proves the step or one of its tools, or a rule is certain that it blocks nothing",
 }
 
 
@@ -48,7 +66,8 @@ class AuditedStep(NamedTuple):
     state: State
     reason: str
     surveyed: SurveyedStep | None = None  # It is None for a step that is gone, and for the call of a workflow.
-    cause: Problem | None = None  # What bypasses it.
+    cause: Problem | None = None  # What bypasses it, or the warning for which it is uncovered.
+    warnings: tuple[RuleWarning, ...] = ()
 
     @property
     def id(self) -> str:
@@ -62,20 +81,41 @@ class Survey(NamedTuple):
     manifest: Manifest | None
     repository: Repository
     steps: list[AuditedStep]
-    by_job: dict[tuple[str, str], list[SurveyedStep]]  # Every step of every workflow, check or not.
+    by_job: StepsByJob
     errors: list[Problem]  # The controls that `run` would call manifest errors, even in their own job.
     unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
+    never_run: Problem | None  # The warning of the controls that no gate step is sure to run.
+
+    @property
+    def warnings(self) -> list[RuleWarning]:
+        """List each once. One that is the very cause for which its step is bypassed has been said already."""
+        said = (
+            (step.cause if step.state is State.BYPASSED else None, one) for step in self.steps for one in step.warnings
+        )
+        own = (
+            one._replace(is_certain=False) for cause, one in said if one.problem != cause and one.rule != NO_GATE_STEP
+        )
+        return [*dict.fromkeys(own), *([RuleWarning(NO_GATE_STEP, self.never_run)] if self.never_run else [])]
 
     @property
     def all_steps(self) -> list[SurveyedStep]:
         return [step for steps in self.by_job.values() for step in steps]
+
+    def or_refuse(self) -> "Survey":
+        """Raise UsageError if it has errors."""
+        if self.errors:
+            raise UsageError(*self.errors)
+        return self
 
     def is_red(self, *, is_strict: bool) -> bool:
         covers_nothing = not any(step.state is State.COVERED for step in self.steps)
         return any(step.fails(is_strict=is_strict) for step in self.steps) or (is_strict and covers_nothing)
 
 
-def survey(manifest: Manifest | None, repository: Repository) -> Survey:
+def survey(
+    manifest: Manifest | None, repository: Repository, workdir: str, *, needs_gate_steps: bool = False
+) -> Survey:
+    """`workdir` is the folder from which the manifest's paths start."""
     by_job = {
         (workflow.file, job.id): [_without_the_gate(step, repository) for step in steps_of(workflow, job, repository)]
         for workflow in repository.workflows
@@ -97,6 +137,9 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
         match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
             case Bypassed() as why_bypassed:
                 bypassed[control.id] = why_bypassed
+            case Runnable() as runnable:
+                if left_out := what_filters_leave_out(control, runnable.wiring, repository, workdir):
+                    bypassed[control.id] = Bypassed(located, left_out.place, left_out.reason)
             case Unreadable(_, problem):
                 unreadable.append(problem)
             case Unprovable(_, why, remedy) if remedy is not Remedy.LEG:  # The action may yet supply the leg.
@@ -105,21 +148,14 @@ def survey(manifest: Manifest | None, repository: Repository) -> Survey:
     def first_cause(controls: Sequence[Control]) -> Bypassed | None:
         return next((bypassed[control.id] for control in controls if control.id in bypassed), None)
 
+    rules = Rules(by_job, manifest if needs_gate_steps else None, repository)
     listed = [_gone_step(name, own, cause) for name, own in not_found.items() if (cause := first_cause(own))]
     for workflow in repository.workflows:
         for job in workflow.jobs.values():
             checks = (step for step in by_job[workflow.file, job.id] if step.is_check or step.controls)
-            listed += (_audited(step, first_cause(step.controls)) for step in checks)
+            listed += (_audited(step, first_cause(step.controls), by_job, rules, repository) for step in checks)
             listed += _call_of_a_workflow(workflow, job, by_job, repository) if job.uses else ()
-    return Survey(manifest, repository, listed, by_job, errors, tuple(dict.fromkeys(unreadable)))
-
-
-def survey_or_refuse(manifest: Manifest | None, repository: Repository) -> Survey:
-    """Raise UsageError if the survey has errors."""
-    found = survey(manifest, repository)
-    if found.errors:
-        raise UsageError(*found.errors)
-    return found
+    return Survey(manifest, repository, listed, by_job, errors, tuple(dict.fromkeys(unreadable)), rules.never_run)
 
 
 def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedStep:
@@ -127,10 +163,22 @@ def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedSte
     return step._replace(is_check=False) if not step.calls and is_gate_step(step, repository) else step
 
 
-def _audited(surveyed: SurveyedStep, bypassed: Bypassed | None) -> AuditedStep:
+def _audited(
+    surveyed: SurveyedStep, bypassed: Bypassed | None, by_job: StepsByJob, rules: Rules, repository: Repository
+) -> AuditedStep:
     workflow, job, step = surveyed.located
     name = name_of(surveyed.located) or StepName(workflow.file, job.id, step.label)
-    state, reason = (State.BYPASSED, bypassed.reason) if bypassed else _state_of(surveyed, name)
+    by_control = (wiring_of(surveyed.located, control.checker.step, repository) for control in surveyed.controls)
+    wiring = min(by_control, key=lambda one: one.answer, default=None) or wiring_of(surveyed.located, None, repository)
+    aside = "" if surveyed.controls else why_it_is_not_for_changes(surveyed, wiring, by_job, repository)
+    warnings = [one for one in rules.about(surveyed, wiring) if not (aside and one.rule in WIRING_RULES)]
+    state, reason = (State.SKIPPED, aside) if aside else _state_of(surveyed, name)
+    cause = Problem(bypassed.cause, bypassed.place) if bypassed else None
+    is_excused = aside or (surveyed.controls and all(control.skip for control in surveyed.controls))
+    if bypassed:
+        state, reason = State.BYPASSED, bypassed.reason
+    elif not is_excused and (certain := next((one for one in warnings if one.is_certain), None)):
+        state, reason, cause = State.UNCOVERED, _why_it_is_uncovered(certain, surveyed, name), certain.problem
     return AuditedStep(
         workflow.file,
         job.id,
@@ -142,8 +190,18 @@ def _audited(surveyed: SurveyedStep, bypassed: Bypassed | None) -> AuditedStep:
         state,
         reason,
         surveyed,
-        Problem(bypassed.cause, bypassed.place) if bypassed else None,
+        cause,
+        tuple(warnings),
     )
+
+
+def _why_it_is_uncovered(warning: RuleWarning, surveyed: SurveyedStep, name: StepName) -> str:
+    if surveyed.controls:
+        accept = f"If it is meant so, accept it by {adding(entry('rule', warning.rule))}."
+    else:
+        accept = f"If it is meant so, add a control with {quote(step_entry(name))} and a `skip` that says why."
+    said = with_place(warning.problem)
+    return said if warning.rule in WIRING_RULES and surveyed.controls else f"{said} {accept}"
 
 
 def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:
@@ -153,10 +211,10 @@ def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> A
 
 
 def _call_of_a_workflow(
-    workflow: Workflow, job: Job, by_job: Mapping[tuple[str, str], list[SurveyedStep]], repository: Repository
+    workflow: Workflow, job: Job, by_job: StepsByJob, repository: Repository
 ) -> Iterator[AuditedStep]:
     """List a job that calls a reusable workflow, if that holds checks."""
-    called = called_workflow(job, repository)
+    called = repository.called_by(job)
     inner = [step for name in called.jobs for step in by_job[called.file, name]] if called else []
     if any(step.is_check for step in inner) or (not called and is_named_as_a_check(job)):
         tools = tuple(dict.fromkeys(tool for step in inner for tool in step.tools))

@@ -5,7 +5,7 @@ from argparse import Namespace
 from threading import Event
 
 from verdict_gate.audit.render import Audit
-from verdict_gate.audit.survey import survey_or_refuse
+from verdict_gate.audit.survey import survey
 from verdict_gate.cli.session import run_and_publish
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
@@ -17,15 +17,17 @@ from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.paths import repository_root
 
 
 def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     def work(context: Context, log: Log) -> Audit:
-        repository = Repository(repository_root(context))
+        repository = Repository(context)
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
-        found = survey_or_refuse(manifest and manifest._replace(path=os.path.abspath(path)), repository)
+        workdir = context.workdir if arguments.manifest or path == DEFAULT_PATH else repository.root
+        found = survey(
+            manifest and manifest._replace(path=os.path.abspath(path)), repository, workdir, needs_gate_steps=True
+        ).or_refuse()
         if not repository.workflow_files and not found.steps:
             advice = "Check out the repository first, and run `audit` inside it."
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {advice}"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from verdict_gate.core.command import for_pasting
+from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import plural, quote, sentences
@@ -57,8 +58,14 @@ def _list_controls(selection: Selection, plans: Plans, context: Context) -> Iter
 
 
 def _stale_steps(selection: Selection, context: Context) -> list[Problem]:
-    """List the steps that are bypassed or can't be read, each at its line of the workflow."""
-    parts = ((control, selection.decided_early.get(control.id)) for control in selection.controls)
+    """List the steps that are bypassed, can't be read or do not start for some files, each at its line."""
+
+    def known_part(control: Control) -> Part | None:
+        left_out = control.reading.left_out
+        missed = left_out and Part("step", Outcome.MISSED, left_out.reason, left_out.place)
+        return selection.decided_early.get(control.id, missed)
+
+    parts = ((control, known_part(control)) for control in selection.controls)
     return [
         Problem(
             f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}",

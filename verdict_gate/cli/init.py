@@ -6,8 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from threading import Event, Thread
 
-from verdict_gate.audit.rules import Warnings
-from verdict_gate.audit.survey import Survey, survey_or_refuse
+from verdict_gate.audit.survey import Survey, survey
 from verdict_gate.cli.session import job_context
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
@@ -64,7 +63,7 @@ class _Init:
         self._context = context
         self._log = Log(sys.stdout)
         self._init_log = InitLog(self._log, context.redactor)
-        self._repository = Repository(repository_root(context))
+        self._repository = Repository(context)
         self._old = read_old_manifest(arguments.manifest or DEFAULT_PATH)
 
     def run(self) -> tuple[GateExit, list[Problem]]:
@@ -82,7 +81,8 @@ class _Init:
         return self._close(drafts, manifest)
 
     def _survey(self, manifest: Manifest | None) -> Survey:
-        return survey_or_refuse(manifest and manifest._replace(path=os.path.abspath(manifest.path)), self._repository)
+        absolute = manifest and manifest._replace(path=os.path.abspath(manifest.path))
+        return survey(absolute, self._repository, self._context.workdir).or_refuse()
 
     def _drafts(self) -> list[Draft]:
         only = self._arguments.only
@@ -90,7 +90,7 @@ class _Init:
         if self._arguments.run:
             drafts = list(drafter.for_commands(self._arguments.run))
         elif self._repository.workflow_files:
-            drafts = list(drafter.for_steps(self._survey(self._old.manifest).by_job))
+            drafts = list(drafter.for_steps(self._survey(self._old.manifest)))
         else:
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {_GIVE_COMMANDS}"))
         if not only:
@@ -123,7 +123,7 @@ class _Init:
 
     def _close(self, drafts: Sequence[Draft], manifest: Manifest | None) -> tuple[GateExit, list[Problem]]:
         found = self._survey(manifest)
-        steps, warnings = ([], []) if self._arguments.run else (found.steps, Warnings(found).to_show())
+        steps, warnings = ([], []) if self._arguments.run else (found.steps, found.warnings)
         self._init_log.findings(drafts, steps, warnings)
         self._log.say(f"\n{log_line(_headline(drafts, self._old))}\n")
         if found.manifest:
@@ -131,7 +131,7 @@ class _Init:
         problems = [] if self._arguments.run else list(found.unreadable)
         if red := red_controls(drafts, steps):
             advice = "Mend the check, or give the control a `skip` that says why it may stay so."
-            why = f"CI would stay green with a fault, so `run` is red for {', '.join(map(quote, red))}."
+            why = f"CI would stay green with a fault, so the gate is red for {', '.join(map(quote, red))}."
             return GateExit.VIOLATION, [*problems, Problem(f"{why} {advice}")]
         if problems:
             return GateExit.ERROR, problems

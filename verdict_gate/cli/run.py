@@ -19,7 +19,6 @@ from verdict_gate.output.log import Log, write
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit, GateRun, Shard
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.paths import repository_root
 
 _NESTED = "verdict-gate was started by a control of this same manifest, so it runs nothing here.\n"
 
@@ -28,7 +27,7 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
     def work(context: Context, log: Log) -> GateRun | None:
         workers, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         manifest = load(arguments.manifest)
-        repository = Repository(repository_root(context))
+        repository = Repository(context)
         selection = select(manifest, repository, context, arguments.only, shard)
         if arguments.dry_run:
             from verdict_gate.cli.dry_run import show_dry_run
@@ -42,7 +41,7 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         if repository.workflow_files:
             from verdict_gate.audit.render import unproved_steps
 
-            unproved = unproved_steps(manifest, repository)
+            unproved = unproved_steps(manifest, repository, context.workdir)
         run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
         return run._replace(not_checked=(*unproved, *run.not_checked))
 

@@ -32,5 +32,10 @@ WORKFLOW_CHARS = MIB
 WORKFLOW_DEPTH = 50
 WORKFLOW_NODES = 50_000
 WORKFLOW_EXPANDED_CHARS = 10 * MIB
-# GitHub runs 256 legs at most, but `exclude` may have removed many more.
+EXPRESSION_CHARS = 21_000
+EXPRESSION_DEPTH = 50
+EXPRESSION_VALUE_CHARS = 512 * KIB
+CALLED_WORKFLOWS = 10
+LEGS = 256
+# `exclude` may have removed many more than that.
 COMBINATIONS = 4_096

@@ -207,6 +207,15 @@ class Probe(NamedTuple):
     waived: bool = False  # Whether exit 0 is accepted, because the user disabled the rule.
 
 
+class LeftOut(NamedTuple):
+    """The files of a control's fault that a path filter leaves out, so that a change to one of them starts no run."""
+
+    files: tuple[str, ...]  # From the working directory.
+    are_all: bool
+    reason: str
+    place: Place
+
+
 class Reading(NamedTuple):
     """What following a control's command showed. Each text is empty if nothing shows it."""
 
@@ -219,6 +228,7 @@ class Reading(NamedTuple):
     what_stays_installed: str = ""  # The warning if it installs the planted project outside the copy.
     earlier_commit: str = ""  # A name such as `HEAD~1` that it uses.
     why_staging_hides_it: str = ""  # Why it can't see a plant that is not committed.
+    left_out: LeftOut | None = None
 
 
 class Control(NamedTuple):

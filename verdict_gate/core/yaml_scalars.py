@@ -36,7 +36,9 @@ def as_text(value: Scalar) -> str:
     """Spell a scalar as the runner does wherever it needs text."""
     if value is None or isinstance(value, bool):
         return "" if value is None else str(value).lower()
-    return value if isinstance(value, str) else f"{float(value):.15G}"
+    if isinstance(value, str):
+        return value
+    return f"{value + 0.0:.15G}".replace("INF", "Infinity").replace("NAN", "NaN")  # The sum turns -0 into 0.
 
 
 def fold(breaks: str) -> str:

@@ -58,6 +58,27 @@ class SweptFiles(NamedTuple):
     unmatched_globs: list[str]  # The entries of `files` that match nothing.
 
 
+class Candidates(NamedTuple):
+    """The files from which a sweep chooses. Their paths are relative to the working directory."""
+
+    paths: Collection[str]
+    read: Callable[[str], bytes]
+    size: Callable[[str], int]
+    links: Mapping[str, str] = {}
+
+
+def candidates_in(snapshot: Snapshot) -> Candidates:
+    prefix, entries = _prefix(snapshot), snapshot.tree.entries
+    paths = {
+        path.removeprefix(prefix)
+        for path in snapshot.contents.files
+        if path.startswith(prefix) and path in entries and not entries[path].link_target
+    }
+    return Candidates(
+        paths, lambda path: _read(snapshot, prefix + path), lambda path: entries[prefix + path].size, _links(snapshot)
+    )
+
+
 def matching(glob: str, paths: Collection[str]) -> list[str]:
     if glob in paths and not is_path_glob(glob):  # `except` may name thousands of files one by one.
         return [glob]
@@ -68,14 +89,14 @@ def as_glob(path: str) -> str:
     return re.sub(_NOT_IN_A_GLOB, "?", path)
 
 
-def resolve_sweep(sweep: Sweep, snapshot: Snapshot) -> SweptFiles:
+def resolve_sweep(sweep: Sweep, candidates: Candidates) -> SweptFiles:
     """Choose the files, and give each its number. Raise NotPlanted if none of them can take the fault."""
     if masked := [glob for glob in sweep.excepted if MASK in glob]:
         raise NotPlanted(
             f"In `except`, {first_few(map(quote, masked))} has three stars, as a masked secret does. "
             "As a glob it would accept other files too. Write the real path."
         )
-    chosen, unmatched_globs = _choose(sweep, snapshot)
+    chosen, unmatched_globs = _choose(sweep, candidates)
     if not chosen:
         raise NotPlanted(
             f"No file matches {first_few(map(quote, sweep.files))}, leaving aside links and ignored files. "
@@ -88,9 +109,9 @@ def resolve_sweep(sweep: Sweep, snapshot: Snapshot) -> SweptFiles:
     if len(chosen) > limits.SWEPT_FILES:
         raise NotPlanted(f"The sweep has more than {limits.SWEPT_FILES:,} files. Split it with `files`.")
     targets: dict[str, Target] = {}
-    files, prefix = SweptFiles(sweep, targets, excepted, _links(snapshot), [], [], unmatched_globs), _prefix(snapshot)
+    files = SweptFiles(sweep, targets, excepted, candidates.links, [], [], unmatched_globs)
     for path in sorted(chosen):
-        if (text := as_text(_read(snapshot, prefix + path))) is None:
+        if (text := as_text(candidates.read(path))) is None:
             files.not_text.append(path)
         elif form := sweep.form_for(path, text):
             targets[path] = Target(FIRST_NUMBER + len(targets), form)
@@ -112,19 +133,13 @@ def sweep_changes(sweep: Sweep, targets: Mapping[str, Target], snapshot: Snapsho
     return Changes(_OnDemand(paths, snapshot.tree.read), _OnDemand(paths, planted))
 
 
-def _choose(sweep: Sweep, snapshot: Snapshot) -> tuple[set[str], list[str]]:
+def _choose(sweep: Sweep, candidates: Candidates) -> tuple[set[str], list[str]]:
     """Return the files that `files` names, and the user's globs that name none."""
-    prefix, entries = _prefix(snapshot), snapshot.tree.entries
-    candidates = {
-        path.removeprefix(prefix)
-        for path in snapshot.contents.files
-        if path.startswith(prefix) and path in entries and not entries[path].link_target
-    }
-    by_glob = {glob: matching(glob, candidates) for glob in sweep.files}
+    by_glob = {glob: matching(glob, candidates.paths) for glob in sweep.files}
     chosen = {path for paths in by_glob.values() for path in paths}
     if also := sweep.also:
-        named = (path for path in candidates if also.may_pick(path) and entries[prefix + path].size <= limits.MIB)
-        chosen.update(path for path in named if also.picks(path, as_text(_read(snapshot, prefix + path)) or ""))
+        named = (path for path in candidates.paths if also.may_pick(path) and candidates.size(path) <= limits.MIB)
+        chosen.update(path for path in named if also.picks(path, as_text(candidates.read(path)) or ""))
     unmatched = [glob for glob, paths in by_glob.items() if not paths and not sweep.has_default_files]
     return chosen, unmatched
 

@@ -206,6 +206,16 @@ def _end_of(ahead: Sequence[Simple], operators: tuple[str, ...]) -> int:
     return next((index for index, command in enumerate(ahead) if command.operator not in operators), len(ahead) - 1)
 
 
+def _ends_in_a_failure(following: Sequence[Simple]) -> bool:
+    """Whether the script goes straight on to `exit 1`, as after showing what is wrong. It then fails in any case."""
+    for command in following:
+        if re.fullmatch(r"exit [1-9]\d*", " ".join(command.words)):
+            return True
+        if command.operator not in ("\n", ";") or command.words[0] in (*_KEYWORDS, "exit", "return"):
+            break
+    return False
+
+
 def _what_hides(ahead: Sequence[Simple], strictness: Strictness) -> str:
     """Say what hides a failure of the first of these commands. In doubt, the result is empty."""
     if _is_only_passed_on(ahead) and not strictness.has_pipefail:
@@ -223,6 +233,8 @@ def _what_hides(ahead: Sequence[Simple], strictness: Strictness) -> str:
     if ending == "&":
         is_forgotten = any(command.words == ("wait",) for command in following)
         return "it runs in the background, and a bare `wait` always succeeds" if is_forgotten else ""
+    if _ends_in_a_failure(following):
+        return ""
     if not strictness.stops_on_error:
         return strictness.why_it_goes_on
     if ahead[_end_of(ahead, ("|",))].operator == "&&":

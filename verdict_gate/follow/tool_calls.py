@@ -86,6 +86,14 @@ class Followed(NamedTuple):
     def calls_of(self, tool: str) -> list[ToolCall]:
         return [call for call in self.calls if call.tool.name == tool]
 
+    def first_with_sign(self, sign: str) -> FoundCommand | None:
+        return next((found for found in self.commands if sign in catalog().signs.names_for(found.call.words)), None)
+
+    def may_test_the_output_of(self, call: ToolCall) -> bool:
+        """Whether a later command, or a later script in which no tool is seen, may fail on what this run printed."""
+        later = self._replace(commands=self.commands[self.commands.index(call.found) + 1 :])
+        return bool(later.first_with_sign("tests-output")) or any(found.names for found in later.without_tools)
+
     @property
     def scripts(self) -> list[str]:
         return list(dict.fromkeys(found.task.script for found in self.commands))
@@ -129,7 +137,9 @@ def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: File
 
     def call_of(tool: Tool, found: FoundCommand) -> ToolCall:
         folder = os.path.normpath(os.path.join(files.root, found.task.folder))
-        return ToolCall(tool, found, tuple(hazards_met(tool, found.call.words[1:], folder, files.root)))
+        advice = found.task.is_told_not_to_fail
+        by_an_input = [(Hazard(Effect.NEVER_FAILS, "", advice), "")] if advice else []
+        return ToolCall(tool, found, (*by_an_input, *hazards_met(tool, found.call.words[1:], folder, files.root)))
 
     commands = follow(variants, files)
     return Followed(tuple(commands), tuple(call_of(tool, found) for found in commands for tool in _tools_of(found)))

@@ -17,6 +17,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import follow_script
+from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
@@ -82,10 +83,14 @@ class CommandReader:
             why_not = f"{step.lack} Run the gate in that job, or give the variable a value in the control's `env`."
         else:
             why_not = _why_it_may_not_run(not_allowed(reaches, name.allow, self._repository), self._context.env)
-        if why_not:
+        left_out = what_filters_leave_out(control, step.wiring, self._repository, self._context.workdir)
+        if left_out and left_out.are_all:
+            bypassed = Bypassed(step.located, left_out.place, left_out.reason)
+            self.decided_early[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
+        elif why_not:
             self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"The {step.located.title} {why_not}")
         place = step.located.workflow.place(step.located.step.run_line)
-        return control._replace(reading=reading_of(control, step.followed, reaches, place))
+        return control._replace(reading=reading_of(control, step.followed, reaches, place)._replace(left_out=left_out))
 
     def _command(self, command: Command, step: Runnable) -> Command:
         """Complete the control's command with the step's script, shell, folder and variables."""

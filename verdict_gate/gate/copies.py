@@ -9,7 +9,7 @@ from verdict_gate.core.secrets import secrets_of_dotenv
 from verdict_gate.core.spec import Control, Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.faults.edits import resolve_edits
-from verdict_gate.faults.swept_files import SweptFiles, resolve_sweep
+from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
 from verdict_gate.gate.attempt import reader_for
 from verdict_gate.gate.baseline import Baseline, Baselines, baseline_reason, what_the_copy_lacks
 from verdict_gate.gate.copy_site import attempt_unplanted, refuse_to_keep_a_link, with_user_paths
@@ -53,7 +53,7 @@ def resolve_plant(control: Control, snapshot: Snapshot) -> Changes | SweptFiles:
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
     refuse_to_keep_a_link(control.checker, snapshot)
     if control.sweep:
-        return resolve_sweep(control.sweep, snapshot)
+        return resolve_sweep(control.sweep, candidates_in(snapshot))
     changes = resolve_edits(control.plant, snapshot) if control.plant else Changes({}, {})
     # The manifest's own rules have seen the text of every edit but a patch.
     if control.checker.seeks_messages and any(changes.adds(wanted.message) for wanted in control.finding):

@@ -10,7 +10,7 @@ from verdict_gate.follow.outside import Reach
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
-from verdict_gate.tools.catalog import built_in_names, catalog
+from verdict_gate.tools.catalog import built_in_names
 
 
 def reading_of(control: Control, followed: Followed, reaches: Iterable[Reach], place: Place | None = None) -> Reading:
@@ -62,10 +62,7 @@ def _only_others_can_fail(control: Control, followed: Followed, other_tools: Seq
         return False
     are_all_heard = others <= {checker.built_in for checker in other_tools}
     is_a_guess = are_all_heard and any(call.hangs_on_shell_options for call in own)
-    start = followed.commands.index(own[0].found)
-    later = followed._replace(commands=followed.commands[start + 1 :])
-    may_be_tested = _first_with_sign("tests-output", later) or any(found.names for found in later.without_tools)
-    return not is_a_guess and not may_be_tested
+    return not is_a_guess and not followed.may_test_the_output_of(own[0])
 
 
 def _doubts(control: Control, followed: Followed) -> Iterator[str]:
@@ -93,8 +90,8 @@ def _why_staging_hides_it(followed: Followed) -> str:
 
 
 def _first_with_sign(sign: str, followed: Followed) -> str:
-    commands = (found.call.words for found in followed.commands)
-    return next((_without_arguments(words) for words in commands if sign in catalog().signs.names_for(words)), "")
+    found = followed.first_with_sign(sign)
+    return _without_arguments(found.call.words) if found else ""
 
 
 def _without_arguments(words: Sequence[str]) -> str:

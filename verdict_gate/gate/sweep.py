@@ -1,8 +1,8 @@
 """Running and judging a sweep. The fault goes into every file, and then into those not yet seen, until a run passes.
 
-So a file is blind only after the check has passed with a fault in it. If the script may lose a failure, two files that
-were seen are also tried alone. The sweep is `missed` if a file is blind, and `ok` if none is. A run with any other
-outcome ends it, with that outcome and no list. faults/swept_files.py chooses the files.
+So a file is blind only after the check has passed with a fault in it, or if a change to it starts no run. If the script
+may lose a failure, two files that were seen are also tried alone. The sweep is `missed` if a file is blind, and `ok` if
+none is. A run with any other outcome ends it, with that outcome and no list. faults/swept_files.py chooses the files.
 """
 
 from collections import Counter, defaultdict
@@ -39,7 +39,10 @@ class _Run(NamedTuple):
 
 def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
     deadline, count, warning = monotonic() + runs.control.checker.command.timeout, 0, ""
-    waiting, missed, blind = [files.targets], None, set[str]()
+    started = (
+        _without(files.targets, set(left_out.files)) if (left_out := runs.control.reading.left_out) else files.targets
+    )
+    waiting, missed, blind = [started or files.targets], None, set[str]()
     while waiting:
         batch = waiting.pop()
         latest, count = _run_once(runs, files, batch, label, max(0, deadline - monotonic())), count + 1
@@ -84,14 +87,18 @@ def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, tim
 
 def _with_blind_files(runs: PlantedRun, files: SweptFiles, last: _Run, blind: list[str]) -> Facts:
     """Sum up a sweep that came to its end, and so knows of each file whether it is seen."""
+    reason, part = _why_blind(files, blind, last.remark), last.part
+    if (left_out := runs.control.reading.left_out) and (unstarted := files.targets.keys() & left_out.files):
+        blind, reason = sorted({*blind, *unstarted}), sentences(left_out.reason, reason)
+        part = part._replace(outcome=Outcome.MISSED, place=left_out.place)
     seen = files.targets.keys() - blind
-    reason = sentences(_what_is_seen(runs.control, files, blind), _why_blind(files, blind, last.remark))
+    reason = sentences(_what_is_seen(runs.control, files, blind), reason)
     remarks = (
         (Topic.OTHER_FAULTS, "" if seen else _other_faults(files.sweep)),
         (Topic.HISTORY, runs.why_history_hides_it if blind else ""),
         (Topic.EXCEPTED_FILES, what_is_excepted(files)),
     )
-    facts = _facts(runs, files, last.part._replace(reason=reason, remarks=remarks), last.attempt, blind)
+    facts = _facts(runs, files, part._replace(reason=reason, remarks=remarks), last.attempt, blind)
     # An `except` for every file would leave nothing to prove.
     entries = (*files.sweep.excepted, *entries_to_accept(blind, seen)) if blind and seen else ()
     return facts._replace(sweep=facts.sweep._replace(blind=tuple(blind), to_accept=entries))

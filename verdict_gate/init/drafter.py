@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
 from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.audit.survey import tools_left
+from verdict_gate.audit.survey import State, Survey, tools_left
 from verdict_gate.core.problem import UsageError
 from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import quote
@@ -15,19 +15,19 @@ from verdict_gate.faults.swept_files import as_glob
 from verdict_gate.follow.outside import Machine, Reach, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.init.draft import Choice, Draft
-from verdict_gate.init.legs import can_run_here, is_skipped_on, preference, system_of_leg, values_to_pin
+from verdict_gate.init.legs import can_run_here, preference, system_of_leg, values_to_pin
 from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names, catalog
-from verdict_gate.workflow.bypass import conditions_that_may_bypass, is_always_soft, is_never_true
-from verdict_gate.workflow.contents import action_name, follow_step
-from verdict_gate.workflow.expressions import bare
-from verdict_gate.workflow.matrix import Leg, legs_of
+from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.run_fields import local_fields
 from verdict_gate.workflow.step import Bypassed, Runnable, Unprovable, Unreadable, name_of, resolve
+from verdict_gate.workflow.stops import Cause
+from verdict_gate.workflow.wiring import Answer, Wiring, ask
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
@@ -60,17 +60,21 @@ class Drafter:
                     skip=_reaches_outside(reaches_outside(followed.commands, machine)) or self._why_no_sweep(draft)
                 )
 
-    def for_steps(self, by_job: Mapping[tuple[str, str], Sequence[SurveyedStep]]) -> Iterator[Draft]:
-        with_checks = [
-            key
-            for key, own in by_job.items()
-            if any(surveyed.is_check and surveyed.located.step.run for surveyed in own)
-        ]
+    def for_steps(self, survey: Survey) -> Iterator[Draft]:
+        by_job = survey.by_job
+        not_for_changes = {
+            id(step.surveyed) for step in survey.steps if step.state is State.SKIPPED and not step.controls
+        }
+
+        def needs_controls(surveyed: SurveyedStep) -> bool:
+            return surveyed.is_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
+
+        with_checks = [key for key, own in by_job.items() if any(map(needs_controls, own))]
         for file, job in with_checks:
             is_ambiguous = sum(job == other for _, other in with_checks) > 1
             prefix = _as_name(f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
             for position, surveyed in enumerate(own := by_job[file, job]):
-                if surveyed.is_check and surveyed.located.step.run.strip() and (name := name_of(surveyed.located)):
+                if needs_controls(surveyed) and (name := name_of(surveyed.located)):
                     tools = _lacking_a_control(surveyed.tools, _negative(surveyed.controls))
                     yield from self._for_step(surveyed, name, tools, prefix, own[:position])
 
@@ -78,14 +82,12 @@ class Drafter:
         self, surveyed: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
     ) -> Iterator[Draft]:
         located = surveyed.located
-        legs = legs_of(located.job.matrix) or [{}]
-        ranked = [(leg, follow_step(located, [leg], self._repository)) for leg in legs] if tools else []
-        ranked.sort(key=lambda pair: preference(located, pair[0], pair[1], self._env.get("PATH")))
+        legs, repository = (located.job.legs or [Leg(None)]) if tools else [], self._repository
+        ranked = [(leg, ask(located, [leg], repository), follow_step(located, [leg], repository)) for leg in legs]
+        ranked.sort(key=lambda one: preference(located, self._env.get("PATH"), *one))
         for tool in tools:
-            with_the_tool = (pair for pair in ranked if tool in pair[1].tools)
-            leg, followed = next(with_the_tool, ranked[0])
-            pinned = values_to_pin(located, leg, legs)
-            name = name._replace(matrix=tuple(pinned.items()), allow=_conditions_to_allow(located, leg))
+            leg, wiring, followed = next((one for one in ranked if tool in one[-1].tools), ranked[0])
+            name = name._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=_to_allow(wiring))
             draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed)._replace(step=name)
             match resolve(name, self._repository, inherited=self._env):
                 case Bypassed() as bypassed:
@@ -168,15 +170,10 @@ def _lacking_a_control(tools: Sequence[str], controls: Sequence[Control]) -> lis
     return tools_left(tools, controls) if tools else [] if controls else [""]
 
 
-def _conditions_to_allow(located: Located, leg: Leg) -> tuple[str, ...]:
-    """Accept today's conditions, but none that plainly switches the check off."""
-    conditions = [condition for _, condition in conditions_that_may_bypass(located)]
-    deadly = {
-        bare(one.text)
-        for one in conditions
-        if is_never_true(one) or is_always_soft(one) or (leg and is_skipped_on(leg, one, located))
-    }
-    return tuple(text for text in dict.fromkeys(bare(one.text) for one in conditions) if text not in deadly)
+def _to_allow(wiring: Wiring) -> tuple[str, ...]:
+    """Accept today's conditions, but not a step that no change reaches, or that surely tests other code for one."""
+    stops = (obstacle.stop for obstacle in wiring.obstacles if wiring.answer is not Answer.NO)
+    return tuple(stop.entry for stop in stops if stop.entry and not (stop.is_certain and stop.cause is Cause.CHECKOUT))
 
 
 def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
@@ -191,7 +188,7 @@ def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
 
 def _follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
     for surveyed in earlier:
-        by_action = catalog().artifact_actions.search(action_name(surveyed.located.step))
+        by_action = catalog().artifact_actions.search(surveyed.located.step.action)
         if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in surveyed.followed.commands):
             advice = "Name its files in `workspace.copy`, and remove `skip`."
             return f"The step comes after {quote(surveyed.located.step.label)}, which downloads an artifact. {advice}"

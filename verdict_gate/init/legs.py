@@ -3,24 +3,22 @@
 import re
 import shutil
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
 
 from verdict_gate.follow.tool_calls import Followed
-from verdict_gate.workflow.bypass import conditions_that_may_bypass, truth_on
-from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts
-from verdict_gate.workflow.matrix import Leg, may_be
-from verdict_gate.workflow.model import Located, WorkflowKey
-from verdict_gate.workflow.script import NoScript, StepScript, step_script, system_of
+from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, names_read_by
+from verdict_gate.workflow.matrix import Leg, Pin
+from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.script import system_named_by
+from verdict_gate.workflow.wiring import Answer, Wiring
 
 _UNSTABLE = r"nightly|beta|alpha|dev\b|pypy|latest-"
 
 
 def system_of_leg(located: Located, leg: Leg) -> str:
-    """An operator in `runs-on` is not evaluated, so then the leg's own values say which system is meant."""
-    job, contexts = located.job, Contexts(leg, is_whole_leg=True)
-    has_an_operator = re.search(r"\|\||&&|\(", job.runs_on)
-    return system_of(job._replace(runs_on=" ".join(leg.values())) if has_an_operator else job, contexts)
+    """If an unknown value decides `runs-on`, the leg's own values say which system is meant."""
+    labels = Contexts(leg.values).value_of(located.job.runs_on)
+    by_the_leg = system_named_by(list(leg.texts.values())) if "matrix" in located.job.runs_on else ""
+    return system_named_by(labels) or by_the_leg or THIS_SYSTEM
 
 
 def can_run_here(located: Located, leg: Leg) -> bool:
@@ -28,44 +26,37 @@ def can_run_here(located: Located, leg: Leg) -> bool:
     return system_of_leg(located, leg) in (THIS_SYSTEM, "Linux")
 
 
-def is_skipped_on(leg: Leg, condition: WorkflowKey, located: Located) -> bool:
-    """Whether it is an `if` of the step that is surely false on the leg."""
-    is_the_steps_if = condition.key == "if" and condition in located.step.conditions
-    return is_the_steps_if and truth_on(leg, condition.text, system_of_leg(located, leg)) is False
-
-
-def preference(located: Located, leg: Leg, followed: Followed, search_path: str | None) -> tuple[int, ...]:
+def preference(
+    located: Located, search_path: str | None, leg: Leg, wiring: Wiring, followed: Followed
+) -> tuple[int, ...]:
     """Rank a leg, the best first: CI must fail with it, and this machine should be like it."""
-    conditions = [condition for _, condition in conditions_that_may_bypass(located)]
-    values, python = " ".join(leg.values()).lower(), f"{sys.version_info.major}.{sys.version_info.minor}"
-    programs = {found.path for found in followed.commands if found.path in leg.values()}
-    is_soft = [truth_on(leg, one.text, system_of_leg(located, leg)) for one in conditions if one.key != "if"]
+    values, python = leg.texts.values(), f"{sys.version_info.major}.{sys.version_info.minor}"
+    programs = {found.path for found in followed.commands if found.path in values}
     return (
-        any(is_skipped_on(leg, condition, located) for condition in conditions),
-        True in is_soft,
-        None in is_soft,
+        wiring.answer is Answer.NO,
         not can_run_here(located, leg),
+        len(wiring.obstacles),
+        not leg.is_sure,
         system_of_leg(located, leg) != THIS_SYSTEM,
         sum(not shutil.which(program, path=search_path) for program in programs),
-        bool(re.search(_UNSTABLE, values)),
-        not {python, f"py{python}", f"py{python.replace('.', '')}", "stable"} & set(leg.values()),
+        bool(re.search(_UNSTABLE, " ".join(values).lower())),
+        not {python, f"py{python}", f"py{python.replace('.', '')}", "stable"} & set(values),
     )
 
 
-def values_to_pin(located: Located, leg: Leg, legs: Sequence[Leg]) -> dict[str, str]:
+def values_to_pin(located: Located, leg: Leg) -> Pin:
     """Keep the values that the step uses, and those that tell the leg from the others. Each more could go stale."""
+    step, legs = located.step, located.job.legs
+    texts = (step.run, step.shell, step.working_directory, *step.env.values())
+    used = {".".join(name[1:]).lower() for text in texts for name in names_read_by(text) if name[0] == "matrix"}
 
-    def script(values: Leg) -> StepScript | None:
-        with suppress(NoScript):
-            return step_script(located, Contexts(values, is_whole_leg=False), {})
-        return None
+    def count(pin: Pin) -> int:
+        return sum(other.may_have(pin) for other in legs)
 
-    def meaning(values: Leg) -> tuple[StepScript | None, int]:
-        return script(values), sum(may_be(other, values) for other in legs)
-
-    pinned = {name: leg.get(name, "") for one in (leg, *legs) for name in one if "${{" not in leg.get(name, "")}
-    whole = meaning(pinned)
-    for name in reversed(list(pinned)):
+    names = (name for one in (leg, *legs) for name in one.texts if not f"{name}.".startswith(leg.unknown))
+    pinned = {name: leg.texts.get(name, "") for name in names}
+    alike = count(pinned)
+    for name in reversed([name for name in pinned if name not in used]):
         fewer = {other: text for other, text in pinned.items() if other != name}
-        pinned = fewer if meaning(fewer) == whole else pinned
+        pinned = fewer if count(fewer) == alike else pinned
     return pinned

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from verdict_gate.audit.rules import NO_GATE_STEP, RuleWarning
+from verdict_gate.audit.rules import RuleWarning
 from verdict_gate.audit.survey import AuditedStep, State
 from verdict_gate.core import limits
 from verdict_gate.core.command import for_pasting
@@ -70,10 +70,11 @@ class InitLog:
                 self._line("skipped", f"{draft.id}: {draft.skip}", Category.SKIPPED, self._evidence(draft.facts))
         for step in steps:
             if not step.controls:
-                self._line("omitted", f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
-        said = {draft.red_cause for draft in drafts}
+                word = "skipped" if step.state is State.SKIPPED else "omitted"
+                self._line(word, f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
+        said = {*(draft.red_cause for draft in drafts), *(step.cause.message for step in steps if step.cause)}
         for warning in warnings:
-            if warning.rule != NO_GATE_STEP and warning.problem.message not in said:  # The gate's steps are offered.
+            if warning.problem.message not in said:
                 self._warn(str(warning.problem.place), warning.with_its_rule.message)
         for name, reason in red_controls(drafts, steps).items():
             self._line("RED", f"{name}: {reason}", Category.VIOLATION)
@@ -91,6 +92,7 @@ class InitLog:
             self._warn(
                 draft.id, f"`allow` accepts {conditions} as it is. Make sure that it lets the check run, and fail CI."
             )
+        self._warn(draft.id, draft.why_some_start_no_run)
         if draft.sweeps_other_files:
             self._warn(draft.id, f"Its usual files are not proved. {draft.given_up[0].facts.part.explanation()}")
         self._warn(draft.id, sentences(*facts.all_warnings))
@@ -113,5 +115,5 @@ class InitLog:
 
 def red_controls(drafts: Sequence[Draft], steps: Sequence[AuditedStep]) -> dict[str, str]:
     """Say by id why each control is red, be it new or old."""
-    bypassed = {name: step.reason for step in steps if step.state is State.BYPASSED for name in step.controls}
-    return bypassed | {draft.id: draft.why_red for draft in drafts if draft.why_red}
+    dead = {name: step.reason for step in steps if step.cause or step.state is State.BYPASSED for name in step.controls}
+    return dead | {draft.id: draft.why_red for draft in drafts if draft.why_red}

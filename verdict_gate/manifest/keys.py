@@ -156,7 +156,7 @@ STEP_KEYS = by_name(
     Key(
         "allow",
         one_or_more(TEXT, may_be_empty=True),
-        "The conditions that you accept, and as runs: COMMAND, what may reach outside the copy.",
+        "What you accept: a condition, an event, a branch, a ref, a command that reaches outside the copy, or a rule.",
     ),
 )
 _STEP = table(STEP_KEYS).then(lambda given: StepName(**given), title="step")

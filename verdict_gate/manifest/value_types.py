@@ -23,7 +23,7 @@ from verdict_gate.manifest.values import (
     table,
 )
 from verdict_gate.reports.sources import STREAM_REPORTS
-from verdict_gate.workflow.matrix import flat
+from verdict_gate.workflow.matrix import leg_with
 from verdict_gate.workflow.script import SHELL_NAMES, named_shell
 
 PATTERN_GROUPS = ("id", "file", "line", "message", "level", "type", "suite", "heading")
@@ -110,7 +110,7 @@ def _workflow_file(path: str) -> str:
 
 def _leg(values: dict[str, Any]) -> tuple[tuple[str, str], ...]:
     try:
-        return tuple(flat(values).items())
+        return tuple(leg_with(values).texts.items())
     except (TypeError, ValueError, OverflowError):
         raise Invalid("has a value that no matrix can have. Write it as text in quotes.") from None
 

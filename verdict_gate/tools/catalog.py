@@ -40,6 +40,7 @@ class Hazard(NamedTuple):
     when: str  # The conditions on the arguments.
     advice: str
     setting: str = ""  # If there is one, it must also be true in the tool's configuration.
+    is_certain: bool = True  # It is not if something else may well block the change on these findings.
     built_in_warning: str = ""  # If the built-in's command fails all the same, this is what its control says.
 
 
@@ -51,14 +52,21 @@ class Configuration(NamedTuple):
     extend_key: str  # The setting that names a file to build on.
 
 
+class KnownAction(NamedTuple):
+    """What an action does. Its texts may hold GitHub's expressions, which can read its `inputs`."""
+
+    run: str = ""  # A command that does the same. In a file, this text may stand for the whole table.
+    never_fails_if: str = ""
+    advice: str = ""  # What to do if that is true.
+
+
 class Tool(NamedTuple):
     name: str  # If there is a built-in checker for it, this is its name.
     commands: Sequence[str]  # The patterns for the commands that run it. The default is its name.
     hazards: Sequence[Hazard]  # Each is a `hazard` in the file.
     configuration: Configuration | None
     hooks: Mapping[str, str] = {}  # By the id of a pre-commit hook, its command. The default is that id.
-    # By a pattern for an action and its inputs, each as NAME=VALUE, a command that does the same. The first counts.
-    actions: Mapping[str, str] = {}
+    actions: Mapping[str, Any] = {}  # By the name of an action, the keys of a KnownAction.
     is_formatter: bool = False
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
@@ -86,7 +94,7 @@ class Catalog(NamedTuple):
     outside: CommandPatterns  # Each is named for its kind.
     outside_effects: Mapping[str, str]  # By that kind, what such a command does.
     signs: CommandPatterns
-    actions: CommandPatterns  # Each is named for the command that does the same.
+    actions: Mapping[str, Any]
     build_folders: frozenset[str]
     build_files: frozenset[str]
     hooks: Mapping[str, str]
@@ -105,6 +113,14 @@ class Catalog(NamedTuple):
     committing_actions: tuple[str, ...]
     script_inputs: tuple[str, ...]
     artifact_actions: re.Pattern[str]
+    publishing_actions: re.Pattern[str]
+
+    def action(self, name: str) -> KnownAction | None:
+        """A table for `OWNER/*` holds the keys that all of that owner's actions share."""
+        if (own := self.actions.get(name)) is None:
+            return None
+        shared = self.actions.get(f"{name.partition('/')[0]}/*", {})
+        return KnownAction(**as_fields({**shared, **({"run": own} if isinstance(own, str) else own)}))
 
 
 def fits(conditions: str, arguments: Sequence[str]) -> bool:
@@ -147,7 +163,6 @@ def catalog() -> Catalog:
     shared = data_file("shared.toml")
     others: dict[str, Any] = {name: {} for name in shared["plain-tools"]} | shared["tool"]
     tools = [*map(built_in_tool, built_in_names()), *(_tool(name, table) for name, table in others.items())]
-    actions = [*shared["actions"].items(), *(action for tool in tools for action in tool.actions.items())]
     launchers = [tuple(launcher.split()) for launcher in shared["launchers"]]
     return Catalog(
         tools={tool.name: tool for tool in tools},
@@ -155,7 +170,7 @@ def catalog() -> Catalog:
         outside=CommandPatterns((kind, own["commands"]) for kind, own in shared["outside"].items()),
         outside_effects={kind: own["effect"] for kind, own in shared["outside"].items()},
         signs=CommandPatterns(shared["signs"].items()),
-        actions=CommandPatterns((command, [pattern]) for pattern, command in actions),
+        actions=shared["actions"] | {name: keys for tool in tools for name, keys in tool.actions.items()},
         build_folders=frozenset(shared["build-folders"]).union(*(tool.build_folders for tool in tools)),
         build_files=frozenset(shared["build-files"]),
         hooks={hook: command for tool in tools for hook, command in tool.hooks.items()},
@@ -174,12 +189,13 @@ def catalog() -> Catalog:
         committing_actions=tuple(shared["committing-actions"]),
         script_inputs=tuple(shared["script-inputs"]),
         artifact_actions=re.compile(shared["artifact-actions"]),
+        publishing_actions=re.compile(shared["publishing-actions"]),
     )
 
 
 def _tool(name: str, table: Mapping[str, Any]) -> Tool:
     fields = {"commands": [name], **as_fields(table)}
-    hazards = [Hazard(**as_fields(one) | {"effect": Effect(one["effect"])}) for one in fields.pop("hazard", ())]
+    hazards = [Hazard(**as_fields(one))._replace(effect=Effect(one["effect"])) for one in fields.pop("hazard", ())]
     configuration = Configuration(**as_fields(fields.pop("configuration"))) if "configuration" in fields else None
     return Tool(name, hazards=hazards, configuration=configuration, **fields)
 

@@ -1,79 +1,91 @@
 """Following a step, on each leg of its matrix, to the commands that it runs."""
 
 import posixpath
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
-from verdict_gate.core.command import WORKSPACE, Shell
+from verdict_gate.core.command import Shell
 from verdict_gate.core.yaml import WorkflowError
 from verdict_gate.follow.runners.python_calls import script_tasks
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness
 from verdict_gate.follow.tool_calls import Followed, follow_tasks, strictness_of
 from verdict_gate.tools.catalog import catalog
-from verdict_gate.workflow.expressions import EXPRESSION, Contexts, NotLookedUp, look_up
-from verdict_gate.workflow.matrix import Leg
-from verdict_gate.workflow.model import Located, Step, parse_action
+from verdict_gate.workflow.evaluator import Unknown, Value, truth
+from verdict_gate.workflow.expression_syntax import EXPRESSION
+from verdict_gate.workflow.expressions import UNSET, Contexts, fill_in, for_reading
+from verdict_gate.workflow.matrix import Leg, once_for_alike
+from verdict_gate.workflow.model import Action, Located, Step, local_path, parse_action
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.script import default_shell, named_shell, runs_on_windows
+from verdict_gate.workflow.script import named_shell, usual_shell
 
-_MOST_LEGS = 256
+
+@lru_cache(maxsize=1024)
+def follow_job(repository: Repository, file: str, job_id: str) -> list[Followed]:
+    """Follow each step of a job, on all of its legs."""
+    workflow, job = repository.job(file, job_id)
+    return [follow_step(Located(workflow, job, step), job.legs, repository) for step in job.steps]
 
 
 def follow_step(
-    located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] = {}
+    located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] | None = None
 ) -> Followed:
-    """Follow the step for each of these legs in which it differs. `given` are the variables that it inherits."""
+    """Follow the step on each of these legs in which it differs. For a run, `given` has the inherited variables."""
     workflow, job, step = located
-    variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
-    for values in legs[:_MOST_LEGS] or [{}]:
-        contexts = Contexts(values, is_whole_leg=bool(values), inherited=given)
+
+    def tasks_on(matrix: Value) -> list[tuple[Task, Mapping[str, str]]]:
+        contexts = Contexts(matrix, inherited=given or {}, unset=UNSET if given is None else "")
         for scope in (workflow.env, job.env, step.env):
-            variables = {name: _filled(text, contexts) for name, text in scope.items()}
-            contexts = contexts._replace(env={**contexts.env, **variables})
-        usual = default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
-        for task in _tasks(step, contexts, usual, repository):
-            named = (text for name, text in contexts.env.items() if name in task.script or name == "TOXENV")
-            variants.setdefault((task, *named), (task, contexts.env))
+            contexts = contexts._replace(env={**contexts.env, **_as_texts(scope, contexts)})
+        env = {name: for_reading(value) for name, value in contexts.env.items()}
+        return [(task, env) for task in _tasks(step, contexts, usual_shell(job, contexts), repository)]
+
+    variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
+    for tasks in once_for_alike(legs, tasks_on):
+        for task, env in tasks:
+            named = (text for name, text in env.items() if name in task.script or name == "TOXENV")
+            variants.setdefault((task, *named), (task, env))
     return follow_tasks(variants.values(), repository)
 
 
-def action_name(step: Step) -> str:
-    return re.sub(r"(?:@|:(?!/)).*", "", step.uses).lower()
+def local_action(step: Step, repository: Repository) -> Action:
+    """Read the action of this repository that the step uses. If there is none, or it is broken, it has no steps."""
+    if path := local_path(step.uses):
+        with suppress(WorkflowError):
+            return parse_action(repository.text(path, "action.yml") or repository.text(path, "action.yaml"))
+    return Action()
 
 
 def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository, depth: int = 0) -> Iterator[Task]:
-    known, folder = catalog(), posixpath.normpath(_filled(step.working_directory, contexts))
+    known, folder = catalog(), posixpath.normpath(fill_in(step.working_directory, contexts))
     if step.run:
-        shell, script = named_shell(_filled(step.shell, contexts)) or usual, _filled(step.run, contexts)
+        shell, script = named_shell(fill_in(step.shell, contexts)) or usual, fill_in(step.run, contexts)
         is_python = "python" in shell.programs[0]
         strictness = strictness_of(shell).after(_bash_options(contexts) if "bash" in shell.programs else ())
         yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
-    elif commands := known.actions.names_for([action_name(step), *map("=".join, step.inputs.items())]):
-        yield Task(commands[0], ".", is_an_action=not depth)
-    elif step.uses.startswith("./") and not depth:
-        text = repository.text(step.uses, "action.yml") or repository.text(step.uses, "action.yaml")
-        with suppress(WorkflowError):
-            for inner in parse_action(text):
-                yield from _tasks(inner, contexts, usual, repository, depth + 1)
+    elif action := known.action(step.action):
+        inside = contexts._replace(inputs=_as_texts(step.inputs, contexts))
+        command = " ".join(fill_in(action.run, inside).split())
+        advice = action.advice if truth(inside.value_of(action.never_fails_if)) else ""
+        yield Task(command, ".", is_an_action=True, is_told_not_to_fail=advice)
+    elif local_path(step.uses) and not depth:
+        steps, defaults = local_action(step, repository)
+        inside = contexts._replace(inputs=_as_texts({**defaults, **step.inputs}, contexts))
+        for inner in steps:
+            yield from _tasks(inner, inside, usual, repository, depth + 1)
     elif "github-script" not in step.uses:
         scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
-        yield from (Task(_filled(script, contexts), ".", Strictness(True, True)) for script in scripts)
+        yield from (Task(fill_in(script, contexts), ".", Strictness(True, True)) for script in scripts)
+
+
+def _as_texts(written: Mapping[str, str], contexts: Contexts) -> dict[str, Value]:
+    """Evaluate variables or inputs. Each is a text, unless nothing is known of it."""
+    values = {name: contexts.value_of(text) for name, text in written.items() if EXPRESSION.fullmatch(text)}
+    unknown = {name: value for name, value in values.items() if isinstance(value, Unknown)}
+    return {name: unknown[name] if name in unknown else fill_in(text, contexts) for name, text in written.items()}
 
 
 def _bash_options(contexts: Contexts) -> list[str]:
     """Bash takes options from a variable too. Those of a file that it reads first are unknown, so only a run tells."""
-    return [f"-o {name}" for name in contexts.env.get("SHELLOPTS", "").split(":")]
-
-
-def _filled(text: str, contexts: Contexts) -> str:
-    """Look up what can be. For seeing which tools run, the rest may stay unknown."""
-
-    def value(found: re.Match[str]) -> str:
-        with suppress(NotLookedUp):
-            text = look_up(found, contexts)
-            return "." if text == WORKSPACE else EXPRESSION.sub("$UNKNOWN", text)
-        return "$UNKNOWN"
-
-    return EXPRESSION.sub(value, text)
+    return [f"-o {name}" for name in for_reading(contexts.env.get("SHELLOPTS")).split(":")]

@@ -1,15 +1,16 @@
-"""Looking up the `${{ }}` expressions that only name a value. Nothing is evaluated, and no secret is resolved."""
+"""The values that the expressions in a step's script and variables have on this machine. None is a secret."""
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE
-from verdict_gate.workflow.matrix import Leg
+from verdict_gate.core.yaml_scalars import as_text
+from verdict_gate.workflow.evaluator import UNKNOWN, Fields, Unknown, Value, value_of
+from verdict_gate.workflow.expression_syntax import EXPRESSION, ExpressionError, names_in, parse
 
-EXPRESSION = re.compile(r"\$\{\{((?>(?:[^'}]++|'[^']*+'?|\}(?!\}))*))(\}\}|\Z)")
-_NAME = r"[a-z_][\w-]*(?:\.[\w-]+)+"
 # The runner gives each of these fields as a variable too, such as GITHUB_REF_NAME or RUNNER_ARCH.
 _FIELDS = {
     "runner": "arch debug environment name os",
@@ -18,7 +19,15 @@ _FIELDS = {
     "run_id run_number server_url sha triggering_actor workflow workflow_ref workflow_sha",
 }
 FIELD_VARIABLES = {f"{context}_{field}".upper() for context, fields in _FIELDS.items() for field in fields.split()}
+# A step's process has these, but `env` in an expression holds only what the workflow and its steps have set.
+_NOT_IN_ENV = {
+    *FIELD_VARIABLES,
+    *(f"GITHUB_{name}" for name in ("ACTIONS", "WORKSPACE", "OUTPUT", "ENV", "PATH", "STEP_SUMMARY", "STATE")),
+    *("RUNNER_TEMP", "RUNNER_TOOL_CACHE", "RUNNER_WORKSPACE", "CI", "HOME", "PATH", "PWD", "USER", "SHELL"),
+}
 THIS_SYSTEM = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
+# A variable that is not set here, although CI may have it.
+UNSET = Unknown(label="unset")
 
 
 class NotLookedUp(Exception):
@@ -29,62 +38,93 @@ class NotLookedUp(Exception):
 
 
 class Contexts(NamedTuple):
-    """The values that expressions can name."""
+    """The values that expressions can name. The two folders stay expressions until there is a copy."""
 
-    leg: Leg
-    is_whole_leg: bool  # If so, a value that the leg lacks is empty, as it is on the runner.
-    env: Mapping[str, str] = {}  # The workflow's own variables.
+    matrix: Value
+    env: Mapping[str, Value] = {}  # The workflow's own variables.
     inherited: Mapping[str, str] = {}
+    # On the runner a variable that is not set is empty. needs.py keeps a step from running with one that CI has.
+    unset: Value = ""
+    inputs: Value = UNKNOWN
 
+    def value_of(self, text: str) -> Value:
+        if "${{" not in text:
+            return text
+        fields = {"env": Fields(self._variable), "github": Fields(self._github), "runner": Fields(self._runner)}
+        return value_of(text, {"matrix": self.matrix, "inputs": self.inputs, **fields})
 
-def holds_a_secret(text: str) -> bool:
-    return any(re.search(r"(?i)\bsecrets\b|\bgithub\.token\b", found[1]) for found in EXPRESSION.finditer(text))
+    def _variable(self, name: str) -> Value:
+        return self.env[name] if name in self.env else None if name in _NOT_IN_ENV else self._inherited(name)
 
+    def _github(self, name: str) -> Value:
+        return WORKSPACE if name.lower() == "workspace" else self._field(f"GITHUB_{name.upper()}")
 
-def bare(condition: str) -> str:
-    """Take away the `${{ }}` around a condition, and its outer spaces."""
-    whole = EXPRESSION.fullmatch(condition.strip())
-    return (whole[1] if whole else condition).strip()
+    def _runner(self, name: str) -> Value:
+        own = {
+            "temp": RUNNER_TEMP,
+            "tool_cache": self.inherited.get("RUNNER_TOOL_CACHE", RUNNER_TEMP),
+            "os": self.inherited.get("RUNNER_OS", THIS_SYSTEM),
+        }
+        return own.get(name.lower()) or self._field(f"RUNNER_{name.upper()}")
+
+    def _field(self, variable: str) -> Value:
+        if variable not in FIELD_VARIABLES:
+            return UNKNOWN
+        value = self.env[variable] if variable in self.env else self._inherited(variable)
+        return value == "true" if variable == "GITHUB_REF_PROTECTED" and value in ("true", "false") else value
+
+    def _inherited(self, name: str) -> Value:
+        value = self.inherited.get(name)
+        return self.unset if value is None else with_folders_as_expressions(value, self.inherited)
 
 
 def substitute(text: str, contexts: Contexts) -> str:
     """Paste each expression's value into the text, as the runner does. Raise NotLookedUp if one has none."""
-    return EXPRESSION.sub(lambda found: look_up(found, contexts), text)
+
+    def pasted(found: re.Match[str]) -> str:
+        if _is_plain(value := contexts.value_of(found[0])):
+            return as_text(value)
+        names = (".".join(name) for name in names_read_by(found[0]) if name[0] == "matrix" and name[1:])
+        missing = (name for name in names if contexts.value_of(f"${{{{ {name} }}}}") == UNKNOWN)
+        raise NotLookedUp(found[0], next(missing, "").lower().removeprefix("matrix."))
+
+    return EXPRESSION.sub(pasted, text)
 
 
-def variable_behind(found: re.Match[str]) -> str:
-    """Name the variable whose value one match of EXPRESSION pastes. The result is empty if it is no such match."""
-    context, _, field = _name_in(found).partition(".")
-    as_field = f"{context}_{field}".upper()
-    return field if context.lower() == "env" else as_field if as_field in FIELD_VARIABLES else ""
+def fill_in(text: str, contexts: Contexts) -> str:
+    """Paste what is known, for a reading of the text. The workspace is `.` there, and the rest is `$UNKNOWN`."""
+    return EXPRESSION.sub(lambda found: for_reading(contexts.value_of(found[0])), text)
 
 
-def look_up(found: re.Match[str], contexts: Contexts) -> str:
-    """Return the value of one match of EXPRESSION. The two folders stay expressions until there is a copy.
-
-    A variable that is not set is empty, as on the runner. needs.py keeps a step from running with one that CI has.
-    """
-    if not (name := _name_in(found)):
-        raise NotLookedUp(found[0])
-    context, _, field = name.lower().partition(".")
-    if context == "matrix" and not any(key.startswith(f"{field}.") for key in contexts.leg):
-        if field not in contexts.leg and not contexts.is_whole_leg:
-            raise NotLookedUp(found[0], missing_value=field)
-        return contexts.leg.get(field, "")
-    if variable := variable_behind(found):
-        inherited = contexts.inherited.get(variable, THIS_SYSTEM if variable == "RUNNER_OS" else "")
-        return contexts.env.get(variable, with_folders_as_expressions(inherited, contexts.inherited))
-    if (folder := f"${{{{ {context}.{field} }}}}") in (WORKSPACE, RUNNER_TEMP):
-        return folder
-    if (context, field) == ("runner", "tool_cache"):
-        return contexts.inherited.get("RUNNER_TOOL_CACHE", RUNNER_TEMP)
-    raise NotLookedUp(found[0])
+def for_reading(value: Value) -> str:
+    if isinstance(value, Unknown):
+        value = "" if value is UNSET else f"{value.begins}$UNKNOWN{value.ends}"
+    text = as_text(value) if _is_plain(value) else "$UNKNOWN"
+    return EXPRESSION.sub(lambda found: "." if found[0] == WORKSPACE else "$UNKNOWN", text)
 
 
-def _name_in(found: re.Match[str]) -> str:
-    """Return the dotted name that is the whole expression, or else nothing."""
-    name = re.sub(r"\[(?:'([\w-]+)'|(\d+))\]", r".\1\2", found[1].strip())
-    return name if found[2] and re.fullmatch(_NAME, name.lower()) else ""
+def _is_plain(value: Value) -> bool:
+    return value is None or isinstance(value, str | int | float)
+
+
+def names_read_by(text: str) -> Iterator[tuple[str, ...]]:
+    """Yield each value that the text's expressions read, such as `("matrix", "os")`."""
+    for found in EXPRESSION.finditer(text):
+        with suppress(ExpressionError):
+            yield from names_in(parse(found[1]))
+
+
+def variables_behind(text: str) -> Iterator[str]:
+    """Name the variables from which the text's expressions take values."""
+    for context, field, *_ in (name for name in names_read_by(text) if name[1:]):
+        if context == "env" and field not in _NOT_IN_ENV:
+            yield field
+        elif (variable := f"{context}_{field}".upper()) in FIELD_VARIABLES:
+            yield variable
+
+
+def holds_a_secret(text: str) -> bool:
+    return any(re.search(r"(?i)\bsecrets\b|\bgithub\.token\b", found[1]) for found in EXPRESSION.finditer(text))
 
 
 def with_folders_as_expressions(value: str, inherited: Mapping[str, str]) -> str:

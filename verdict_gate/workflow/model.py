@@ -1,5 +1,6 @@
 """A workflow as records, made from its YAML. Only what the gate needs is kept, and only that is validated."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,11 +10,15 @@ from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import Table, WorkflowError, read_yaml
 from verdict_gate.core.yaml_scalars import as_text
+from verdict_gate.workflow.expression_syntax import ExpressionError, parse_text
+from verdict_gate.workflow.filters import Filter
+from verdict_gate.workflow.matrix import Leg, legs_of
 
 # An `env` that is one expression, and not a table, is kept under this name.
 WHOLE_ENV = ""
 
 _CONDITION_KEYS = ("if", "continue-on-error")
+_FILTER_KEYS = ("types", "branches", "branches-ignore", "tags", "tags-ignore", "paths", "paths-ignore")
 _SHARED_KEYS = (*_CONDITION_KEYS, "name", "env", "timeout-minutes", "uses", "with")
 # `background` is left out on purpose, since a later step can cancel such a step, or wait for it and ignore its failure.
 STEP_KEYS = (*_SHARED_KEYS, "id", "run", "shell", "working-directory")
@@ -31,6 +36,11 @@ class WorkflowKey(NamedTuple):
     key: str
     text: str
     line: int
+
+    @property
+    def with_braces(self) -> str:
+        """A condition as a text with an expression in it, however it was written."""
+        return self.text.strip() if "${{" in self.text else f"${{{{ {self.text} }}}}"
 
 
 class Step(NamedTuple):
@@ -57,8 +67,14 @@ class Step(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
-        """All of its values in which an expression can read what an earlier step or job did."""
-        return [self.run, *self.env.values(), *self.inputs.values(), *(condition.text for condition in self.conditions)]
+        """All of its values that may hold an expression."""
+        texts = [self.run, self.shell, self.working_directory, *self.env.values(), *self.inputs.values()]
+        return [*texts, *(condition.with_braces for condition in self.conditions)]
+
+    @property
+    def action(self) -> str:
+        """The action that it uses, in lower case and without its version."""
+        return re.sub(r"(?:@|:(?!/)).*", "", self.uses).lower()
 
     @property
     def label(self) -> str:
@@ -70,15 +86,19 @@ class Job(NamedTuple):
     id: str
     line: int
     steps: tuple[Step, ...]
+    needs: tuple[str, ...]  # In lower case, as GitHub ignores the case of an id.
     uses: str  # The reusable workflow that it calls, in place of steps.
-    needs: tuple[str, ...]
+    inputs: Mapping[str, str]  # What it gives to that workflow.
+    outputs: Mapping[str, str]
     runs_on: str
-    has_container: bool
-    matrix: Any  # As the YAML has it. It is None if the job has no matrix.
+    container: str  # Its image. If that is empty, the job has no container.
+    legs: tuple[Leg, ...]
     matrix_line: int
     env: Mapping[str, str]
     conditions: tuple[WorkflowKey, ...]
     unknown_keys: tuple[WorkflowKey, ...]
+    positions: Mapping[str, int]  # Those of the steps that have an id, by that id in lower case.
+    checkouts: tuple[int, ...]  # The positions of the steps that check code out.
 
     def steps_named(self, name: str) -> list[Step]:
         """Find the steps with this id, or else with this name, or else with this first line, the unnamed first."""
@@ -91,10 +111,31 @@ class Job(NamedTuple):
         )
 
 
+class Input(NamedTuple):
+    """One that a reusable workflow declares."""
+
+    is_text: bool
+    default: str
+
+
+class Trigger(NamedTuple):
+    event: str
+    line: int
+    filters: Mapping[str, Filter] = {}  # By their keys without `-ignore`. The `types` are among them.
+    inputs: Mapping[str, Input] = {}
+
+
+class Action(NamedTuple):
+    """Only a composite one has steps."""
+
+    steps: tuple[Step, ...] = ()
+    defaults: Mapping[str, str] = {}  # Those of its inputs.
+
+
 class Workflow(NamedTuple):
     file: str  # Its name in the workflows' folder.
     title: str
-    triggers: tuple[str, ...]
+    triggers: Mapping[str, Trigger]
     triggers_line: int
     env: Mapping[str, str]
     jobs: Mapping[str, Job]
@@ -106,12 +147,12 @@ class Workflow(NamedTuple):
     def needed_by(self, job: Job) -> list[Job]:
         """List the jobs that `job` waits for, also through others."""
         by_name = {name.lower(): other for name, other in self.jobs.items()}
-        names = [name.lower() for name in job.needs]
+        names = list(job.needs)
         needed = []
         for name in names:
             if other := by_name.pop(name, None):
                 needed.append(other)
-                names += map(str.lower, other.needs)
+                names += other.needs
         return needed
 
 
@@ -143,7 +184,7 @@ def parse_workflow(file: str, text: str) -> Workflow:
     return Workflow(
         file,
         _text(top, "name"),
-        tuple(top["on"]) if isinstance(top.get("on"), Table) else _texts(top, "on"),
+        {trigger.event: trigger for trigger in _triggers(top)},
         top.lines.get("on", top.line),
         _variables(top, "env"),
         {name: _job(name, jobs, _run_defaults(top)) for name in jobs},
@@ -152,29 +193,62 @@ def parse_workflow(file: str, text: str) -> Workflow:
 
 
 @lru_cache(maxsize=64)
-def parse_action(text: str) -> tuple[Step, ...]:
-    """Return the steps of a composite action. Any other kind has none."""
-    top = read_yaml(text)
-    return tuple(_steps(_table(top, "runs"), "steps", {})) if isinstance(top, Table) else ()
+def parse_action(text: str) -> Action:
+    if not isinstance(top := read_yaml(text), Table):
+        return Action()
+    inputs = _table(top, "inputs")
+    defaults = {name: _text(_table(inputs, name), "default") for name in inputs}
+    return Action(tuple(_steps(_table(top, "runs"), "steps", {})), defaults)
+
+
+def local_path(uses: str) -> str:
+    """Return the path that `uses` names in the same repository. The result is empty if it names another."""
+    return (uses[2:] or ".") if uses.startswith(("./", "$/")) else ""
+
+
+def _triggers(top: Table) -> Iterator[Trigger]:
+    if not isinstance(events := top.get("on"), Table):
+        yield from (Trigger(event, top.lines["on"]) for event in _texts(top, "on"))
+        return
+    for event, line in events.lines.items():
+        own = Table(line) if event == "schedule" else _table(events, event)
+        filters = (Filter(key, _texts(own, key), own.lines[key]) for key in _FILTER_KEYS if key in own)
+        inputs = _table(own, "inputs") if event == "workflow_call" else Table(line)
+        yield Trigger(
+            event,
+            line,
+            {one.key.removesuffix("-ignore"): one for one in filters if one.patterns},
+            {name: _input(_table(inputs, name)) for name in inputs},
+        )
+
+
+def _input(declared: Table) -> Input:
+    kind = _text(declared, "type")
+    empty = {"boolean": "false", "number": "0"}.get(kind, "")
+    return Input(not empty, _text(declared, "default") or empty)
 
 
 def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
     job = _table(jobs, name)
-    strategy = job.get("strategy")
-    runs_on = job.get("runs-on")
+    strategy, runs_on, container = map(job.get, ("strategy", "runs-on", "container"))
+    steps = tuple(_steps(job, "steps", {**defaults, **_run_defaults(job)}))
     return Job(
         name,
         jobs.lines[name],
-        tuple(_steps(job, "steps", {**defaults, **_run_defaults(job)})),
+        steps,
+        tuple(map(str.lower, _texts(job, "needs"))),
         _text(job, "uses"),
-        _texts(job, "needs"),
+        _variables(job, "with"),
+        _variables(job, "outputs"),
         " ".join(_texts(runs_on, "labels") if isinstance(runs_on, Table) else _texts(job, "runs-on")),
-        bool(job.get("container")),
-        strategy.get("matrix") if isinstance(strategy, Table) else strategy,
+        _text(container, "image") if isinstance(container, Table) else _text(job, "container"),
+        legs_of(strategy.get("matrix") if isinstance(strategy, Table) else strategy),
         strategy.lines.get("matrix", strategy.line) if isinstance(strategy, Table) else jobs.lines[name],
         _variables(job, "env"),
         _conditions(job),
         _unknown_keys(job, JOB_KEYS),
+        {step.id.lower(): position for position, step in enumerate(steps) if step.id},
+        tuple(position for position, step in enumerate(steps) if step.action == "actions/checkout"),
     )
 
 
@@ -212,7 +286,17 @@ def _run_defaults(owner: Table) -> dict[str, str]:
 
 
 def _conditions(owner: Table) -> tuple[WorkflowKey, ...]:
-    return tuple(WorkflowKey(key, _text(owner, key), owner.lines[key]) for key in _CONDITION_KEYS if key in owner)
+    conditions = (WorkflowKey(key, _text(owner, key), owner.lines[key]) for key in _CONDITION_KEYS if key in owner)
+    return tuple(_valid(condition) for condition in conditions if condition.text.strip())
+
+
+def _valid(condition: WorkflowKey) -> WorkflowKey:
+    try:
+        parse_text(condition.with_braces)
+    except ExpressionError as error:
+        message = f"GitHub refuses the expression of this {quote(condition.key)}. {error} Correct it."
+        raise WorkflowError(message, condition.line) from None
+    return condition
 
 
 def _unknown_keys(owner: Table, known: tuple[str, ...]) -> tuple[WorkflowKey, ...]:

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from verdict_gate.core.text import quote
 from verdict_gate.follow.tool_calls import Followed
-from verdict_gate.workflow.contents import action_name, follow_step
+from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.expressions import (
-    EXPRESSION,
     FIELD_VARIABLES,
     Contexts,
     NotLookedUp,
     holds_a_secret,
     substitute,
-    variable_behind,
+    variables_behind,
 )
-from verdict_gate.workflow.matrix import legs_of
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.repository import Repository
 
@@ -63,9 +62,20 @@ def variables_exported_by(step: Step, scripts: list[str]) -> Iterator[tuple[str,
         yield from re.findall(r"exportVariable\(['\"](\w+)(?=(.*))", script)
 
 
+@lru_cache(maxsize=256)
+def exported_in(repository: Repository, file: str, job_id: str) -> dict[str, int]:
+    """Map each variable that a step of the job may write to GITHUB_ENV to the position of the first that does."""
+    workflow, job = repository.job(file, job_id)
+    return {
+        name: position
+        for position, step in reversed(list(enumerate(job.steps)))
+        for name, _ in variables_exported_by(step, scripts_of(Located(workflow, job, step), repository))
+    }
+
+
 def scripts_of(located: Located, repository: Repository) -> list[str]:
     """List the step's script, and each that it is seen to start."""
-    followed = follow_step(located, legs_of(located.job.matrix) or [], repository)
+    followed = follow_job(repository, located.workflow.file, located.job.id)[located.position]
     return list(dict.fromkeys([located.step.run, *followed.scripts]))
 
 
@@ -100,8 +110,7 @@ class _Needs:
                     yield name, f"the step {quote(step.label)} sets"
 
     def fields(self) -> Iterator[tuple[str, str]]:
-        pasted = (variable_behind(found) for found in EXPRESSION.finditer(self._own))
-        for name in (*pasted, *_read_without_a_default(self._text)):
+        for name in (*variables_behind(self._own), *_read_without_a_default(self._text)):
             if name in FIELD_VARIABLES and self._is_unset(name):
                 yield name, "only a run of the workflow has"
 
@@ -115,7 +124,7 @@ class _Needs:
         for name in (*names, *self._starts_of_changed_paths):
             if self._is_unset(name) and not _is_assigned(name, self._text):
                 yield name, "only an earlier step or the runner can have set"
-        for name in filter(None, map(variable_behind, EXPRESSION.finditer(self._own))):
+        for name in variables_behind(self._own):
             if self._is_unset(name):
                 yield name, "only an earlier step can have set"
 
@@ -134,13 +143,12 @@ def _has_a_value(text: str, contexts: Contexts) -> bool:
         substitute(text, contexts)
     except NotLookedUp:
         return False
-    names = filter(None, map(variable_behind, EXPRESSION.finditer(text)))
-    return all(name in contexts.inherited or re.fullmatch(_ALWAYS_THERE, name) for name in names)
+    return all(name in contexts.inherited or re.fullmatch(_ALWAYS_THERE, name) for name in variables_behind(text))
 
 
 def _may_set_variables(step: Step, scripts: list[str]) -> bool:
     if step.uses:
-        return action_name(step) != "actions/checkout"
+        return step.action != "actions/checkout"
     return any("GITHUB_ENV" in script for script in scripts)
 
 

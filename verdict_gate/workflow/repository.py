@@ -1,19 +1,28 @@
-"""Reading a repository's workflows."""
+"""Reading a repository's workflows, and what their filters are held against: its files and its default branch."""
 
+import json
 import os
+from contextlib import suppress
+from functools import cached_property
 
-from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError
 from verdict_gate.follow.files import Files
-from verdict_gate.workflow.model import Workflow, parse_workflow
+from verdict_gate.process.context import Context
+from verdict_gate.workflow.model import Job, Workflow, local_path, parse_workflow
 from verdict_gate.workspace.files import read_regular_file
+from verdict_gate.workspace.git import GitError, find_git
+from verdict_gate.workspace.paths import find_repo_root, repository_root
+from verdict_gate.workspace.user_tree import UserTree
 
 
 class Repository(Files):
-    def __init__(self, root: str) -> None:
-        super().__init__(root)
+    def __init__(self, context: Context) -> None:
+        """It is the one that holds the working directory."""
+        super().__init__(repository_root(context))
+        self._context = context
         self.workflow_files = [name for name in self.names_in(WORKFLOWS_FOLDER) if name.endswith((".yml", ".yaml"))]
         self._workflows: dict[str, Workflow | Problem] = {}
 
@@ -35,6 +44,44 @@ class Repository(Files):
     @property
     def unreadable(self) -> list[Problem]:
         return [read for read in map(self.workflow, self.workflow_files) if isinstance(read, Problem)]
+
+    def job(self, file: str, job_id: str) -> tuple[Workflow, Job]:
+        """Find a job that is known to be there. With names in place of records, a caller's results can be cached."""
+        workflow = self.workflow(file)
+        assert isinstance(workflow, Workflow)
+        return workflow, workflow.jobs[job_id]
+
+    def called_by(self, job: Job) -> Workflow | None:
+        """Return the reusable workflow that the job calls, if it is in this repository and can be read."""
+        file = local_path(job.uses).removeprefix(f"{WORKFLOWS_FOLDER}/")
+        called = self.workflow(file) if file in self.workflow_files else None
+        return called if isinstance(called, Workflow) else None
+
+    def callers_of(self, called: Workflow) -> list[tuple[Workflow, Job]]:
+        return [(one, job) for one in self.workflows for job in one.jobs.values() if self.called_by(job) is called]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that git tracks or does not ignore."""
+        git = find_git(self._context)
+        try:
+            listing = git and git.list_files(self.root)
+        except GitError as error:
+            raise UsageError(Problem(f"The repository's files can't be listed. {error}")) from None
+        return (
+            [*listing.tracked, *listing.untracked]
+            if listing
+            else UserTree(self.root, self.root, self._context.scratch).walk("").paths
+        )
+
+    @cached_property
+    def default_branch(self) -> str:
+        """It is empty if neither the event nor git can tell."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            event = json.loads(read_regular_file(self._context.env["GITHUB_EVENT_PATH"]))
+            return str(event["repository"]["default_branch"])
+        git = find_git(self._context)
+        return git.default_branch(self.root) if git and find_repo_root(self.root) == self.root else ""
 
     def _workflow_text(self, path: str) -> str:
         try:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, Shell
 from verdict_gate.core.text import quote
+from verdict_gate.workflow.evaluator import Value, truth
 from verdict_gate.workflow.expressions import (
     THIS_SYSTEM,
     Contexts,
     NotLookedUp,
+    for_reading,
     holds_a_secret,
     substitute,
     with_folders_as_expressions,
@@ -80,21 +82,23 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
     return script._replace(env={name: text for name, text in env.items() if name and "=" not in name})
 
 
-def runs_on_windows(job: Job, contexts: Contexts) -> bool:
-    return system_of(job, contexts) == "Windows"
+def system_named_by(labels: Value) -> str:
+    """Go by the value of a job's `runs-on`. The result is empty if that does not say."""
+    text = " ".join(map(for_reading, labels if isinstance(labels, list) else [labels])).lower()
+    return next((system for label, system in _SYSTEMS.items() if label in text), "")
 
 
-def system_of(job: Job, contexts: Contexts) -> str:
-    """Go by the job's `runs-on`. If that does not say, the step is taken to be meant for this machine."""
-    labels = ""
-    with suppress(NotLookedUp):
-        labels = substitute(job.runs_on, contexts).lower()
-    return next((system for label, system in _SYSTEMS.items() if label in labels), THIS_SYSTEM)
+def usual_shell(job: Job, contexts: Contexts) -> Shell:
+    """If `runs-on` does not say, the step is taken to be meant for this machine."""
+    system = system_named_by(contexts.value_of(job.runs_on)) or THIS_SYSTEM
+    return default_shell(
+        on_windows=system == "Windows", in_container=truth(contexts.value_of(job.container)) is not False
+    )
 
 
 def _shell(text: str, job: Job, contexts: Contexts) -> Shell:
     if not text.strip():
-        return default_shell(on_windows=runs_on_windows(job, contexts), in_container=job.has_container)
+        return usual_shell(job, contexts)
     if shell := named_shell(text):
         return shell
     advice = f"Use {', '.join(map(quote, SHELL_NAMES))}, or a command with `{{0}}`."
@@ -128,7 +132,7 @@ def _looked_up(text: str, where: str, contexts: Contexts) -> str:
 def _why_not(error: NotLookedUp) -> str:
     if holds_a_secret(error.expression):
         return f"{quote(error.expression)}, but the gate never resolves a secret"
-    return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
+    return f"{quote(error.expression)}, but the gate only knows `matrix`, `env`, `runner` and plain `github` fields"
 
 
 def _lacks_matrix_value(error: NotLookedUp) -> NoScript:

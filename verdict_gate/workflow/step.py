@@ -1,6 +1,6 @@
 """Resolving a step: from its name to what would run, or to why nothing can. `run`, `audit` and `init` all ask here."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
@@ -11,14 +11,14 @@ from verdict_gate.core.text import first_few, quote, sentences, suggestion
 from verdict_gate.follow.outside import Machine, Reach, reaches_outside
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.process.context import RunningJob
-from verdict_gate.workflow.bypass import restore_or_correct, what_bypasses
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.expressions import Contexts
-from verdict_gate.workflow.matrix import Leg, describe, flat, legs_of, may_be
+from verdict_gate.workflow.matrix import Leg, Pin, describe, leg_with, one_for_all, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
 from verdict_gate.workflow.needs import variables_without_a_value, what_it_lacks
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
+from verdict_gate.workflow.wiring import Wiring, ask
 
 _MOST_STEPS = 8
 _COMPARED_CHARS = 200
@@ -65,18 +65,27 @@ class Runnable:
     """
 
     def __init__(
-        self, located: Located, contexts: Contexts, script: StepScript, repository: Repository, *, is_own_job: bool
+        self,
+        located: Located,
+        legs: Sequence[Leg],
+        contexts: Contexts,
+        script: StepScript,
+        wiring: Wiring,
+        repository: Repository,
+        *,
+        is_own_job: bool,
     ) -> None:
         self.located = located
         self.script = script
+        self.wiring = wiring
+        self._legs = legs
         self._contexts = contexts
         self._repository = repository
         self._is_own_job = is_own_job
 
     @cached_property
     def followed(self) -> Followed:
-        legs = _legs_with(self._contexts.leg, self.located)
-        return follow_step(self.located, legs, self._repository, self._contexts.inherited)
+        return follow_step(self.located, self._legs, self._repository, self._contexts.inherited)
 
     @cached_property
     def lack(self) -> str:
@@ -105,26 +114,42 @@ def resolve(
     located = _locate(name, repository)
     if not isinstance(located, Located):
         return located
-    if problem := what_bypasses(located, name):
+    pin = dict(name.matrix)
+    if not (legs := with_pin(located.job.legs, pin)):
+        return _leg_is_gone(located, pin)
+    wiring = wiring_of(located, name, repository)
+    if problem := wiring.problem:
         return Bypassed(located, problem.place or located.workflow.place(located.step.line), problem.message)
     if problem := _unknown_key(located):
         return Unreadable(located, problem)
 
     is_own_job = running is not None and is_running(located.workflow, located.job, running)
     leg = _running_leg(located, running) if running and is_own_job else None
-    if leg is not None and not may_be(leg, dict(name.matrix)):
-        return ForAnotherLeg(located, _other_leg_reason(name, located))
-    is_whole_leg = leg is not None or located.job.matrix is None
-    contexts = Contexts(dict(name.matrix) if leg is None else leg, is_whole_leg, own_env, {**inherited, **own_env})
+    # If an expression decides whether the pinned leg is there, it may be gone, and so this one is proved in its place.
+    if leg and not leg.may_have(pin) and any(other.surely_has(pin) for other in legs):
+        return ForAnotherLeg(
+            located, f"The control is for the leg {quote(describe(pin))} of this job, and this is another."
+        )
+    legs = [leg] if leg else legs
+    is_whole_leg = leg is not None or legs[0].values is None
+    contexts = Contexts(one_for_all(legs, pin).values, own_env, {**inherited, **own_env})
 
     # In its own leg, the step gets what earlier steps wrote to GITHUB_ENV. Elsewhere, only what has no other value.
     incomplete = set(variables_without_a_value(located, contexts)).difference(located.step.env)
     kept = {key: text for key, text in inherited.items() if (is_own_job and is_whole_leg) or key in incomplete}
-    script = _script_of(located, contexts, kept)
+    script = _script_of(located, legs, contexts, kept)
     if isinstance(script, Unprovable):
         return script
     script = script._replace(env={key: text for key, text in script.env.items() if key not in incomplete})
-    return Runnable(located, contexts, script, repository, is_own_job=is_own_job)
+    return Runnable(located, legs, contexts, script, wiring, repository, is_own_job=is_own_job)
+
+
+def wiring_of(located: Located, name: StepName | None, repository: Repository) -> Wiring:
+    """Ask the one question with a control's pin and its `allow`. For a step that has no control, `name` is None."""
+    if name is None:
+        return ask(located, located.job.legs, repository)
+    # The gate may not know what a pinned value of an unknown matrix is, so that decides no condition.
+    return ask(located, [leg for leg in located.job.legs if leg.may_have(dict(name.matrix))], repository, name.allow)
 
 
 def name_of(located: Located) -> StepName | None:
@@ -136,7 +161,8 @@ def name_of(located: Located) -> StepName | None:
 
 def why_unprovable(located: Located) -> str:
     """Say why no control could run the step, whatever leg and variables it gave. The result is empty if one could."""
-    script = _script_of(located, Contexts({}, is_whole_leg=located.job.matrix is None), {})
+    legs = located.job.legs or [Leg(None)]
+    script = _script_of(located, legs, Contexts(one_for_all(legs, {}).values), {})
     if isinstance(script, Unprovable) and not script.remedy:
         return script.why
     return "" if name_of(located) else _one_of_several(located.step.label, located.job).why
@@ -151,14 +177,14 @@ def is_running(workflow: Workflow, job: Job, running: RunningJob) -> bool:
 def _locate(name: StepName, repository: Repository) -> Located | Bypassed | Unreadable | Unprovable:
     check = f"and with it the step {quote(name.name)}."
     if name.workflow not in repository.workflow_files:
-        gone = f"The workflow {quote(name.workflow)} is gone, {check} {restore_or_correct('workflow')}"
+        gone = f"The workflow {quote(name.workflow)} is gone, {check} {_restore_or_correct('workflow')}"
         place = Place(f"{WORKFLOWS_FOLDER}/{name.workflow}")
         return Bypassed(None, place, sentences(gone, suggestion(name.workflow, repository.workflow_files)))
     workflow = repository.workflow(name.workflow)
     if isinstance(workflow, Problem):
         return Unreadable(None, workflow)
     if not (job := workflow.jobs.get(name.job)):
-        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check} {restore_or_correct('job')}"
+        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check} {_restore_or_correct('job')}"
         nearest = _nearest("The workflow's jobs", name.job, workflow.jobs)
         return Bypassed(None, workflow.place(workflow.jobs_line), sentences(gone, nearest))
     if steps := job.steps_named(name.name):
@@ -195,30 +221,35 @@ def _unknown_key(located: Located) -> Problem | None:
     return None
 
 
-def _script_of(located: Located, contexts: Contexts, kept: Mapping[str, str]) -> StepScript | Unprovable:
+def _script_of(
+    located: Located, legs: Sequence[Leg], contexts: Contexts, kept: Mapping[str, str]
+) -> StepScript | Unprovable:
     try:
-        if not contexts.is_whole_leg:  # A cause that no choice of a leg would mend comes first.
-            whole = contexts._replace(leg=_legs_with(contexts.leg, located)[0], is_whole_leg=True)
-            step_script(located, whole, kept)
         return step_script(located, contexts, kept)
     except NoScript as error:
-        return Unprovable(located, str(error), error.remedy)
-
-
-def _legs_with(values: Leg, located: Located) -> list[Leg]:
-    """List the legs that have these values. If none is known, the values stand for one."""
-    return [{**leg, **values} for leg in legs_of(located.job.matrix) or () if may_be(leg, values)] or [values]
+        unprovable = Unprovable(located, str(error), error.remedy)
+    if unprovable.remedy is Remedy.LEG and legs:  # A cause that no choice of a leg would mend comes first.
+        on_one_leg = _script_of(
+            located, [], contexts._replace(matrix=None if legs[0].unknown else legs[0].values), kept
+        )
+        return on_one_leg if isinstance(on_one_leg, Unprovable) else unprovable
+    return unprovable
 
 
 def _running_leg(located: Located, running: RunningJob) -> Leg | None:
     """Return the leg in which the gate runs. In doubt it is None, as a wrong one could skip a control on all legs."""
-    leg, legs = flat(running.matrix), legs_of(located.job.matrix)
-    return leg if leg and (legs is None or any(may_be(known, leg) for known in legs)) else None
+    leg = leg_with(running.matrix)
+    return leg if leg.texts and any(known.may_have(leg.texts) for known in located.job.legs) else None
 
 
-def _other_leg_reason(name: StepName, located: Located) -> str:
-    wanted, legs = dict(name.matrix), legs_of(located.job.matrix) or []
-    reason = f"The control is for the leg {quote(describe(wanted))} of this job, and this is another."
-    if any(wanted.items() <= leg.items() for leg in legs):
-        return reason
-    return f"{reason} An expression makes the matrix, so the gate can't tell whether that leg still exists."
+def _leg_is_gone(located: Located, pin: Pin) -> Bypassed:
+    workflow, job, _ = located
+    gone = f"The job {quote(job.id)} no longer has {f'the leg {quote(describe(pin))}' if pin else 'any leg'}."
+    left = (describe({key: leg.texts[key] for key in pin if key in leg.texts}) for leg in job.legs)
+    listed = first_few(map(quote, filter(None, left)))
+    cause = sentences(gone, _restore_or_correct("matrix"), listed and f"The matrix has {listed}.")
+    return Bypassed(located, workflow.place(job.matrix_line), cause)
+
+
+def _restore_or_correct(key: str) -> str:
+    return f"Restore it, or correct `step.{key}` in the manifest."

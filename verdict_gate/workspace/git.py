@@ -63,6 +63,17 @@ class Git:
             return self._run(self._context.workdir, ("rev-parse", "--verify", "-q", "HEAD"), self._context.env).strip()
         return ""
 
+    def default_branch(self, folder: str) -> str:
+        """It is that of `origin`, or else `main` or `master` if there is one. The result is empty if there is none."""
+        places, names = ("refs/heads/", "refs/remotes/origin/"), ("main", "master")
+        refs = ("refs/remotes/origin/HEAD", *(place + name for place in places for name in names))
+        found = dict(
+            line.split(" ")
+            for line in self.ask(folder, "for-each-ref", "--format=%(refname) %(symref)", *refs).splitlines()
+        )
+        usual = (name for name in names if any(place + name in found for place in places))
+        return found.get(refs[0], "").removeprefix(places[1]) or next(usual, "")
+
     def refuses(self, folder: str) -> bool:
         """Whether a plain git command fails in this repository, as it does if the folder has another owner."""
         with suppress(GitError):

@@ -1,0 +1,72 @@
+"""Holding the files of a control's fault against the path filters of its workflow. `run` and `audit` both ask here."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from verdict_gate.core.spec import Control, EditKind, LeftOut, Sweep
+from verdict_gate.core.text import first_few, plural, quote, sentences
+from verdict_gate.faults.patch import parse_patch
+from verdict_gate.faults.swept_files import Candidates, resolve_sweep
+from verdict_gate.faults.text_edits import BadEdit
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.stops import adding
+from verdict_gate.workflow.wiring import Wiring
+from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.files import read_regular_file
+from verdict_gate.workspace.paths import relative_path
+
+
+def what_filters_leave_out(control: Control, wiring: Wiring, repository: Repository, workdir: str) -> LeftOut | None:
+    """A plant is one change, so one of its files is enough to start a run. In a sweep, each file must do that."""
+    if not wiring.filters:
+        return None
+    prefix = f"{relative_path(workdir, repository.root)}/".removeprefix("./")
+    if sweep := control.sweep:
+        paths = {
+            path.removeprefix(prefix): wiring.leaves_out(path) for path in repository.paths if path.startswith(prefix)
+        }
+        files = _swept(sweep, (path for path, is_left_out in paths.items() if is_left_out), workdir)
+        are_all = bool(files) and not _swept(
+            sweep, (path for path, is_left_out in paths.items() if not is_left_out), workdir
+        )
+    else:
+        files = list(_planted(control, prefix, repository))
+        are_all = all(wiring.leaves_out(prefix + path) for path in files)
+    if not files or not (sweep or are_all):
+        return None
+    own, place = wiring.filters[0]
+    named = first_few(map(quote, files), 3)
+    which = f"{plural(len(files), 'file')} of the sweep ({named})" if sweep else f"the plant's {named}"
+    other = f"accept that by {adding(*wiring.otherwise)}" if wiring.otherwise else ""
+    accept = other or ("" if are_all else "accept those files in `except`")
+    reason = sentences(
+        f"The filter {quote(own.key)} at {quote(str(place))} leaves out {which}, so a change there starts no run.",
+        f"Correct that filter, or {accept}." if accept else "Correct that filter.",
+    )
+    return LeftOut(tuple(files), are_all, reason, place)
+
+
+def _swept(sweep: Sweep, paths: Iterable[str], workdir: str) -> list[str]:
+    def full(path: str) -> str:
+        return os.path.join(workdir, path)
+
+    def read(path: str) -> bytes:
+        with suppress(OSError):
+            return read_regular_file(full(path))
+        return b""
+
+    regular = {path for path in paths if os.path.isfile(full(path)) and not os.path.islink(full(path))}
+    with suppress(NotPlanted):
+        return list(resolve_sweep(sweep, Candidates(regular, read, lambda path: os.path.getsize(full(path)))).targets)
+    return []
+
+
+def _planted(control: Control, prefix: str, repository: Repository) -> Iterator[str]:
+    for edit in control.plant:
+        if edit.kind is not EditKind.PATCH:
+            yield edit.file
+            continue
+        with suppress(BadEdit):  # The run will say what is wrong with it.
+            patches = parse_patch(repository.text(prefix, edit.file).encode())
+            yield from (patch.path.removeprefix(prefix) for patch in patches)
