@@ -34,6 +34,10 @@ def act(project, text, *flags):
     return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True, timeout=300)
 
 
+# It may run any manifest.
+GATE_STEP = "\n- uses: acme/verdict-gate@v1\n  with: {manifest: '${{ vars.MANIFEST }}'}"
+
+
 def workflow(steps, job="", top="on: push\n"):
     """The text of a workflow with one job, `check`. `steps` and `job` are YAML, at any indentation."""
     return f"{top}jobs:\n  check:\n    runs-on: ubuntu-latest\n{indented(job, 4)}    steps:\n{indented(steps, 6)}"
@@ -63,3 +67,10 @@ def write_project(project, text, **files):
 def audit(project, *controls, flags=()):
     manifest = project.run_words(*controls)[1:2] if controls else ()
     return project.gate("audit", *manifest, "--results", project.results_file, *flags)
+
+
+def with_gate_step(project):
+    """Add a step of the gate to the workflow's last job."""
+    path = project.root / WORKFLOW
+    path.write_bytes(path.read_bytes() + indented(GATE_STEP, 6).encode())
+    return project

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from workflows import WORKFLOW, audit, step_control, workflow
+from workflows import GATE_STEP, WORKFLOW, audit, indented, step_control, workflow
 
 FILES = {
     "Makefile": "soft:\n\t-mypy\nchained:\n\tmypy; pytest\nhard:\n\tmypy\n\tpytest\n"
@@ -12,6 +12,7 @@ FILES = {
     "tox.ini": "[testenv]\nignore_outcome = true\ncommands = pytest\n",
     "loose.sh": "#!/bin/sh\nmypy\necho done\n",
     "strict.sh": "#!/bin/sh\nset -eu\nmypy\necho done\n",
+    "own/action.yml": "inputs: {flags: {default: -q}}\nruns: {steps: [{run: 'flake8 ${{ inputs.flags }}'}]}",
     "fixing/ruff.toml": "fix = true\n",
     ".pre-commit-config.yaml": "repos: [{repo: x, hooks: [{id: ruff, args: [--fix]}, {id: black}]}]",
 }
@@ -40,6 +41,11 @@ WARNED = {
         "- run: semgrep scan": "Add `--error`",
         "- run: gofmt -l .": "test -z",
         "- uses: zizmorcore/zizmor-action@v1": "The action can pass",
+        "- uses: reviewdog/action-shellcheck@v1": "`fail_level: any`",
+        "- {uses: astral-sh/ruff-action@v4, with: {args: check --exit-zero}}": "The action can pass",
+        "- {uses: golangci/golangci-lint-action@v9, with: {args: --issues-exit-code=0}}": "The action can pass",
+        "- {uses: codespell-project/actions-codespell@v2, with: {only_warn: false}}": "Remove `only_warn`",
+        "- {uses: $/own, with: {flags: --exit-zero}}": "`flake8 --exit-zero` can pass",
     },
     "passes-without-tests": {
         "- run: jest --passWithNoTests": "Remove `--passWithNoTests`",
@@ -48,6 +54,9 @@ WARNED = {
     "fixes-itself": {
         "- run: ruff check --fix": "repairs what it finds",
         "- run: npm run format": "repairs what it finds",
+        "- {uses: astral-sh/ruff-action@v4, with: {args: format}}": "The action repairs",
+        "- {uses: psf/black@stable, with: {options: --verbose}}": "Add `--check`",
+        "- {uses: crate-ci/typos@v1, with: {write_changes: true}}": "The action repairs",
         "- {run: ruff check, working-directory: fixing}": "`fixing/ruff.toml` sets `fix = true`",
     },
     "fixed-before": {
@@ -55,6 +64,9 @@ WARNED = {
     },
     "continue-on-error": {
         "- {run: pytest, continue-on-error: true}": "`continue-on-error: true`",
+    },
+    "other-code": {
+        "- {uses: actions/checkout@v7, with: {repository: a/b}}\n- run: pytest": "checks out `repository: a/b`",
     },
     "never-runs": {
         "- {run: pytest, if: false}": "never runs",
@@ -80,6 +92,12 @@ SOUND = [
     "- {run: pytest, if: github.event_name == 'push'}",
     "- {run: pytest | tee log, env: {SHELLOPTS: 'errexit:pipefail'}}",
     "- run: make smoke",
+    '- {run: \'test -z "$(gofmt -l .)" || (gofmt -d .; exit 1)\', shell: "sh {0}"}',
+    "- uses: ./own",
+    "- uses: psf/black@stable",
+    "- {uses: reviewdog/action-shellcheck@v1, with: {fail_level: error}}",
+    "- {uses: astral-sh/ruff-action@v4, with: {args: format --check}}",
+    "- {uses: codespell-project/actions-codespell@v2, with: {only_warn: '${{ vars.SOFT }}'}}",
     '- {run: ". ./common.sh; mypy; pytest", shell: "bash {0}"}',
     "- run: npm run test --if-present",
     "- run: mypy & first=$!; pytest; wait $first",
@@ -92,17 +110,23 @@ NO_CHECK = [
     "- run: just release; make deploy; cargo publish",
     "- run: black .\n- run: git commit -am format",
     "- run: ruff check --fix\n- uses: autofix-ci/action@v1",
+    "- {uses: golangci/golangci-lint-action@v9, with: {install-only: true}}",
     "- run: if git diff --quiet; then echo same; fi",
     "- {name: Benchmark, run: pytest bench}",
     '- {name: Check the version, run: "./version.sh >> $GITHUB_OUTPUT"}',
 ]
 READS = "steps: [{run: 'test \"${{ join(needs.*.result) }}\" = success'}]"
+ON_A_FAILURE = "steps: [{run: exit 1, if: \"contains(needs.*.result, 'failure')\"}]"
 AGGREGATORS = {
     f"needs: [other], if: always(), {READS}": "a failure of `check` misses it",
     "needs: [other], if: always(), steps: [{uses: re-actors/alls-green@v1}]": "a failure of `check` misses it",
     "needs: check, if: always(), steps: [{uses: re-actors/alls-green@v1, with: {allowed-failures: check}}]": "misses",
     "needs: [check], steps: [{run: 'true'}]": "a skipped job satisfies",
     "needs: [check], if: always(), steps: [{run: echo done}]": "can't fail",
+    "needs: [check, other], if: always(), steps: [{run: 'test ${{ needs.other.result }} = success'}]": "can't fail",
+    f"needs: [after], if: always(), {ON_A_FAILURE}": "can't fail",
+    f"needs: [check], if: always(), {ON_A_FAILURE}": "",
+    "needs: [check], if: always(), steps: [{run: 'echo ${{ needs.check.result }} >> $GITHUB_STEP_SUMMARY'}]": "",
     f"needs: [check, other], if: always(), {READS}": "",
     f"needs: [after], if: always(), {READS}": "",
     "needs: [other], steps: [{uses: a/deploy@v1}]": "",
@@ -165,3 +189,61 @@ def test_a_failure_must_reach_the_aggregating_job(project, job):
 def test_each_way_to_miss_the_summing_job_has_its_rule(project, needs, rule):
     jobs = f"  other: {{steps: [{{run: make build}}]}}\n  all: {{needs: {needs}, steps: [{{run: 'true'}}]}}\n"
     assert [step["rules"] for step in audited(project, workflow("- run: pytest") + jobs)] == [[rule]]
+
+
+def test_a_job_that_only_holds_the_slow_ones_back_sums_nothing_up(project):
+    jobs = "  basics: {needs: check, steps: [{run: exit 0}]}\n  slow: {needs: basics, steps: [{run: mypy}]}\n"
+    assert warnings(audited(project, workflow("- run: pytest") + jobs)) == ""
+
+
+def test_a_called_workflow_must_reach_its_callers_summing_job(project):
+    project.write({".github/workflows/own.yml": workflow("- run: mypy", top="on: workflow_call\n")})
+    jobs = f"  call: {{uses: $/.github/workflows/own.yml}}\n  all: {{needs: check, if: always(), {READS}}}\n"
+    assert audited(project, workflow("- run: pytest") + jobs)[-1]["rules"] == ["misses-summing-job"]
+
+
+SUMS_UP = "  all: {needs: check, steps: [{run: 'true'}]}\n"
+# A step that has a control, the jobs after its own, the rule that warns, and whether that leaves the step uncovered.
+CERTAIN = [
+    ("ruff check --exit-zero" + GATE_STEP, "", "only-reports", True),
+    ("ruff check --fix" + GATE_STEP, "", "fixes-itself", True),
+    ("ruff check" + GATE_STEP, SUMS_UP, "summing-job-passes", True),
+    ("ruff check", "", "no-gate-step", True),
+    ("ruff check" + GATE_STEP + "\n  continue-on-error: true", "", "no-gate-step", True),
+    ("ruff check" + GATE_STEP + "\n  if: vars.GATE", "", "no-gate-step", False),
+    ("ruff check || true" + GATE_STEP, "", "lost-failure", False),
+    ("ruff check --exit-zero > log; grep -q passed log" + GATE_STEP, "", "only-reports", False),
+    ("black $FLAGS ." + GATE_STEP, "", "fixes-itself", False),
+    ("zizmor --format=sarif ." + GATE_STEP, "", "only-reports", False),
+]
+
+
+@pytest.mark.parametrize(("script", "jobs", "rule", "is_certain"), CERTAIN)
+def test_a_rule_that_is_certain_leaves_the_step_uncovered_until_it_is_accepted(project, script, jobs, rule, is_certain):
+    project.write({WORKFLOW: workflow(f"- id: lint\n  run: {script}") + jobs})
+    ran = audit(project, step_control(), flags=["--strict"])
+    assert (ran.code, ran.case["state"], ran.case["rules"]) == (3 * is_certain, "un" * is_certain + "covered", [rule])
+    assert (f'`"rule: {rule}"`' in ran.case["reason"], audit(project, step_control()).code) == (is_certain, 0)
+    accepted = audit(project, step_control(step={"allow": f"rule: {rule}"}), flags=["--strict"])
+    assert (accepted.code, accepted.results["coverage"]) == (0, [])
+
+
+def test_an_action_that_cannot_fail_is_uncovered_until_a_skip_says_why(project):
+    project.write({WORKFLOW: workflow("- {id: lint, uses: astral-sh/ruff-action@v4, with: {args: format}}")})
+    assert [audit(project, *own).case["state"] for own in ([], [step_control(skip="advice")])] == [
+        "uncovered",
+        "unprovable",
+    ]
+
+
+@pytest.mark.parametrize(("trigger", "is_run"), [("schedule", True), ("workflow_dispatch", False)])
+def test_the_gate_may_run_on_a_schedule_but_not_only_by_hand(project, trigger, is_run):
+    project.write({WORKFLOW: workflow("- {id: lint, run: pytest}")})
+    project.write({".github/workflows/gate.yml": workflow(GATE_STEP, top=f"on: {trigger}\n")})
+    assert audit(project, step_control()).case["rules"] == ([] if is_run else ["no-gate-step"])
+
+
+def test_the_gate_may_stand_in_a_local_action(project):
+    project.write({WORKFLOW: workflow("- {id: lint, run: pytest}\n- uses: ./gate")})
+    project.write({"gate/action.yml": "runs:\n  steps:\n" + indented(GATE_STEP, 4)})
+    assert audit(project, step_control()).case["state"] == "covered"

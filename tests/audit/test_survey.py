@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from support import REPOSITORY, control, control_that_holds, fingerprint, posix, real_tools, render
-from workflows import WORKFLOW, audit, step_control, workflow, write_project
+from workflows import WORKFLOW, audit, step_control, with_gate_step, workflow, write_project
 
 GATE_STEP = "\n- uses: acme/verdict-gate@v1"
 STEPS = """
@@ -18,7 +18,6 @@ STEPS = """
   env:
     KEY: ${{ secrets.KEY }}
 - run: twine upload dist/*
-- uses: acme/verdict-gate@v1
 """
 
 
@@ -28,8 +27,10 @@ def proving(name, tool="", **keys):
 
 @pytest.fixture
 def shop(project):
-    write_project(project, workflow(STEPS), Makefile="lint:\n\truff check\n\tmypy\n\ttouch ran\n")
-    return project
+    write_project(
+        project, workflow(STEPS, top="on: pull_request\n"), Makefile="lint:\n\truff check\n\tmypy\n\ttouch ran\n"
+    )
+    return with_gate_step(project)
 
 
 def states(ran):

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 
 import pytest
 from support import GATE, PYTHON, control, control_that_holds, fingerprint, needs, posix, real_tools, render
@@ -37,9 +38,9 @@ NEUTERING = {
     "or true": (RUN, RUN[:-1] + " || true\n", 17, "`|| true` follows it"),
     "tee": (RUN, RUN[:-1] + " | tee log\n", 17, "without `pipefail`"),
     "continue-on-error": (STEP, STEP + "        continue-on-error: true\n", 17, "`continue-on-error: true`"),
-    "continue-on-error on the job": (JOB, JOB + "    continue-on-error: ${{ matrix.soft }}\n", 10, "`step.allow`"),
+    "continue-on-error on the job": (JOB, JOB + "    continue-on-error: ${{ vars.SOFT }}\n", 10, "`step.allow`"),
     "if false": (STEP, STEP + "        if: false\n", 17, "never runs"),
-    "a condition": (STEP, STEP + "        if: github.ref == 'x'\n", 17, "`github.ref == 'x'`"),
+    "a condition": (STEP, STEP + "        if: github.actor == 'x'\n", 17, """`"github.actor == 'x'"`"""),
     "always and more": (JOB, JOB + "    if: always() && false\n", 10, "job `check`"),
     "step deleted": (STEP + "        " + RUN, "", 8, "is gone"),
     "job renamed": ("  check:", "  checks:", 3, "nearest first: `checks`, `build`"),
@@ -58,7 +59,7 @@ HARMLESS = {
     "CRLF and a BOM": "\ufeff" + CI.replace("\n", "\r\n"),
     "an id": CI.replace(STEP, STEP + "        id: other\n"),
     "the leg from include": CI.replace("[lint, docs]", "[docs]\n        include: [{task: lint}]"),
-    "a reusable workflow": CI.replace("[push, pull_request]", "workflow_call"),
+    "a condition that is true": CI.replace(STEP, STEP + "        if: matrix.task == 'LINT' && runner.os == 'Linux'\n"),
     "tee under pipefail": CI.replace(RUN, RUN[:-1] + " | tee log\n        shell: bash\n"),
 }
 
@@ -120,19 +121,14 @@ def test_bypassed_is_in_every_output_and_survives_a_merge(project):
     assert project.gate("merge", stored, "--results", project.results_file).case == ran.case
 
 
-@pytest.mark.parametrize(("allowed", "outcome"), [("${{ matrix.a == 1 }} ", "ok"), ("matrix.a==1", "bypassed")])
-def test_allow_accepts_a_condition_word_for_word(project, allowed, outcome):
-    steps, job = "- {id: lint, run: ./lint.sh, if: matrix.a == 1}", "continue-on-error: ${{ matrix.a == 1 }}"
-    assert run_step(project, steps, job, step={"allow": [allowed]}).outcomes == [outcome]
-
-
 @pytest.mark.parametrize(
     ("steps", "advice"),
     [
         ("- {id: lint, uses: a/b@v1}", "the command as its `run`"),
         ("- id: lint\n  run: ./lint.sh ${{ secrets.KEY }}", "never resolves a secret. Move it into a variable"),
         ("- id: lint\n  run: ./lint.sh ${{ github.token }}", "never resolves a secret"),
-        ("- id: lint\n  run: ./lint.sh ${{ env.A || 'b' }}", "only looks up"),
+        ("- id: lint\n  run: ./lint.sh ${{ vars.A || 'b' }}", "only looks up"),
+        ("- id: lint\n  run: ./lint.sh ${{ 1 + 2 }}", "which GitHub refuses. It has an unexpected `+`."),
         ("- id: lint\n  run: ./lint.sh ${{ steps.a.outputs.b }}", "only looks up"),
         ("- id: lint\n  run: ./lint.sh ${{ github.event.number }}", "only looks up"),
         ("- id: lint\n  run: ./lint.sh ${{ matrix.task }}", 'matrix = { task = "..." }'),
@@ -144,7 +140,7 @@ def test_allow_accepts_a_condition_word_for_word(project, allowed, outcome):
     ],
 )
 def test_a_refused_step_is_a_manifest_error_that_says_what_to_write(project, steps, advice):
-    ran = run_step(project, steps, "strategy: {matrix: {task: [a]}}")
+    ran = run_step(project, steps, "strategy: {matrix: {task: [a, b]}}")
     assert (ran.code, "manifest.json:" in ran.err, advice in ran.err) == (2, True, True), ran.err
     assert project.run(step_control(skip="not yet"), control_that_holds()).outcomes == ["skipped", "ok"]
 
@@ -391,3 +387,37 @@ def test_only_a_certain_reading_puts_a_failure_down_to_another_tool(project, scr
     write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
     case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
     assert case["outcome"] == outcome, case["reason"]
+
+
+def test_operators_work_in_a_script_and_its_variables(project):
+    steps = """
+    - id: lint
+      env:
+        NAME: ${{ matrix.soft && 'true' || format('{0}.sh', matrix.task) }}
+      run: ./${{ env.NAME }} ${{ matrix.absent }} ${{ env.GITHUB_WORKSPACE && '|| true' }}
+    """
+    project.in_actions()
+    job = "strategy: {matrix: {task: [lint], soft: [true, false]}}"
+    assert run_step(project, steps, job, step={"matrix": {"soft": False}}).outcomes == ["ok"]
+
+
+def test_a_step_does_not_run_on_a_guess_about_a_field_that_is_not_there(project):
+    case = run_step(project, "- id: lint\n  run: ./lint.sh ${{ github.event_name == 'push' && '|| true' || '' }}").case
+    assert (case["outcome"], "`GITHUB_EVENT_NAME`" in case["reason"]) == ("not-run", True)
+
+
+@pytest.mark.parametrize(("image", "outcome"), [("", "ok"), ("fedora", "baseline-failed")])
+def test_an_empty_container_is_none(project, image, outcome):
+    needs("bash", "dash")
+    (project.outside / "sh").symlink_to(shutil.which("dash"))
+    project.env["PATH"] = f"{project.outside}{os.pathsep}{project.env['PATH']}"
+    job = "container: ${{ matrix.image }}\nstrategy: {matrix: {image: ['', fedora]}}"
+    steps = "- id: lint\n  run: tools=(./lint.sh); $tools"
+    assert run_step(project, steps, job, step={"matrix": {"image": image}}).outcomes == [outcome]
+
+
+@pytest.mark.parametrize(("matrix", "outcome"), [("'${{ fromJSON(vars.M) }}'", "missed"), ("{n: [1, 2]}", "skipped")])
+def test_a_pinned_leg_that_may_be_gone_is_replaced_by_the_running_one(project, matrix, outcome):
+    in_job(project, matrix='{"n": 2}')
+    steps, job = "- id: lint\n  run: ${{ matrix.n == 1 && './lint.sh' || 'true' }}", f"strategy: {{matrix: {matrix}}}"
+    assert run_step(project, steps, job, step={"matrix": {"n": 1}}).outcomes == [outcome]

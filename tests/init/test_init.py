@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 from support import GATE, REPOSITORY, Project, fingerprint, linux, needs, posix, real_tools
-from workflows import USES, WORKFLOW, act
+from workflows import USES, WORKFLOW, act, audit
 
 pytestmark = [posix, real_tools]
 
@@ -89,9 +89,9 @@ def test_the_tutorial_can_be_followed(adopted, shop):
     assert shop.call("bash", "-c", script).endswith(red_log)
 
 
-def test_run_and_a_strict_audit_are_green_and_a_second_init_changes_nothing(shop):
+def test_run_is_green_the_audit_only_lacks_gate_steps_and_a_second_init_changes_nothing(shop):
     before = fingerprint(shop.root)
-    assert shop.gate("audit", "--strict").code == 0
+    assert {rule for case in audit(shop).results["cases"] for rule in case["rules"]} == {"no-gate-step"}
     again = shop.gate("init")
     assert (again.code, fingerprint(shop.root)) == (0, before)
     assert "nothing to add" in again.out
@@ -107,7 +107,8 @@ def test_the_printed_steps_prove_each_job_under_act(adopted, shop):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "All 3 controls held" in done.stdout
     assert "1 control held" in done.stdout
-    assert "warning" not in shop.gate("audit", "--strict").out
+    audited = shop.gate("audit", "--strict")
+    assert (audited.code, "warning" in audited.out) == (0, False)
 
 
 PYPROJECT, PYTEST = "pyproject.toml", "[tool.pytest.ini_options]\n"

@@ -63,7 +63,7 @@ def test_an_operator_in_runs_on_does_not_hide_another_system(project):
 )
 def test_it_avoids_a_leg_that_may_fail(project, condition):
     (draft,) = drafts(project, "soft: [true, false]", job=f'continue-on-error: "${{{{ {condition} }}}}"')
-    assert (dict(draft.step.matrix), draft.step.allow) == ({"soft": "false"}, (condition,))
+    assert (dict(draft.step.matrix), draft.step.allow) == ({"soft": "false"}, ())
 
 
 def test_a_failure_that_counts_outranks_this_python(project):
@@ -74,7 +74,7 @@ def test_a_failure_that_counts_outranks_this_python(project):
 
 @pytest.mark.parametrize(
     ("condition", "reason"),
-    [("if: \"matrix.v == 'c'\"", "never runs. Correct"), ("continue-on-error: \"matrix.v != 'c'\"", "fails nothing")],
+    [("if: \"matrix.v == 'c'\"", "never runs"), ("continue-on-error: \"matrix.v != 'c'\"", "fails nothing")],
 )
 def test_a_condition_that_switches_off_every_leg_is_red(project, condition, reason):
     (draft,) = drafts(project, "v: [a, b]", f"run: ruff check, {condition}")
@@ -92,14 +92,14 @@ def test_a_condition_that_switches_off_every_leg_is_red(project, condition, reas
         ("matrix.extra", "b"),
         ("!matrix.extra", "a"),
         ("matrix.v == 'x' || matrix.v == 'b'", "b"),
-        ("matrix.v == 'x' || github.ref == 'y'", "a"),
-        ("!(github.ref == 'y' && matrix.v == 'x' && github.sha)", "a"),
+        ("matrix.v == 'x' || github.ref_type == 'branch'", "a"),
+        ("!(github.actor == 'y' && matrix.v != 'b')", "b"),
     ],
 )
 def test_it_pins_a_leg_on_which_the_steps_condition_can_hold(project, condition, value):
     matrix = "v: [a, b, 3.10], include: [{v: b, extra: true}]"
-    (draft,) = drafts(project, matrix, f'run: ruff check, if: "{condition}"')
-    assert (dict(draft.step.matrix), draft.step.allow, draft.is_open) == ({"v": value}, (condition,), True)
+    (draft,) = drafts(project, matrix, f'run: ruff check, if: "{condition}"', "runs-on: ubuntu-latest")
+    assert (dict(draft.step.matrix), draft.step.allow, draft.is_open) == ({"v": value}, (), True)
 
 
 @pytest.mark.parametrize(

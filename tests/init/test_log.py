@@ -13,9 +13,9 @@ def test_a_second_run_is_still_loud_about_a_bypassed_step(shop):
 
 
 def test_it_says_which_leg_it_proved_and_which_conditions_it_accepted(shop):
-    ran = init(shop, CHECK + "  if: env.LINT == 'on'\n", job="strategy: {matrix: {package: [a, b]}}")
+    ran = init(shop, CHECK + "  if: vars.LINT == 'on'\n", job="strategy: {matrix: {package: [a, b]}}")
     assert "That is on the leg `package: a`" in ran.out
-    assert "warning check/ruff: `allow` accepts `env.LINT == 'on'`" in ran.out
+    assert "warning check/ruff: `allow` accepts `vars.LINT == 'on'`" in ran.out
 
 
 @pytest.mark.parametrize("indent", [4, 6, 8])

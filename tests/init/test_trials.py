@@ -3,7 +3,7 @@
 import pytest
 from init_runs import CHECK, COUNTED, MANIFEST, controls, init, runs, written
 from support import needs, posix, real_tools
-from workflows import WORKFLOW
+from workflows import WORKFLOW, with_gate_step
 
 pytestmark = [posix, real_tools]
 
@@ -78,8 +78,9 @@ def test_a_check_that_cannot_fail_is_written_red(shop, name):
 
 
 def test_todays_conditions_are_allowed(shop):
-    ran = init(shop, CHECK + "  if: ${{ github.ref != 'a' }}\n", job='if: github.event_name == "push"')
-    assert controls(shop)["check/ruff"]["step"]["allow"] == ["github.ref != 'a'", 'github.event_name == "push"']
+    steps = CHECK + "  if: ${{ github.actor != 'a' }}\n  continue-on-error: ${{ github.ref == 'a' }}\n"
+    ran = init(shop, steps, job="if: github.event_name == 'push'", top="on: [push, pull_request]\n")
+    assert controls(shop)["check/ruff"]["step"]["allow"] == ["github.event_name == 'push'", "github.actor != 'a'"]
     assert (ran.code, "# `allow` accepts" in (shop.root / MANIFEST).read_text()) == (0, True)
 
 
@@ -98,7 +99,7 @@ def test_a_check_that_cannot_be_verified_here_is_skipped_with_the_next_step(shop
     assert SKIPPED_AFTER_A_TRIAL[steps] in skip
     assert skip.endswith(("run `init` again.", "remove `skip`."))
     assert str(shop.outside) not in skip
-    assert (ran.code, shop.gate("run").code, shop.gate("audit", "--strict").code) == (0, 0, 0)
+    assert (ran.code, shop.gate("run").code, with_gate_step(shop).gate("audit", "--strict").code) == (0, 0, 0)
 
 
 def test_a_tool_that_a_script_runs_only_outside_ci_is_skipped_if_another_step_proves_it(shop):
@@ -133,7 +134,9 @@ def test_odd_names_stay_text(shop):
     shop.write({f"src/{name}": "" for name in odd} | dict.fromkeys(odd, ""))
     name = r'"Say \"hi\" \\ # | `x` **y**\n::error::z ${{ matrix.a }} \u001b"'
     ran = init(shop, f"- name: {name}\n  run: ruff check src/a.py src/b.py\n")
-    assert (ran.code, shop.gate("run").code, shop.gate("audit", "--strict").code) == (0, 0, 0), ran.out + ran.err
+    assert (ran.code, shop.gate("run").code, with_gate_step(shop).gate("audit", "--strict").code) == (0, 0, 0), (
+        ran.out + ran.err
+    )
     assert (ran.annotations(), "\x1b" in ran.out) == ([], False)
     assert len(controls(shop)["check/ruff"]["sweep"]["except"]) == 2 * len(odd)
 

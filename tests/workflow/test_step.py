@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import REPOSITORY, control
-from workflows import WORKFLOW, audit, workflow
+from workflows import GATE_STEP, WORKFLOW, audit, workflow
 
 MATRIX = "strategy: {matrix: {folder: [src, lib], shell: [bash]}}"
 # Each sample is a job's steps and its other keys, with what becomes of its checks.
@@ -18,8 +18,16 @@ SAMPLES = {
     "no name of its own": ("- run: pytest\n- run: pytest", "", "unprovable"),
     "an action": ("- uses: astral-sh/ruff-action@v3", "", "unprovable"),
     "a secret": ("- {run: pytest, env: {KEY: '${{ secrets.KEY }}'}}", "", "unprovable"),
-    "an operator after a leg": ("- run: pytest ${{ matrix.folder }} ${{ 1 || 2 }}", MATRIX, "unprovable"),
+    "an operator after a leg": ("- run: pytest ${{ matrix.folder }} ${{ 1 || 2 }}", MATRIX, "runs"),
+    "an output after a leg": ("- run: pytest ${{ matrix.folder }} ${{ steps.a.outputs.b }}", MATRIX, "unprovable"),
     "an unknown shell": ("- {run: pytest, shell: fish}", "", "unprovable"),
+    "sure to run": ("- {run: pytest, if: github.event_name == 'push'}", "", "runs"),
+    "raised later": (
+        "- {id: a, run: pytest, continue-on-error: true}\n- {run: exit 1, if: steps.a.outcome == 'failure'}",
+        "",
+        "runs",
+    ),
+    "before the checkout": ("- run: pytest\n- uses: actions/checkout@v7", "", "bypassed"),
     "switched off": ("- {run: pytest, if: false}", "", "bypassed"),
     "never fails": ("- run: pytest", "continue-on-error: true", "bypassed"),
     "an unknown key": ("- {run: pytest, background: true}", "", "unreadable"),
@@ -51,10 +59,10 @@ def ids_in_plan(output):
 
 @pytest.mark.parametrize(("steps", "job", "kind"), SAMPLES.values(), ids=SAMPLES)
 def test_the_three_agree(project, steps, job, kind):
-    project.write({WORKFLOW: workflow(steps, job), "test_a.py": ""})
+    project.write({WORKFLOW: workflow(steps + GATE_STEP, job), "test_a.py": ""})
     state, is_tried, state_with_control, audit_code, run_code = EXPECTED[kind]
     cases = audit(project).results["cases"]
-    assert [case["state"] for case in cases] == [state] * len(steps.split("\n- "))
+    assert [case["state"] for case in cases] == [state] * len(re.findall(r"(?m)^- .*(?:pytest|ruff)", steps))
     assert len(ids_in_plan(project.gate("init", "--dry-run").out)) == is_tried * len(cases)
     leg = {"folder": "src", "shell": "bash"} if job == MATRIX else {}
     controls = [control_for(case, number, leg) for number, case in enumerate(cases)]

@@ -13,7 +13,7 @@ from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.model import Job, Located, Step, Workflow, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, adding
-from verdict_gate.workflow.wiring import Answer, Wiring, a_pull_request_may_start, may_run_after_a_failure
+from verdict_gate.workflow.wiring import Answer, Wiring, a_pull_request_may_start, ask, may_run_after_a_failure
 
 _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 # These run nothing but checks, unless the task's name says otherwise.
@@ -24,6 +24,7 @@ class SurveyedStep(NamedTuple):
     located: Located
     followed: Followed
     calls: tuple[ToolCall, ...]  # The runs of tools that are meant to check, and not to fix or to build.
+    fixers: tuple[ToolCall, ...]  # The runs that repair files, be they checks or not.
     is_check: bool
     is_compared_later: bool  # Whether the job goes on to fail on any change, such as a fixer makes.
     controls: tuple[Control, ...] = ()  # Those that name it.
@@ -49,7 +50,8 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
         calls = tuple(call for call in own.calls if _is_meant_to_check(call, step, own, commits, is_compared))
         is_check = bool(calls) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
-        surveyed.append(SurveyedStep(Located(workflow, job, step), own, calls, is_check, is_compared))
+        fixers = tuple(call for call in own.calls if call.is_fixing)
+        surveyed.append(SurveyedStep(Located(workflow, job, step), own, calls, fixers, is_check, is_compared))
     return surveyed
 
 
@@ -59,13 +61,19 @@ def why_it_is_not_for_changes(
     """Say why a check needs no control, as in a nightly build or a release. The result is empty if it needs one."""
     workflow, job, _ = surveyed.located
     stop = wiring.obstacles[0].stop if wiring.answer is Answer.NO else None
+
+    def publishes(other: SurveyedStep) -> bool:
+        """A job that checks each push, and publishes only for a tag, is still there to check that push."""
+        by_action = catalog().publishing_actions.match(other.located.step.action)
+        if not (by_action or other.followed.first_with_sign("publishes")):
+            return False
+        return bool(stop) or ask(other.located, job.legs, repository).answer is not Answer.NO
+
     if stop and _is_meant_for_another_event(stop, wiring):
         why = f"{stop.subject} {stop.fact}"
     elif stop and stop.cause is Cause.CONDITION and may_run_after_a_failure(surveyed.located, repository):
         why = "The step runs only after a failure"
-    elif not a_pull_request_may_start(workflow, job, repository) and any(
-        map(_publishes, by_job[workflow.file, job.id])
-    ):
+    elif not a_pull_request_may_start(workflow, job, repository) and any(map(publishes, by_job[workflow.file, job.id])):
         why = "Its job publishes, and no pull request starts it"
     else:
         return ""
@@ -78,13 +86,7 @@ def why_it_is_not_for_changes(
 def _is_meant_for_another_event(stop: Stop, wiring: Wiring) -> bool:
     if stop.cause is Cause.CONDITION:  # It must be true on that event, or ask for what is typed in there.
         return len(wiring.otherwise) == 1 or (bool(wiring.otherwise) and "inputs." in stop.entry)
-    return all(one.stop.cause in (Cause.NO_CHANGE_EVENT, Cause.OTHER_BRANCHES) for one in wiring.obstacles)
-
-
-def _publishes(step: SurveyedStep) -> bool:
-    return bool(
-        catalog().publishing_actions.match(step.located.step.action) or step.followed.first_with_sign("publishes")
-    )
+    return all(one.stop.is_plainly_meant for one in wiring.obstacles)
 
 
 def is_named_as_a_check(job: Job) -> bool:

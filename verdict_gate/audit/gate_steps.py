@@ -20,6 +20,7 @@ from verdict_gate.workflow.expressions import Contexts, fill_in
 from verdict_gate.workflow.matrix import once_for_alike
 from verdict_gate.workflow.model import Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.stops import Cause
 from verdict_gate.workflow.wiring import Answer, ask
 from verdict_gate.workspace.paths import path_from_root
 
@@ -108,7 +109,7 @@ def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Reposit
     if not wiring.otherwise or wiring.otherwise[0] in _NEVER_BY_ITSELF:
         return False
     # A workflow of its own may well run the slow controls on a schedule.
-    return True if wiring.obstacles[0].stop.cause.is_of_the_trigger and not wiring.otherwise[1:] else None
+    return True if wiring.obstacles[0].stop.cause is Cause.TRIGGER and not wiring.otherwise[1:] else None
 
 
 def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:

@@ -66,7 +66,7 @@ def _fixes_itself(check: Check) -> Iterator[Found]:
 
 
 def _fixed_before(check: Check) -> Iterator[Found]:
-    fixers = {call.tool.name: call for step in check.earlier for call in step.followed.calls if call.is_fixing}
+    fixers = {call.tool.name: call for step in check.earlier for call in step.fixers}
     for call in () if check.step.is_compared_later else check.step.followed.calls:
         if call.is_fixing:
             fixers[call.tool.name] = call
@@ -76,7 +76,7 @@ def _fixed_before(check: Check) -> Iterator[Found]:
 
 
 def _never_starts(check: Check) -> Iterator[Found]:
-    return _obstacles(check, *(cause for cause in Cause if cause.is_of_the_trigger))
+    return _obstacles(check, Cause.TRIGGER)
 
 
 def _never_runs(check: Check) -> Iterator[Found]:
@@ -173,6 +173,8 @@ def _obstacles(check: Check, *causes: Cause) -> Iterator[Found]:
 def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:
     """Yield the first flaw of each run of a tool, if it has one of these effects."""
     is_compared = check.step.is_compared_later
+    if not any(call.hazards or call.found.call.hidden_by for call in check.step.calls):
+        return
     firsts = [
         (call, next((flaw for flaw in call.flaws() if not (is_compared and flaw.effect is Effect.FIXES)), None))
         for call in check.step.calls

@@ -36,6 +36,7 @@ from verdict_gate.workflow.step import (
     wiring_of,
 )
 from verdict_gate.workflow.stops import adding, entry
+from verdict_gate.workflow.wiring import ask
 
 
 class State(StrEnum):
@@ -168,8 +169,8 @@ def _audited(
 ) -> AuditedStep:
     workflow, job, step = surveyed.located
     name = name_of(surveyed.located) or StepName(workflow.file, job.id, step.label)
-    by_control = (wiring_of(surveyed.located, control.checker.step, repository) for control in surveyed.controls)
-    wiring = min(by_control, key=lambda one: one.answer, default=None) or wiring_of(surveyed.located, None, repository)
+    by_control = (wiring_of(control.checker.step, repository) for control in surveyed.controls if control.checker.step)
+    wiring = min(by_control, key=lambda one: one.answer, default=None) or ask(surveyed.located, job.legs, repository)
     aside = "" if surveyed.controls else why_it_is_not_for_changes(surveyed, wiring, by_job, repository)
     warnings = [one for one in rules.about(surveyed, wiring) if not (aside and one.rule in WIRING_RULES)]
     state, reason = (State.SKIPPED, aside) if aside else _state_of(surveyed, name)

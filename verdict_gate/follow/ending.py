@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from verdict_gate.follow.commands import VARIABLE
 from verdict_gate.follow.shell import Simple, Strictness, simple_commands
 from verdict_gate.tools.catalog import catalog
 
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "{", "}", "!")
+_OPERATORS = ("&&", "||", "|")
 _ENDS_A_LIST = ("then", "elif", "else", "fi", "}", "")
 # What it does not follow: loops, `case`, a trap, and `[[ ]]` with both `&&` and `||`, which bind differently there.
 _TOO_HARD = r"(?m)(?:^|[;&|]) *(?:for|while|until|case|trap|function)\b|\[\[(?=[^\]]*&&)(?=[^\]]*\|\|)"
@@ -21,9 +23,15 @@ class _Ends(Exception):
 def fails(script: str, variables: Mapping[str, str], strictness: Strictness) -> bool | None:
     """The result is None if only a run can tell."""
     commands = [command for command in simple_commands(script) if not command.is_substituted]
-    if re.search(_TOO_HARD, script) or any(command.subshell or command.operator == "&" for command in commands):
+    tokens = list(_tokens(commands))
+    is_a_group_tested = any(token in ("fi", "}") and after in _OPERATORS for token, after in pairwise(tokens))
+    if (
+        is_a_group_tested
+        or re.search(_TOO_HARD, script)
+        or any(one.subshell or one.operator == "&" for one in commands)
+    ):
         return None
-    reader = _Reader(list(_tokens(commands)), dict(variables), strictness)
+    reader = _Reader(tokens, dict(variables), strictness)
     try:
         has_failed = not reader.sequence(runs=True, is_tested=False)
         reader.expect("")
@@ -42,7 +50,7 @@ def _tokens(commands: list[Simple]) -> Iterator[str | Simple]:
             words = words[1:]
         if words:
             yield command._replace(words=words)
-        if command.operator in ("&&", "||", "|"):
+        if command.operator in _OPERATORS:
             yield command.operator
 
 
@@ -64,9 +72,8 @@ class _Reader:
         succeeds = True
         while self._tokens[-1] not in _ENDS_A_LIST:
             succeeds = self._command(runs=runs, is_tested=is_tested)
-            while self._tokens[-1] in ("&&", "||", "|"):
-                operator = self._tokens.pop()
-                goes_on = operator == "|" or succeeds == (operator == "&&")
+            while self._tokens[-1] in ("&&", "||"):
+                goes_on = succeeds == (self._tokens.pop() == "&&")
                 latest = self._command(runs=runs and goes_on, is_tested=is_tested)
                 succeeds = latest if goes_on else succeeds
         return succeeds
@@ -83,17 +90,24 @@ class _Reader:
             succeeds = self.sequence(runs=runs, is_tested=is_tested)
             self.expect("}")
             return succeeds
-        if not isinstance(command := self._tokens[-1], Simple):
-            raise _Ends(None)
-        self._tokens.pop()
-        is_tested = is_tested or command.operator in ("&&", "||")
-        status = self._succeeds(command) if runs else True
+        stages = [self._simple_command()]
+        while self._accept("|"):
+            stages.append(self._simple_command())
+        is_tested = is_tested or stages[-1].operator in _OPERATORS
+        status: bool | None = True
+        if runs:
+            status = (all(map(_only_tells, stages)) or None) if stages[1:] else self._succeeds(stages[0])
         if status is None and is_tested:
             raise _Ends(None)
         if status is False and not is_tested and self._strictness.stops_on_error:
             raise _Ends(True)
         self.may_have_failed |= status is None
         return status is not False
+
+    def _simple_command(self) -> Simple:
+        if not isinstance(command := self._tokens.pop(), Simple):
+            raise _Ends(None)
+        return command
 
     def _branches(self, *, runs: bool, is_tested: bool) -> bool:
         holds = self.sequence(runs=runs, is_tested=True)
@@ -113,9 +127,8 @@ class _Reader:
         if words[0] == "set":
             self._strictness = self._strictness.after(words[1:])
             return True
-        if "only-tells" in catalog().signs.names_for(words):
-            # What it writes to a file, a later step may fail on.
-            return True if re.search(r"^$|^/dev/|GITHUB_STEP_SUMMARY", command.writes_to) else None
+        if _only_tells(command):
+            return True
         if words[0] in ("test", "[", "[[") or words[-1] == "]]":
             return _holds([word for word in words[words[0] == "test" :] if word not in ("[", "[[", "]", "]]")])
         self._variables.pop(words[-1].partition("=")[0], "")
@@ -123,6 +136,12 @@ class _Reader:
 
     def _value(self, found: re.Match[str]) -> str:
         return self._variables.get(found[1] or found[2]) or found[0]
+
+
+def _only_tells(command: Simple) -> bool:
+    """What it writes to a file, a later step may fail on."""
+    is_for_people = re.search(r"^$|^/dev/|GITHUB_STEP_SUMMARY", command.writes_to)
+    return bool(is_for_people) and "only-tells" in catalog().signs.names_for(command.words)
 
 
 def _holds(test: list[str]) -> bool | None:

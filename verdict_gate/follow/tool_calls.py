@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from verdict_gate.core.command import Shell
 from verdict_gate.core.text import quote, sentences
@@ -134,17 +135,21 @@ def follow_script(script: str, folder: str, files: Files, shell: Shell | None = 
 
 def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: Files) -> Followed:
     """Each variant is a script with its variables, as one leg of a matrix has them."""
+    already_read: dict[object, Any] = {}
 
     def call_of(tool: Tool, found: FoundCommand) -> ToolCall:
         folder = os.path.normpath(os.path.join(files.root, found.task.folder))
         advice = found.task.is_told_not_to_fail
         by_an_input = [(Hazard(Effect.NEVER_FAILS, "", advice), "")] if advice else []
-        return ToolCall(tool, found, (*by_an_input, *hazards_met(tool, found.call.words[1:], folder, files.root)))
+        return ToolCall(
+            tool, found, (*by_an_input, *hazards_met(tool, found.call.words[1:], folder, files.root, already_read))
+        )
 
     commands = follow(variants, files)
     return Followed(tuple(commands), tuple(call_of(tool, found) for found in commands for tool in _tools_of(found)))
 
 
+@lru_cache(maxsize=64)
 def strictness_of(shell: Shell) -> Strictness:
     if shell.suffix in (".ps1", ".cmd"):
         return Strictness(has_pipefail=True, why_it_goes_on=_ONLY_THE_LAST_COUNTS)

@@ -127,7 +127,7 @@ def _fault(draft: Draft) -> Iterator[str]:
     if fault:
         yield f"sweep.fault = {toml_string(fault)}"
     if draft.excepted:
-        yield f"# Have a look: {draft.tool} misses a fault in these files. Make it see them, or leave them here."
+        yield f"# Have a look: {draft.tool} passes with a fault in these files. Make it see them, or leave them here."
         yield _list("sweep.except", draft.excepted)
     if not (files or fault or draft.excepted):
         yield "sweep = true"

@@ -16,14 +16,14 @@ import os
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cache
 from typing import Any, NamedTuple
 
 _FOLDER = os.path.dirname(__file__)
-_PLACES = {"first": slice(0, 1), "second": slice(1, 2), "last": slice(-1, None)}
+_PLACES = {"": slice(None), "first": slice(0, 1), "second": slice(1, 2), "last": slice(-1, None)}
 
 
 class Effect(StrEnum):
@@ -125,15 +125,17 @@ class Catalog(NamedTuple):
 
 def fits(conditions: str, arguments: Sequence[str]) -> bool:
     """Whether the arguments meet the part of a pattern that follows the program."""
-    return all(_meets(condition, arguments) for condition in conditions.split())
+    return all(any(map(matches, arguments[place])) == is_wanted for is_wanted, place, matches in _compiled(conditions))
 
 
-def _meets(condition: str, arguments: Sequence[str]) -> bool:
-    if condition.startswith("!"):
-        return not _meets(condition[1:], arguments)
-    place, _, globs = condition.partition(":")
-    words, globs = (arguments[_PLACES[place]], globs) if place in _PLACES else (arguments, condition)
-    return any(fnmatchcase(word, glob) for glob in globs.split("|") for word in words)
+@cache
+def _compiled(conditions: str) -> list[tuple[bool, slice, Callable[[str], object]]]:
+    """For each condition: whether a match is wanted, the arguments that it looks at, and its test for one of them."""
+    found = re.findall(r"(!?)(?:(first|second|last):)?(\S+)", conditions)
+    return [
+        (not negation, _PLACES[place], re.compile("|".join(map(translate, globs.split("|")))).match)
+        for negation, place, globs in found
+    ]
 
 
 @cache

@@ -18,11 +18,20 @@ from verdict_gate.tools.catalog import Configuration, Hazard, Tool, built_in_too
 _Source = tuple[str, dict[str, Any]]
 
 
-def hazards_met(tool: Tool, args: Sequence[str], cwd: str, root: str) -> Iterator[tuple[Hazard, str]]:
-    """Yield each hazard that applies in the folder `cwd`, with a sentence about its cause, spelt from `root`."""
+def hazards_met(
+    tool: Tool, args: Sequence[str], cwd: str, root: str, already_read: dict[object, Any]
+) -> Iterator[tuple[Hazard, str]]:
+    """Yield each hazard that applies in the folder `cwd`, with a sentence about its cause, spelt from `root`.
+
+    The configurations are kept in `already_read`, since a matrix may run the tool hundreds of times in one folder.
+    """
     hazards = [hazard for hazard in tool.hazards if fits(hazard.when, args)]
-    configuration = tool.configuration if any(hazard.setting for hazard in hazards) else None
-    sources = list(_sources(configuration, args, cwd, root)) if configuration else []
+    sources: list[_Source] = []
+    if tool.configuration and any(hazard.setting for hazard in hazards):
+        values = _values_of(tool.configuration.flag, args)
+        if (key := (tool.name, values, cwd)) not in already_read:
+            already_read[key] = list(_sources(tool.configuration, values, cwd, root))
+        sources = already_read[key]
     for hazard in hazards:
         if not hazard.setting:
             yield hazard, f"The command has {quote(hazard.when)}."
@@ -37,7 +46,7 @@ def built_in_warnings(checker: Checker, workdir: str) -> Iterator[str]:
     """Warn where a built-in's command fails on a fault, although the tool's plain command in CI may not."""
     cwd = os.path.normpath(os.path.join(workdir, checker.command.cwd))
     if checker.has_built_in_command:
-        met = hazards_met(built_in_tool(checker.built_in), checker.command.args, cwd, workdir)
+        met = hazards_met(built_in_tool(checker.built_in), checker.command.args, cwd, workdir, {})
         yield from (f"{cause} {hazard.built_in_warning}" for hazard, cause in met if hazard.built_in_warning)
     yield from _glob_warnings(checker.command, cwd)
 
@@ -52,11 +61,13 @@ def _glob_warnings(command: Command, cwd: str) -> Iterator[str]:
             )
 
 
-def _sources(configuration: Configuration, args: Sequence[str], cwd: str, root: str) -> Iterator[_Source]:
-    """Yield the tables that configure the tool, the strongest first."""
-    flag = configuration.flag
+def _values_of(flag: str, args: Sequence[str]) -> tuple[str, ...]:
     values = [value for word, value in pairwise(args) if word == flag]
-    values += [word.removeprefix(f"{flag}=") for word in args if word.startswith(f"{flag}=")]
+    return *values, *(word.removeprefix(f"{flag}=") for word in args if word.startswith(f"{flag}="))
+
+
+def _sources(configuration: Configuration, values: Sequence[str], cwd: str, root: str) -> Iterator[_Source]:
+    """Yield the tables that configure the tool, the strongest first. `values` are those of its flag."""
     yield from (("", _parsed(value)) for value in values)
     named = (os.path.join(cwd, value.replace("{root}", root)) for value in values)
     path, seen = next(filter(os.path.isfile, named), "") or _nearest_file(configuration, cwd), set()

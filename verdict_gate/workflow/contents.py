@@ -36,7 +36,7 @@ def follow_step(
 
     def tasks_on(matrix: Value) -> list[tuple[Task, Mapping[str, str]]]:
         contexts = Contexts(matrix, inherited=given or {}, unset=UNSET if given is None else "")
-        for scope in (workflow.env, job.env, step.env):
+        for scope in filter(None, (workflow.env, job.env, step.env)):
             contexts = contexts._replace(env={**contexts.env, **_as_texts(scope, contexts)})
         env = {name: for_reading(value) for name, value in contexts.env.items()}
         return [(task, env) for task in _tasks(step, contexts, usual_shell(job, contexts), repository)]
@@ -62,7 +62,9 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
     if step.run:
         shell, script = named_shell(fill_in(step.shell, contexts)) or usual, fill_in(step.run, contexts)
         is_python = "python" in shell.programs[0]
-        strictness = strictness_of(shell).after(_bash_options(contexts) if "bash" in shell.programs else ())
+        strictness = strictness_of(shell)
+        if "bash" in shell.programs and "SHELLOPTS" in contexts.env:
+            strictness = strictness.after(_bash_options(contexts))
         yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
     elif action := known.action(step.action):
         inside = contexts._replace(inputs=_as_texts(step.inputs, contexts))
@@ -88,4 +90,4 @@ def _as_texts(written: Mapping[str, str], contexts: Contexts) -> dict[str, Value
 
 def _bash_options(contexts: Contexts) -> list[str]:
     """Bash takes options from a variable too. Those of a file that it reads first are unknown, so only a run tells."""
-    return [f"-o {name}" for name in for_reading(contexts.env.get("SHELLOPTS")).split(":")]
+    return [f"-o {name}" for name in for_reading(contexts.env["SHELLOPTS"]).split(":")]

@@ -137,6 +137,8 @@ def equals(left: Value, right: Value) -> Truth:
 
 
 def field(owner: Value, key: Value) -> Value:
+    if isinstance(key, str) and (isinstance(owner, Fields) or (isinstance(owner, dict) and key in owner)):
+        return owner.get(key)
     if isinstance(owner, Unknown) or isinstance(key, Unknown):
         return UNKNOWN
     if isinstance(owner, _Every):

@@ -7,9 +7,11 @@ from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
+from verdict_gate.core import limits
 from verdict_gate.core.command import RUNNER_TEMP, Shell
-from verdict_gate.core.text import quote
+from verdict_gate.core.text import quote, shorten
 from verdict_gate.workflow.evaluator import Value, truth
+from verdict_gate.workflow.expression_syntax import ExpressionError, parse_text
 from verdict_gate.workflow.expressions import (
     THIS_SYSTEM,
     Contexts,
@@ -130,9 +132,15 @@ def _looked_up(text: str, where: str, contexts: Contexts) -> str:
 
 
 def _why_not(error: NotLookedUp) -> str:
+    try:
+        parse_text(error.expression)
+    except ExpressionError as refusal:
+        return (
+            f"{quote(shorten(error.expression, limits.QUOTE_CHARS))}, which GitHub refuses. {str(refusal).rstrip('.')}"
+        )
     if holds_a_secret(error.expression):
         return f"{quote(error.expression)}, but the gate never resolves a secret"
-    return f"{quote(error.expression)}, but the gate only knows `matrix`, `env`, `runner` and plain `github` fields"
+    return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
 
 
 def _lacks_matrix_value(error: NotLookedUp) -> NoScript:

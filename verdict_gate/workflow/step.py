@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place, Problem
@@ -117,7 +117,7 @@ def resolve(
     pin = dict(name.matrix)
     if not (legs := with_pin(located.job.legs, pin)):
         return _leg_is_gone(located, pin)
-    wiring = wiring_of(located, name, repository)
+    wiring = wiring_of(name, repository)
     if problem := wiring.problem:
         return Bypassed(located, problem.place or located.workflow.place(located.step.line), problem.message)
     if problem := _unknown_key(located):
@@ -144,11 +144,11 @@ def resolve(
     return Runnable(located, legs, contexts, script, wiring, repository, is_own_job=is_own_job)
 
 
-def wiring_of(located: Located, name: StepName | None, repository: Repository) -> Wiring:
-    """Ask the one question with a control's pin and its `allow`. For a step that has no control, `name` is None."""
-    if name is None:
-        return ask(located, located.job.legs, repository)
-    # The gate may not know what a pinned value of an unknown matrix is, so that decides no condition.
+@lru_cache(maxsize=1024)
+def wiring_of(name: StepName, repository: Repository) -> Wiring:
+    """Ask the one question with a control's pin and its `allow`. Its step must be there."""
+    located = _locate(name, repository)
+    assert isinstance(located, Located)
     return ask(located, [leg for leg in located.job.legs if leg.may_have(dict(name.matrix))], repository, name.allow)
 
 

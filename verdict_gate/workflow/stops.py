@@ -12,16 +12,10 @@ from verdict_gate.workflow.expression_syntax import bare
 
 
 class Cause(Enum):
-    NO_CHANGE_EVENT = auto()
-    OTHER_BRANCHES = auto()  # A filter for a family of branches, such as `release/**`.
-    FILTER = auto()
+    TRIGGER = auto()
     CONDITION = auto()
     CONTINUE_ON_ERROR = auto()
     CHECKOUT = auto()
-
-    @property
-    def is_of_the_trigger(self) -> bool:
-        return self in (Cause.NO_CHANGE_EVENT, Cause.OTHER_BRANCHES, Cause.FILTER)
 
 
 class Stop(NamedTuple):
@@ -32,6 +26,7 @@ class Stop(NamedTuple):
     place: Place
     entry: str = ""  # The entry of `allow` that accepts it, if there is one.
     job: str = ""  # The job whose own condition it is.
+    is_plainly_meant: bool = False  # Whether no edit is likely to have left it so by mistake.
 
 
 def entry(key: str, text: str) -> str:

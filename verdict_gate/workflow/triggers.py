@@ -11,6 +11,7 @@ from verdict_gate.workflow.model import Trigger, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entry
 
+CALLED, BY_HAND = "workflow_call", "workflow_dispatch"
 PULL_REQUESTS = ("pull_request", "pull_request_target")
 CHANGE_EVENTS = (*PULL_REQUESTS, "merge_group", "push")
 # These stand for a ref or a commit, and for a repository, that hold the change or the code before it.
@@ -62,7 +63,18 @@ def starts_of(workflow: Workflow, occasion: Occasion, repository: Repository) ->
         if event in CHANGE_EVENTS and occasion.event in ("", event):
             yield from _Trigger(trigger, workflow, occasion, repository).starts()
         elif event == occasion.event:
-            yield Start(event, github=UNKNOWN if event == "workflow_call" else _object(event_name=event))
+            yield Start(event, github=UNKNOWN if event == CALLED else _object(event_name=event))
+
+
+def no_change_event(workflow: Workflow) -> Stop:
+    names = {BY_HAND: "by hand (`workflow_dispatch`)", "push": "for a tag", CALLED: "when it is called"}
+    fact = "starts only " + " or ".join(names.get(event, f"on {quote(event)}") for event in workflow.triggers)
+    if CALLED in workflow.triggers:
+        fact += ", and nothing here calls it for a change"
+    subject, place = f"The workflow {quote(workflow.file)}", workflow.place(workflow.triggers_line)
+    return Stop(
+        Cause.TRIGGER, True, subject, fact if workflow.triggers else "has no trigger", place, is_plainly_meant=True
+    )
 
 
 class _Trigger:
@@ -73,6 +85,8 @@ class _Trigger:
         self._repository = repository
         self._branch = occasion.branch or repository.default_branch
         self._is_for_any_branch = self._admits(_SOME_BRANCH)
+        paths = self._filters.get("paths")
+        self._paths = paths and PathFilter(paths, workflow.place(paths.line))
 
     def starts(self) -> Iterator[Start]:
         if self._event == "push":
@@ -102,7 +116,8 @@ class _Trigger:
             github = self._github(
                 ref=ref, ref_name=THE_CHANGE, ref_type="tag", payload={"ref": ref, "after": THE_CHANGE}
             )
-            yield Start("push", github=github, inputs={})
+            # A tag ignores `paths`, but accepting this event for a branch's sake must not hide that filter.
+            yield Start("push", "", github, {}, paths=self._paths if has_branches or not has_tags else None)
 
     def _admits(self, branch: str) -> bool:
         return "branches" not in self._filters or self._filters["branches"].admits(branch)
@@ -114,25 +129,20 @@ class _Trigger:
         is_default = self._branch == self._repository.default_branch
         why = f"which leaves out the {'default ' * is_default}branch {quote(self._branch)}"
         stop = self._stop(branches, why if self._branch else "and the gate can't tell which branch is the default")
-        # One branch that is spelt out may be the default one under an old name, but a pattern hardly is.
-        cause = Cause.OTHER_BRANCHES if all("*" in pattern for pattern in branches.patterns) else Cause.FILTER
-        return (
-            stop._replace(
-                cause=cause, is_certain=bool(self._branch), entry=entry("branch", branches.example or "NAME")
-            ),
-        )
+        # One branch that is spelt out may be the default one under an old name, but `release/**` hardly is.
+        stop = stop._replace(is_plainly_meant=all("*" in pattern for pattern in branches.patterns))
+        return (stop._replace(is_certain=bool(self._branch), entry=entry("branch", branches.example or "NAME")),)
 
     def _start(self, branch: Value, action: str, stops: tuple[Stop, ...]) -> Start:
         if (paths := self._filters.get("paths")) and not any(map(paths.admits, self._repository.paths)):
             stops = (*stops, self._stop(paths, "which leaves out every file of the repository"))
-        path_filter = PathFilter(paths, self._workflow.place(paths.line)) if paths else None
         is_for_any_branch = self._event == "push" and self._is_for_any_branch
-        return Start(self._event, action, self._known_of(branch, action), {}, stops, path_filter, is_for_any_branch)
+        return Start(self._event, action, self._known_of(branch, action), {}, stops, self._paths, is_for_any_branch)
 
     def _stop(self, own: Filter, why: str) -> Stop:
         subject = f"The trigger {quote(self._event)} of {quote(self._workflow.file)}"
         fact = f"has {quote(own.key)} with {first_few(map(quote, own.patterns))}, {why}"
-        return Stop(Cause.FILTER, True, subject, fact, self._workflow.place(own.line))
+        return Stop(Cause.TRIGGER, True, subject, fact, self._workflow.place(own.line))
 
     def _known_of(self, branch: Value, action: str) -> Fields:
         """Make the `github` context. `branch` is the one that is pushed, or into which the change is to be merged."""

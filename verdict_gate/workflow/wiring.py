@@ -20,17 +20,22 @@ from verdict_gate.workflow.matrix import Leg, once_for_alike
 from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, adding, entries_of
-from verdict_gate.workflow.triggers import PULL_REQUESTS, Occasion, PathFilter, starts_of
+from verdict_gate.workflow.triggers import (
+    BY_HAND,
+    CALLED,
+    PULL_REQUESTS,
+    Occasion,
+    PathFilter,
+    no_change_event,
+    starts_of,
+)
 
-_CALLED = "workflow_call"
 # For each cause: what it surely does, what it may do, and the mend.
 _WORDS = {
-    Cause.NO_CHANGE_EVENT: ("no change runs its checks", "", "Restore its trigger if it has lost one"),
-    Cause.OTHER_BRANCHES: ("a change does not start it", "a change may not start it", "Correct that filter"),
-    Cause.FILTER: ("a change does not start it", "a change may not start it", "Correct that filter"),
+    Cause.TRIGGER: ("no change starts it", "a change may not start it", "Correct the trigger"),
     Cause.CONDITION: ("it never runs", "it is skipped when that is false", "Correct or remove that line"),
     Cause.CONTINUE_ON_ERROR: ("its failure fails nothing", "its failure may fail nothing", "Remove that line"),
-    Cause.CHECKOUT: ("the step tests other code than the change", "the step may test other code than the change", ""),
+    Cause.CHECKOUT: ("the step does not test the change", "the step may not test the change", "Check that out first"),
 }
 
 
@@ -68,25 +73,15 @@ class Wiring(NamedTuple):
             effect = f"on {first_few(map(quote, events))} {effect}"
         elif stop.cause is Cause.CONDITION and stop.is_certain:
             effect += " for a change"
-        if stop.cause is Cause.CHECKOUT:
-            # A pull request's code would run with the repository's secrets.
-            is_privileged = "pull_request_target" in self.by_event
-            mend = (
-                "Move the check to a workflow without that trigger" if is_privileged else "Check out the change first"
-            )
-        is_acceptable = stop.entry and (
-            self.answer is not Answer.NO or stop.cause is Cause.CHECKOUT or stop.cause.is_of_the_trigger
-        )
-        entries = (stop.entry,) if is_acceptable else self.otherwise
+        if stop.is_certain and "matrix." in stop.entry:
+            mend += ", or let `step.matrix` name another leg"
+        if stop.cause is Cause.CHECKOUT and "pull_request_target" in self.by_event:
+            mend = "Move the check to another workflow, since here the change would run with your secrets"
+        # No entry accepts a condition that is certain on every event.
+        is_in_vain = self.answer is Answer.NO and stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
+        entries = (stop.entry,) if stop.entry and not is_in_vain else self.otherwise
         accept = f"If it is meant so, accept it by {adding(*entries)}." if entries else ""
-        on_the_leg = (
-            "That goes for each leg that the control names."
-            if self.answer is Answer.NO and "matrix" in stop.fact
-            else ""
-        )
-        return Problem(
-            sentences(f"{stop.subject} {stop.fact}, so {effect}.", on_the_leg, f"{mend}.", accept), stop.place
-        )
+        return Problem(sentences(f"{stop.subject} {stop.fact}, so {effect}.", f"{mend}.", accept), stop.place)
 
 
 def ask(located: Located, legs: Sequence[Leg], repository: Repository, allow: Collection[str] = ()) -> Wiring:
@@ -135,15 +130,14 @@ class _Question:
 
     def answer(self, occasion: Occasion) -> Wiring:
         runs = _runs_of(self._repository, self._located.workflow.file, occasion)
-        filters = [[stop for stop in run.start.stops if stop.cause.is_of_the_trigger] for run in runs]
-        started = [run for run, own in zip(runs, filters, strict=True) if not any(one.is_certain for one in own)]
+        started = [run for run in runs if not any(stop.is_certain for stop in _of_the_trigger(run))]
         if not started:
-            stops = [stop for own in filters for stop in own if stop.is_certain] or [
-                _no_change_event(self._located.workflow)
-            ]
+            stops = [stop for run in runs for stop in _of_the_trigger(run) if stop.is_certain]
+            stops = stops or [no_change_event(self._located.workflow)]
             return Wiring(Answer.NO, {}, tuple(map(Obstacle, dict.fromkeys(stops))))
         # Where one event surely starts it, it does not matter whether another does.
-        ways = [self._best_way(run, heeds_filters=all(filters[runs.index(one)] for one in started)) for run in started]
+        is_sure_to_start = not all(map(_of_the_trigger, started))
+        ways = [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
         by_occurrence = defaultdict(list)
         for way in ways:
             by_occurrence[occasion.event or (way.run.start.event, way.run.start.action)].append(way)
@@ -163,35 +157,30 @@ class _Question:
         """Find an event on which the step may run, for any file. A start by hand is the last resort."""
         workflows = (self._located.workflow, *self._repository.workflows)
         events = dict.fromkeys(event for workflow in workflows for event in workflow.triggers)
-        for event in sorted(
-            events, key=lambda name: (name == _CALLED, name == "workflow_dispatch", name != "schedule")
-        ):
+        for event in sorted(events, key=lambda name: (name == CALLED, name == BY_HAND, name != "schedule")):
             wiring = self.answer(occasion := Occasion(event))
             entries = [obstacle.stop.entry for obstacle in wiring.obstacles]
             if wiring.answer is not Answer.NO and all(entries) and not wiring.filters:
                 return occasion.entry, *entries
         return ()
 
-    def _best_way(self, run: Run, *, heeds_filters: bool) -> _Way:
-        before = [stop for stop in run.start.stops if heeds_filters or not stop.cause.is_of_the_trigger]
+    def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> _Way:
+        before = [stop for stop in run.start.stops if stop not in of_no_account]
         before += run.why_it_may_be_skipped(self._located.job)
-        best = None
+        ways = []
         for way in once_for_alike(self._legs, partial(self._way, run, before)):
-            best = min(best or way, way, key=self._rank)
             if not way.stops:
-                break
-        assert best
-        return best
+                return way
+            ways.append(way)
+        return min(ways, key=self._rank)
 
     def _way(self, run: Run, before: Sequence[Stop], matrix: Value) -> _Way:
         leg, located = LegOfRun(run, self._located.job, matrix), self._located
         stops = [*leg.stops(located, self._position), *before, *checkout_stops(located, self._position, leg)]
-        # A condition that is certain stays in the way even if it is accepted, since another event must then be clear.
-        stops = [
-            one
-            for one in stops
-            if one.entry not in self._allowed or (one.is_certain and one.cause is not Cause.CHECKOUT)
-        ]
+        # One that is certain stays in the way although it is accepted, since another event must then be clear.
+        lifted = (one for one in stops if not one.is_certain or one.cause is Cause.CHECKOUT)
+        accepted = [one for one in lifted if one.entry in self._allowed]
+        stops = [one for one in stops if one not in accepted]
         certain = [stop for stop in stops if stop.is_certain]
         return _Way(run, certain or stops, bool(certain))
 
@@ -213,27 +202,22 @@ class _Question:
             yield Obstacle(own[0][0], tuple(dict.fromkeys(event for stop, event in own if stop.is_certain)))
 
 
+def _of_the_trigger(run: Run) -> list[Stop]:
+    return [stop for stop in run.start.stops if stop.cause is Cause.TRIGGER]
+
+
 @lru_cache(maxsize=1024)
 def _runs_of(repository: Repository, file: str, occasion: Occasion, depth: int = 0) -> list[Run]:
     """List the runs that a workflow's own triggers start, and those of the workflows that call it."""
     workflow = repository.workflow(file)
     assert isinstance(workflow, Workflow), "Only one that can be read has steps, or calls another."
     starts = list(starts_of(workflow, occasion, repository))
-    if _CALLED in workflow.triggers and depth < limits.CALLED_WORKFLOWS:
+    if CALLED in workflow.triggers and depth < limits.CALLED_WORKFLOWS:
         for caller, job in repository.callers_of(workflow):
             for outer in _runs_of(repository, caller.file, occasion, depth + 1):
                 stops = (*outer.start.stops, *outer.why_it_may_be_skipped(job))
-                given = once_for_alike(job.legs, partial(outer.inputs_given_by, job, workflow.triggers[_CALLED]))
+                given = once_for_alike(job.legs, partial(outer.inputs_given_by, job, workflow.triggers[CALLED]))
                 starts += (outer.start._replace(inputs=inputs, stops=stops) for inputs in given)
     return [
         Run(workflow, start, repository, all_else_passes=occasion.all_else_passes) for start in starts[: limits.LEGS]
     ]
-
-
-def _no_change_event(workflow: Workflow) -> Stop:
-    names = {"workflow_dispatch": "by hand (`workflow_dispatch`)", "push": "for a tag", _CALLED: "when it is called"}
-    fact = "starts only " + " or ".join(names.get(event, f"on {quote(event)}") for event in workflow.triggers)
-    if _CALLED in workflow.triggers:
-        fact += ", and nothing here calls it for a change"
-    subject, place = f"The workflow {quote(workflow.file)}", workflow.place(workflow.triggers_line)
-    return Stop(Cause.NO_CHANGE_EVENT, True, subject, fact if workflow.triggers else "has no trigger", place)
