@@ -198,11 +198,12 @@ def _audited(
 
 def _why_it_is_uncovered(warning: RuleWarning, surveyed: SurveyedStep, name: StepName) -> str:
     if surveyed.controls:
-        accept = f"If it is meant so, accept it by {adding(entry('rule', warning.rule))}."
+        advice = f"If it is meant so, accept it by {adding(entry('rule', warning.rule))}."
+    elif warning.rule in WIRING_RULES:  # These say themselves what accepts them.
+        advice = f"A control names this step with {quote(step_entry(name))}."
     else:
-        accept = f"If it is meant so, add a control with {quote(step_entry(name))} and a `skip` that says why."
-    said = with_place(warning.problem)
-    return said if warning.rule in WIRING_RULES and surveyed.controls else f"{said} {accept}"
+        advice = f"If it is meant so, add a control with {quote(step_entry(name))} and a `skip` that says why."
+    return f"{with_place(warning.problem)} {advice}"
 
 
 def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:

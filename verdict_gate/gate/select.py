@@ -139,7 +139,7 @@ def _not_checked(controls: Sequence[Control]) -> Iterator[str]:
             "whether your CI still runs it, or lets it fail with `continue-on-error`."
         )
     if any(control.checker.step for control in controls):
-        yield "Branch protection, events and filters, the other matrix legs, and the conditions that `allow` accepts."
+        yield "Branch protection, the other matrix legs, and what `allow` accepts."
     if not any(control.probe and not control.skip for control in controls):
         yield f"{_THE_RULE}. This matters only if the project has a command line, which a `[[probe]]` would check."
 

@@ -23,9 +23,8 @@ class Filter(NamedTuple):
 
     @property
     def example(self) -> str:
-        """A name that it admits. The result is empty if none is plain to see."""
-        names = (re.sub(r"\*+", "x", pattern) for pattern in self.patterns)
-        return next(filter(self.admits, names), "")
+        """A name that it admits, which may be a pattern such as `release/**`. It is empty if none is plain to see."""
+        return next(filter(self.admits, self.patterns), "")
 
 
 class _Atom(NamedTuple):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.text import first_few, quote
 from verdict_gate.workflow.checkout import checkout_stops
 from verdict_gate.workflow.conditions import LegOfRun, Run
 from verdict_gate.workflow.evaluator import Value
@@ -80,8 +80,8 @@ class Wiring(NamedTuple):
         # No entry accepts a condition that is certain on every event.
         is_in_vain = self.answer is Answer.NO and stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
         entries = (stop.entry,) if stop.entry and not is_in_vain else self.otherwise
-        accept = f"If it is meant so, accept it by {adding(*entries)}." if entries else ""
-        return Problem(sentences(f"{stop.subject} {stop.fact}, so {effect}.", f"{mend}.", accept), stop.place)
+        accept = f"accept it by {adding(*entries)}" if entries else "give the control a `skip` that says why"
+        return Problem(f"{stop.subject} {stop.fact}, so {effect}. {mend}. If it is meant so, {accept}.", stop.place)
 
 
 def ask(located: Located, legs: Sequence[Leg], repository: Repository, allow: Collection[str] = ()) -> Wiring:
