@@ -9,11 +9,12 @@ from verdict_gate.core.text import sentences
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.tools.catalog import catalog, fits
+from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.model import Job, Located, Step, Workflow, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, adding
-from verdict_gate.workflow.wiring import Answer, Wiring, a_pull_request_may_start, ask, may_run_after_a_failure
+from verdict_gate.workflow.wiring import a_pull_request_may_start, ask, may_run_after_a_failure
 
 _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 # These run nothing but checks, unless the task's name says otherwise.
@@ -63,13 +64,14 @@ def why_it_is_not_for_changes(
     stop = wiring.obstacles[0].stop if wiring.answer is Answer.NO else None
 
     def publishes(other: SurveyedStep) -> bool:
-        """A job that checks each push, and publishes only for a tag, is still there to check that push."""
+        """A job that checks each push, and publishes only a tag or one branch, is still there to check."""
         by_action = catalog().publishing_actions.match(other.located.step.action)
         if not (by_action or other.followed.first_with_sign("publishes")):
             return False
-        return bool(stop) or ask(other.located, job.legs, repository).answer is not Answer.NO
+        its_own = ask(other.located, job.legs, repository)
+        return bool(stop) or (its_own.answer is not Answer.NO and its_own.on_other_branches == wiring.on_other_branches)
 
-    if stop and _is_meant_for_another_event(stop, wiring):
+    if stop and _is_meant_for_another_event(stop, wiring, workflow):
         why = f"{stop.subject} {stop.fact}"
     elif stop and stop.cause is Cause.CONDITION and may_run_after_a_failure(surveyed.located, repository):
         why = "The step runs only after a failure"
@@ -83,10 +85,15 @@ def why_it_is_not_for_changes(
     return sentences(f"{why}, so it is not meant to check a change.", accept)
 
 
-def _is_meant_for_another_event(stop: Stop, wiring: Wiring) -> bool:
-    if stop.cause is Cause.CONDITION:  # It must be true on that event, or ask for what is typed in there.
-        return len(wiring.otherwise) == 1 or (bool(wiring.otherwise) and "inputs." in stop.entry)
-    return all(one.stop.is_plainly_meant for one in wiring.obstacles)
+def _is_meant_for_another_event(stop: Stop, wiring: Wiring, workflow: Workflow) -> bool:
+    if stop.cause is not Cause.CONDITION:
+        return all(one.stop.is_plainly_meant for one in wiring.obstacles)
+    # An input that is on by default is likely meant to be on for a change too, where it is empty.
+    inputs = (pair for trigger in workflow.triggers.values() for pair in trigger.inputs.items())
+    defaults = [declared.default for name, declared in inputs if f"inputs.{name}" in stop.entry]
+    if "inputs." in stop.entry:
+        return bool(wiring.otherwise) and not set(defaults) - {"", "false", "0"}
+    return len(wiring.otherwise) == 1 and wiring.otherwise[0].startswith("on:")
 
 
 def is_named_as_a_check(job: Job) -> bool:
@@ -104,7 +111,7 @@ def _is_meant_to_check(call: ToolCall, step: Step, followed: Followed, commits: 
         names = " ".join(
             [step.name, *(name for found in followed.commands if not found.depth for name in found.names[1:])]
         )
-        return not _is_named_otherwise(names)
+        return not is_named_otherwise(names)
     return True
 
 
@@ -121,7 +128,7 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
         return False
     unknown = followed.without_tools
     programs = [found for found in unknown if not _is_everyday(found)]
-    if not _is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
+    if not is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
         return True
     if known.event_names.search(step.name):
         return False
@@ -129,7 +136,7 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
         return True
     is_conditional = any(found.call.is_condition for found in followed.commands)
     is_meant_to_fail = has_the_title or (is_conditional and bool(known.check_names.search(job.id)))
-    return not _is_named_otherwise(step.name) and _asserts(step, followed, is_meant_to_fail)
+    return not is_named_otherwise(step.name) and _asserts(step, followed, is_meant_to_fail)
 
 
 def _is_everyday(found: FoundCommand) -> bool:
@@ -147,7 +154,7 @@ def _has_a_checking_argument(found: FoundCommand) -> bool:
 def _is_a_likely_task(found: FoundCommand) -> bool:
     program, *arguments = found.call.words
     names = " ".join(found.names[1:] or found.names)
-    if not names or _is_named_otherwise(names) or arguments[:1] == ["--version"]:
+    if not names or is_named_otherwise(names) or arguments[:1] == ["--version"]:
         return False
     return not found.is_followed or bool(catalog().check_names.search(names)) or program in _RUNNERS_OF_CHECKS
 
@@ -165,7 +172,7 @@ def _asserts(step: Step, followed: Followed, is_meant_to_fail: bool) -> bool:
     )
 
 
-def _is_named_otherwise(names: str) -> bool:
+def is_named_otherwise(names: str) -> bool:
     """Whether a name speaks of building or the like. In `test-build`, the first word decides."""
     other, check = catalog().other_names.search(names), catalog().check_names.search(names)
     if other and check:

@@ -14,19 +14,19 @@ from verdict_gate.core.text import first_few, quote
 from verdict_gate.follow.runners.task import parse_arguments
 from verdict_gate.gate.select import is_chosen
 from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
+from verdict_gate.workflow.answer import Answer
 from verdict_gate.workflow.contents import local_action
 from verdict_gate.workflow.evaluator import UNKNOWN, Truth, Value, any_of
 from verdict_gate.workflow.expressions import Contexts, fill_in
 from verdict_gate.workflow.matrix import once_for_alike
 from verdict_gate.workflow.model import Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.stops import Cause
-from verdict_gate.workflow.wiring import Answer, ask
+from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause
+from verdict_gate.workflow.wiring import ask
 from verdict_gate.workspace.paths import path_from_root
 
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
-_A_LATER_STEP_DECIDES = "continue-on-error: true"  # This accepts nothing where no later step looks at the outcome.
 _NEVER_BY_ITSELF = ("on: workflow_dispatch", "on: workflow_call")
 
 
@@ -103,13 +103,18 @@ def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Reposit
     """Ask of the gate's step what is asked of a check. It may have the conditions that the control's step has."""
     is_own_job = name and (name.workflow, name.job) == (gate.workflow.file, gate.job.id)
     legs = [leg for leg in gate.job.legs if not name or not is_own_job or leg.may_have(dict(name.matrix))]
-    wiring = ask(gate, legs, repository, (*(name.allow if name else ()), _A_LATER_STEP_DECIDES))
+    wiring = ask(gate, legs, repository, (*(name.allow if name else ()), ALWAYS_SOFT))
+    stops = [obstacle.stop for obstacle in (*wiring.obstacles, *wiring.on_other_branches)]
+    # What stops its whole job is said of the check itself.
+    own_lines = {condition.line for condition in gate.step.conditions}
+    if not stops or (is_own_job and not own_lines & {stop.place.line for stop in stops}):
+        return True
     if wiring.answer is not Answer.NO:
-        return True if wiring.answer is Answer.YES or not name else None
+        return None if name else True
     if not wiring.otherwise or wiring.otherwise[0] in _NEVER_BY_ITSELF:
         return False
     # A workflow of its own may well run the slow controls on a schedule.
-    return True if wiring.obstacles[0].stop.cause is Cause.TRIGGER and not wiring.otherwise[1:] else None
+    return (wiring.otherwise == ("on: schedule",) and stops[0].cause is Cause.TRIGGER) or None
 
 
 def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:

@@ -14,9 +14,9 @@ from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import quote
 from verdict_gate.follow.tool_calls import ToolCall
 from verdict_gate.tools.catalog import Effect
+from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, entries_of, entry
-from verdict_gate.workflow.wiring import Answer, Wiring
 
 NO_GATE_STEP = "no-gate-step"
 WIRING_RULES = ("never-starts", "never-runs", "other-code", "continue-on-error")
@@ -160,14 +160,15 @@ def _accepts(step: SurveyedStep, rule: str) -> bool:
     return any(entry("rule", rule) in entries_of(name.allow) for name in names)
 
 
-def _obstacles(check: Check, *causes: Cause) -> Iterator[Found]:
-    """A step may well be meant to run on only some events, but hardly to test other code or to fail nothing on one."""
-    is_dead = check.wiring.answer is Answer.NO
-    for obstacle in check.wiring.obstacles:
-        if obstacle.stop.cause in causes and (
-            is_dead or (obstacle.events and obstacle.stop.cause is not Cause.CONDITION)
-        ):
-            yield check.wiring.explain(obstacle), is_dead or obstacle.stop.cause is Cause.CHECKOUT
+def _obstacles(check: Check, cause: Cause) -> Iterator[Found]:
+    """A step may well be meant to run on only some events, so most conditions are no warning."""
+    wiring = check.wiring
+    for obstacle in (one for one in wiring.obstacles if one.stop.cause is cause):
+        if wiring.answer is Answer.NO or (obstacle.events and cause is not Cause.CONDITION):
+            yield wiring.explain(obstacle), wiring.answer is Answer.NO or cause is not Cause.CONTINUE_ON_ERROR
+    for obstacle in wiring.on_other_branches if check.step.controls else ():
+        if obstacle.stop.cause is cause:
+            yield wiring.explain(obstacle), True
 
 
 def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:

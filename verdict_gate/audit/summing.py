@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from verdict_gate.audit.checks import StepsByJob
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep, is_named_otherwise
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.conditions import Run, is_unconditional
+from verdict_gate.tools.catalog import catalog
+from verdict_gate.workflow.conditions import Run
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.triggers import Start
+from verdict_gate.workflow.wiring import run_before_a_merge
 
 _ALLS_GREEN = "re-actors/alls-green"
-_READS_THE_RESULTS = r"(?i)needs\S*\.result|\(needs\)|\bfailure\(\)"
+_READS_A_RESULT = r"(?i)\bneeds\W+[\w*-]+\W+(?:result|outcome|conclusion)|\(needs\)|\bfailure\(\)"
+_CAN_FAIL = r"\bexit +[^0\s]|\b(?:test|false|jq|grep)\b|\[ "
 
 
 class LostFailure(NamedTuple):
@@ -25,81 +27,75 @@ class LostFailure(NamedTuple):
 class SummingJobs:
     def __init__(self, by_job: StepsByJob, repository: Repository) -> None:
         self._repository = repository
-        self._by_file = {
-            workflow.file: [
-                job
-                for job in workflow.jobs.values()
-                if not any(step.is_check for step in by_job[workflow.file, job.id]) and _sums_up(job, workflow)
-            ]
-            for workflow in repository.workflows
-        }
+        self._by_job = by_job
         self._answers: dict[tuple[str, str, int], LostFailure | None] = {}
+        self._by_file: dict[str, list[Job]] = {}
 
     def lose(self, workflow: Workflow, job: Job, depth: int = 0) -> LostFailure | None:
-        """Say how a failure of the job is lost, in its own workflow or in each that calls it."""
+        """Say how a failure of the job is lost, in each workflow that calls this one, or else in this one."""
         if (key := (workflow.file, job.id, depth)) not in self._answers:
             callers = self._repository.callers_of(workflow) if depth < limits.CALLED_WORKFLOWS else []
             above = [self.lose(*caller, depth + 1) for caller in callers]
-            # A job that calls the workflow fails with any job of it, whatever sums them up there.
             self._answers[key] = (above[0] if all(above) else None) if above else self._lose_here(workflow, job)
         return self._answers[key]
 
     def _lose_here(self, workflow: Workflow, job: Job) -> LostFailure | None:
-        earlier = [job, *workflow.needed_by(job)]
-        summing = [other for other in self._by_file[workflow.file] if all(other is not one for one in earlier)]
-        waiting = [other for other in summing if _waits_for(other, job, workflow)]
-        if waiting:
-            return self._why_they_pass(waiting, job, workflow)
-        if not summing or not all(map(is_unconditional, earlier)):
+        run = run_before_a_merge(workflow, self._repository)
+        if not run or run.job_runs(job) is False:
+            return None
+        if workflow.file not in self._by_file:
+            jobs = workflow.jobs.values()
+            self._by_file[workflow.file] = [
+                one for one in jobs if _sums_up(one, self._by_job[workflow.file, one.id], run)
+            ]
+        earlier = {job.id, *(needed.id for needed in workflow.needed_by(job))}
+        summing = [other for other in self._by_file[workflow.file] if other.id not in earlier]
+        if waiting := [other for other in summing if _waits_for(other, job, workflow)]:
+            return _why_they_pass(waiting, job, Run(workflow, run.start, self._repository, job.id))
+        if not summing or not run.is_sure_to_count(job):
             return None
         message = f"The job {quote(summing[-1].id)} sums up the others, but a failure of {quote(job.id)} misses it."
         advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
         return LostFailure(False, Problem(f"{message} {advice}", workflow.place(summing[-1].line)))
 
-    def _why_they_pass(self, summing: Sequence[Job], failed: Job, workflow: Workflow) -> LostFailure | None:
-        run, first = Run(workflow, Start(""), self._repository, failed.id), summing[0]
-        if any(run.job_fails(job) is not False for job in summing):
-            return None
-        advice = "fail unless each of `needs.*.result` is `success`."
-        message = f"The job {quote(first.id)} can't fail when {quote(failed.id)} does. Make it {advice}"
-        if run.job_runs(first) is False:
-            skipped = f"The job {quote(first.id)} is skipped when a job that it needs fails"
-            message = (
-                f"{skipped}, and a skipped job satisfies a required check. Give it `if: always()`, and make it {advice}"
-            )
-        return LostFailure(True, Problem(message, workflow.place(first.line)))
+
+def _why_they_pass(summing: Sequence[Job], failed: Job, run: Run) -> LostFailure | None:
+    if any(run.job_fails(job) is not False for job in summing):
+        return None
+    first, advice = summing[0], "fail unless each of `needs.*.result` is `success`."
+    message = f"The job {quote(first.id)} can't fail when {quote(failed.id)} does. Make it {advice}"
+    if run.job_runs(first) is False:
+        skipped = f"The job {quote(first.id)} is skipped when a job that it needs fails"
+        message = (
+            f"{skipped}, and a skipped job satisfies a required check. Give it `if: always()`, and make it {advice}"
+        )
+    return LostFailure(True, Problem(message, run.workflow.place(first.line)))
 
 
 def _waits_for(summing: Job, job: Job, workflow: Workflow) -> bool:
-    excused = {
-        name for step in summing.steps for name in re.findall(r"[\w-]+", step.inputs.get("allowed-failures", ""))
-    }
-    return job.id not in excused and any(needed is job for needed in workflow.needed_by(summing))
+    excused = " ".join(step.inputs.get("allowed-failures", "") for step in summing.steps)
+    return job.id not in re.findall(r"[\w-]+", excused) and any(one is job for one in workflow.needed_by(summing))
 
 
-def _sums_up(job: Job, workflow: Workflow) -> bool:
+def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> bool:
     """Whether the job does no work of its own, and only passes or fails with those that it needs."""
-    if not job.needs or not job.steps:
+    if not job.needs or not steps or any(step.is_check for step in steps):
         return False
     if any(step.action == _ALLS_GREEN for step in job.steps):
         return True
-    if any(step.uses or re.search(r"\b(?:curl|gh)\b|\.outputs\.", step.run) for step in job.steps):
+    scripts = "\n".join(step.run for step in job.steps)
+    commands = (found.call.words for step in steps for found in step.followed.commands)
+    does_work = any("sums-up" not in catalog().signs.names_for(words) for words in commands)
+    if does_work or ".outputs." in scripts or any(step.action not in ("", "actions/checkout") for step in job.steps):
         return False
-    if any(re.search(r"\bfailure\(\)", condition.text) for condition in job.conditions):
-        return any("exit 1" in step.run for step in job.steps)  # Any other such job only tells someone.
-    if _does_nothing(job) and any("GITHUB_STEP_SUMMARY" in step.run for step in job.steps):
-        return False
-    # Such a job may also only hold the slow jobs back until the quick ones have passed.
-    holds_back = any(job.id.lower() in other.needs and is_unconditional(other) for other in workflow.jobs.values())
-    return _reads_the_results(job) or (_does_nothing(job) and is_unconditional(job) and not holds_back)
-
-
-def _does_nothing(job: Job) -> bool:
-    lines = (line.strip() for step in job.steps for line in step.run.split("\n"))
-    return all(re.fullmatch(r"|true|:|exit 0|echo\b[^;&|]*|#.*", line) for line in lines)
-
-
-def _reads_the_results(job: Job) -> bool:
-    texts = [*job.env.values(), *(condition.text for condition in job.conditions)]
-    texts += [text for step in job.steps for text in step.texts]
-    return any(re.search(_READS_THE_RESULTS, text) for text in texts)
+    texts = [
+        *job.env.values(),
+        *(one.text for one in job.conditions),
+        *(text for step in job.steps for text in step.texts),
+    ]
+    if re.search(_CAN_FAIL, scripts):
+        return any(re.search(_READS_A_RESULT, text) for text in texts)
+    # A job that can't fail may as well only tell someone, or hold the slow jobs back until the quick ones have passed.
+    only_tells = "GITHUB_STEP_SUMMARY" in scripts or is_named_otherwise(job.id)
+    later = (other for other in run.workflow.jobs.values() if job.id.lower() in other.needs)
+    return bool(run.job_runs(job)) and not only_tells and not any(map(run.is_sure_to_count, later))

@@ -17,7 +17,7 @@ from verdict_gate.audit.gate_steps import is_gate_step
 from verdict_gate.audit.rules import NO_GATE_STEP, WIRING_RULES, Rules, RuleWarning
 from verdict_gate.core.problem import Place, Problem, UsageError, with_place
 from verdict_gate.core.spec import Control, Expect, Manifest, StepName
-from verdict_gate.core.text import first_few, quote
+from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
 from verdict_gate.gate.commands import unprovable_step_error
 from verdict_gate.gate.path_filters import what_filters_leave_out
@@ -197,13 +197,13 @@ def _audited(
 
 
 def _why_it_is_uncovered(warning: RuleWarning, surveyed: SurveyedStep, name: StepName) -> str:
-    if surveyed.controls:
+    if warning.rule in WIRING_RULES:  # These say themselves what accepts them.
+        advice = "" if surveyed.controls else f"A control names this step with {quote(step_entry(name))}."
+    elif surveyed.controls:
         advice = f"If it is meant so, accept it by {adding(entry('rule', warning.rule))}."
-    elif warning.rule in WIRING_RULES:  # These say themselves what accepts them.
-        advice = f"A control names this step with {quote(step_entry(name))}."
     else:
         advice = f"If it is meant so, add a control with {quote(step_entry(name))} and a `skip` that says why."
-    return f"{with_place(warning.problem)} {advice}"
+    return sentences(with_place(warning.problem), advice)
 
 
 def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:

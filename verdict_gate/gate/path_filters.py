@@ -9,9 +9,9 @@ from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.faults.patch import parse_patch
 from verdict_gate.faults.swept_files import Candidates, resolve_sweep
 from verdict_gate.faults.text_edits import BadEdit
+from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import adding
-from verdict_gate.workflow.wiring import Wiring
 from verdict_gate.workspace.errors import NotPlanted
 from verdict_gate.workspace.files import read_regular_file
 from verdict_gate.workspace.paths import relative_path

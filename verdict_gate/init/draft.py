@@ -30,7 +30,7 @@ class Draft(NamedTuple):
     run: str = ""  # The command that was given in place of a step.
     excepted: tuple[str, ...] = ()
     blind: tuple[str, ...] = ()  # The files that `excepted` stands for.
-    why_some_start_no_run: str = ""  # If a path filter is why some of them are blind, this says so.
+    known_gaps: tuple[str, ...] = ()  # What its `allow` or its `except` accepts of the wiring, in sentences.
     to_copy: tuple[str, ...] = ()
     given_up: tuple[Trial, ...] = ()  # The choices that proved nothing.
     facts: Facts | None = None  # Those of the latest trial.

@@ -20,14 +20,15 @@ from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names, catalog
+from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.run_fields import local_fields
 from verdict_gate.workflow.step import Bypassed, Runnable, Unprovable, Unreadable, name_of, resolve
-from verdict_gate.workflow.stops import Cause
-from verdict_gate.workflow.wiring import Answer, Wiring, ask
+from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, Stop
+from verdict_gate.workflow.wiring import ask
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
@@ -87,8 +88,11 @@ class Drafter:
         ranked.sort(key=lambda one: preference(located, self._env.get("PATH"), *one))
         for tool in tools:
             leg, wiring, followed = next((one for one in ranked if tool in one[-1].tools), ranked[0])
-            name = name._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=_to_allow(wiring))
-            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed)._replace(step=name)
+            accepted = _to_accept(wiring)
+            allow = tuple(dict.fromkeys(obstacle.stop.entry for obstacle in accepted))
+            name = name._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=allow)
+            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed)
+            draft = draft._replace(step=name, known_gaps=tuple(wiring.effect_of(one) for one in accepted if one.events))
             match resolve(name, self._repository, inherited=self._env):
                 case Bypassed() as bypassed:
                     reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
@@ -170,10 +174,15 @@ def _lacking_a_control(tools: Sequence[str], controls: Sequence[Control]) -> lis
     return tools_left(tools, controls) if tools else [] if controls else [""]
 
 
-def _to_allow(wiring: Wiring) -> tuple[str, ...]:
-    """Accept today's conditions, but not a step that no change reaches, or that surely tests other code for one."""
-    stops = (obstacle.stop for obstacle in wiring.obstacles if wiring.answer is not Answer.NO)
-    return tuple(stop.entry for stop in stops if stop.entry and not (stop.is_certain and stop.cause is Cause.CHECKOUT))
+def _to_accept(wiring: Wiring) -> list[Obstacle]:
+    """Accept today's conditions, but none that may as well show a dead check. Only the user can tell those."""
+
+    def is_plain(stop: Stop) -> bool:
+        is_a_condition = stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
+        return bool(stop.entry) and stop.entry != ALWAYS_SOFT and (is_a_condition or not stop.is_certain)
+
+    obstacles = () if wiring.answer is Answer.NO else (*wiring.obstacles, *wiring.on_other_branches)
+    return [obstacle for obstacle in obstacles if is_plain(obstacle.stop)]
 
 
 def _choices(tool: str, folder: str) -> tuple[Choice, ...]:

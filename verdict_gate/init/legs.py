@@ -5,11 +5,11 @@ import shutil
 import sys
 
 from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.expressions import THIS_SYSTEM, Contexts, names_read_by
 from verdict_gate.workflow.matrix import Leg, Pin
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.script import system_named_by
-from verdict_gate.workflow.wiring import Answer, Wiring
 
 _UNSTABLE = r"nightly|beta|alpha|dev\b|pypy|latest-"
 

@@ -92,7 +92,7 @@ class InitLog:
             self._warn(
                 draft.id, f"`allow` accepts {conditions} as it is. Make sure that it lets the check run, and fail CI."
             )
-        self._warn(draft.id, draft.why_some_start_no_run)
+        self._warn(draft.id, sentences(*draft.known_gaps))
         if draft.sweeps_other_files:
             self._warn(draft.id, f"Its usual files are not proved. {draft.given_up[0].facts.part.explanation()}")
         self._warn(draft.id, sentences(*facts.all_warnings))

@@ -112,7 +112,7 @@ def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_cop
         return draft
     if facts.sweep.to_accept:
         if left_out := facts.control.reading.left_out:
-            draft = draft._replace(why_some_start_no_run=left_out.reason)
+            draft = draft._replace(known_gaps=(*draft.known_gaps, left_out.reason))
         return draft._replace(excepted=facts.sweep.to_accept, blind=(*draft.blind, *(facts.sweep.blind or ())))
     # The script's text makes a check red only if no run proves it, and after a miss another fault may still do so.
     if draft.why_it_cannot_fail and facts.exit == 0 and facts.outcome is not Outcome.MISSED:

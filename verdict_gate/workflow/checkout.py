@@ -1,97 +1,81 @@
 """Whether the code that a job has checked out, when a step starts, is the change."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from verdict_gate.core.text import quote
-from verdict_gate.workflow.conditions import LegOfRun, Scope
+from verdict_gate.workflow.conditions import LegOfRun
 from verdict_gate.workflow.contents import follow_job
-from verdict_gate.workflow.evaluator import Truth, Unknown, field, value_of
+from verdict_gate.workflow.evaluator import Truth, Unknown, Value, field, value_of
+from verdict_gate.workflow.events import OWN_REPOSITORY, THE_BASE, THE_CHANGE
 from verdict_gate.workflow.model import Located, Step
 from verdict_gate.workflow.stops import Cause, Stop, entry
-from verdict_gate.workflow.triggers import OWN_REPOSITORY, THE_BASE, THE_CHANGE, Start
-
-_TARGET = "pull_request_target"
+from verdict_gate.workflow.triggers import TARGET, Start
 
 
-def checkout_stops(located: Located, position: int, leg: LegOfRun) -> Iterator[Stop]:
-    """Yield at most one. It is certain only if each checkout follows the step or names other code."""
+def checkout_stops(located: Located, position: int, leg: LegOfRun) -> list[Stop]:
+    """They are certain only if each checkout follows the step or names other code."""
     workflow, job, step = located
-    subject, checkouts = f"The job {quote(job.id)}", job.checkouts
-    before = [index for index in checkouts if index < position]
-    if checkouts and not before:
-        fact = f"checks the code out only after the step {quote(step.label)}"
-        stops = [Stop(Cause.CHECKOUT, True, subject, fact, workflow.place(job.steps[checkouts[0]].line))]
-    elif not checkouts:
-        # It is taken to have the usual one, but an action can do without, by asking GitHub.
-        stops = list(_usual_checkout(located, step, leg.run.start)) if step.run else []
-    else:
+    before = [index for index in job.checkouts if index < position]
+    if before:
         running = [index for index in before if leg.step_runs(index) is not False] or before
-        stops = _what_is_left({index: next(_names_other_code(located, index, leg), None) for index in running}, located)
-    for stop in stops[:1]:
-        if not _may_fetch_code(located, position, leg):
-            yield stop
-        elif stop.entry:  # Otherwise that script is taken for the checkout.
-            yield stop._replace(is_certain=False)
+        stops = _in_its_folder(located, {index: list(_names_other_code(located, index, leg)) for index in running})
+    elif job.checkouts:
+        stops = [_stop(located, job.steps[job.checkouts[0]], f"checks the code out only after {quote(step.label)}")]
+    else:  # It is taken to have the usual one, but an action can do without, by asking GitHub.
+        stops = list(_usual_checkout(located, step, leg.run.start)) if step.run else []
+    earlier = follow_job(leg.run.repository, workflow.file, job.id)[: position + 1] if stops else []
+    if any(followed.first_with_sign("fetches-other-code") for followed in earlier):
+        # Where no entry could accept the stop, that script is taken for the checkout.
+        return [stop._replace(is_certain=False) for stop in stops if stop.entry]
+    return stops
 
 
-def _what_is_left(by_position: dict[int, Stop | None], located: Located) -> list[Stop]:
-    """A checkout replaces an earlier one in the same folder."""
-    folders = {posixpath.normpath(located.job.steps[index].inputs.get("path", "")): index for index in by_position}
-    stops = [stop for index in folders.values() if (stop := by_position[index])]
-    is_certain = all(stop and stop.is_certain for stop in by_position.values())
-    stops.sort(key=lambda stop: stop.is_certain)
-    return [stop._replace(is_certain=is_certain) for stop in stops] if len(stops) == len(folders) else []
+def _in_its_folder(located: Located, by_position: Mapping[int, list[Stop]]) -> list[Stop]:
+    """Choose the checkout that the step works on. Each replaces an earlier one in the same folder."""
+    steps, step = located.job.steps, located.step
+    folders = {posixpath.normpath(steps[index].inputs.get("path", "")): own for index, own in by_position.items()}
+    start = f"{posixpath.normpath(step.working_directory)}/"
+    nearest = max((one for one in folders if one == "." or start.startswith(f"{one}/")), key=len, default=None)
+    texts = " ".join([*step.texts, *located.job_env.values()])
+    # It may well go on to any other that it names, or that a value of the leg does.
+    used = [
+        own for one, own in folders.items() if nearest in (None, one) or "${{" in start or (one != "." and one in texts)
+    ]
+    if all(any(stop.is_certain for stop in own) for own in by_position.values()):
+        return used[0]
+    return [stop._replace(is_certain=False) for stop in min(used, key=len)]
 
 
 def _usual_checkout(located: Located, checkout: Step, start: Start) -> Iterator[Stop]:
-    if start.event == _TARGET:
-        fact = f"gets the code of the base branch under {quote(_TARGET)}"
-        place = located.workflow.place(checkout.line)
-        yield Stop(Cause.CHECKOUT, True, f"The job {quote(located.job.id)}", fact, place)
+    if start.event == TARGET:
+        yield _stop(located, checkout, f"gets the code of the base branch under {quote(TARGET)}")
 
 
 def _names_other_code(located: Located, position: int, leg: LegOfRun) -> Iterator[Stop]:
     checkout, start = located.job.steps[position], leg.run.start
     given = {key: checkout.inputs[key] for key in ("repository", "ref") if checkout.inputs.get(key)}
-    scope = leg.step_scope(position) if given else {}
-    for key, text in given.items():
-        is_the_change = _is_own_repository(text, scope) if key == "repository" else _is_the_change(text, scope, start)
+    values = {key: value_of(text, leg.step_scope(position)) for key, text in given.items()}
+    for key, value in values.items():
+        is_the_change = _is_own_repository(value) if key == "repository" else _is_the_change(value, start)
         if not is_the_change:
-            fact, place = f"checks out {quote(f'{key}: {text}')}", located.workflow.place(checkout.line)
-            yield Stop(
-                Cause.CHECKOUT,
-                is_the_change is False,
-                f"The job {quote(located.job.id)}",
-                fact,
-                place,
-                entry("ref", text),
-            )
-    if not value_of(given.get("ref", ""), scope):
+            stop = _stop(located, checkout, f"checks out {quote(f'{key}: {given[key]}')}")
+            yield stop._replace(is_certain=is_the_change is False, entry=entry("ref", given[key]))
+    if not values.get("ref"):
         yield from _usual_checkout(located, checkout, start)
 
 
-def _is_own_repository(text: str, scope: Scope) -> Truth:
-    repository = value_of(text, scope)
-    return (repository == OWN_REPOSITORY or None) if isinstance(repository, Unknown) else not repository
+def _is_own_repository(name: Value) -> Truth:
+    return (name == OWN_REPOSITORY or None) if isinstance(name, Unknown) else not name
 
 
-def _is_the_change(text: str, scope: Scope, start: Start) -> Truth:
-    ref = value_of(text, scope)
+def _is_the_change(ref: Value, start: Start) -> Truth:
     if isinstance(ref, Unknown):
-        is_a_pull_requests = ref.begins == "refs/pull/" and ref.ends in ("/merge", "/head") and ref.label == ""
+        is_a_pull_requests = ref.begins == "refs/pull/" and ref.ends in ("/merge", "/head")
         return is_a_pull_requests or {THE_CHANGE.label: True, THE_BASE.label: False}.get(ref.label)
-    if not ref:
-        return True
-    if start.event != "push":
-        return False
-    own = [field(start.github, name) for name in ("ref", "ref_name")]
-    if any(isinstance(name, Unknown) for name in own):
-        return None
-    # The name of the pushed branch is the change, but spelt out it is not that of another branch.
-    return ref in own and (None if start.is_for_any_branch and "${{" not in text else True)
+    pushed = [field(start.github, name) for name in ("ref", "ref_name")] if start.event == "push" else []
+    return True if not ref or ref in pushed else None if any(isinstance(name, Unknown) for name in pushed) else False
 
 
-def _may_fetch_code(located: Located, position: int, leg: LegOfRun) -> bool:
-    followed = follow_job(leg.run.repository, located.workflow.file, located.job.id)[: position + 1]
-    return any(one.first_with_sign("fetches-other-code") for one in followed)
+def _stop(located: Located, checkout: Step, fact: str) -> Stop:
+    return Stop(Cause.CHECKOUT, True, f"The job {quote(located.job.id)}", fact, located.workflow.place(checkout.line))

@@ -31,7 +31,7 @@ from verdict_gate.workflow.needs import exported_in
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import default_shell, named_shell, system_named_by
 from verdict_gate.workflow.stops import Cause, Stop, entry
-from verdict_gate.workflow.triggers import Start
+from verdict_gate.workflow.triggers import CALLED, Start
 
 Scope = Mapping[str, Value]  # The contexts of one expression.
 
@@ -72,6 +72,9 @@ class Run:
 
     def job_runs(self, job: Job) -> Truth:
         return self._states[job.id.lower()].runs
+
+    def is_sure_to_count(self, job: Job) -> bool:
+        return bool(self.job_runs(job)) and _is_soft(job.conditions, self.scope(job)) is False
 
     def why_it_may_be_skipped(self, job: Job) -> tuple[Stop, ...]:
         return self._states[job.id.lower()].stops
@@ -224,7 +227,11 @@ class LegOfRun:
     def _is_raised_later(self, position: int) -> Truth:
         """Whether a later step fails on the outcome of one that has `continue-on-error`."""
         after_it = LegOfRun(self.run, self.job, self._matrix, failed=position)
-        may_a_later_job = _reads_step(list(self.job.outputs.values()), self.job.steps[position])
+        workflow = self.run.workflow
+        is_needed = CALLED in workflow.triggers or any(
+            self.job.id.lower() in job.needs for job in workflow.jobs.values()
+        )
+        may_a_later_job = is_needed and _reads_step(list(self.job.outputs.values()), self.job.steps[position])
         return any_of([*map(after_it.step_fails, self._readers_of(position)), None if may_a_later_job else False])
 
     def _readers_of(self, position: int) -> Iterator[int]:
@@ -258,11 +265,6 @@ class LegOfRun:
         may_be_set = any(step.action != "actions/checkout" for step in self.job.steps[:position])
         unset = {**self.scope, "env": Fields(lambda _: UNKNOWN if may_be_set else None)}
         return _variable({**workflow.env, **self.job.env}, unset, name)
-
-
-def is_unconditional(job: Job) -> bool:
-    """Whether its own conditions let it run and fail, whatever started the workflow."""
-    return _runs(job.conditions, _status(True)) is True and _is_soft(job.conditions, {}) is False
 
 
 def _variable(own: Mapping[str, str], outer: Scope, name: str) -> Value:

@@ -112,7 +112,7 @@ class Job(NamedTuple):
 
 
 class Input(NamedTuple):
-    """One that a reusable workflow declares."""
+    """One that a workflow declares, for its callers or for a start by hand."""
 
     is_text: bool
     default: str
@@ -213,7 +213,9 @@ def _triggers(top: Table) -> Iterator[Trigger]:
     for event, line in events.lines.items():
         own = Table(line) if event == "schedule" else _table(events, event)
         filters = (Filter(key, _texts(own, key), own.lines[key]) for key in _FILTER_KEYS if key in own)
-        inputs = _table(own, "inputs") if event == "workflow_call" else Table(line)
+        if twice := next((key for key in own if f"{key}-ignore" in own), None):
+            raise WorkflowError(f"GitHub refuses {quote(twice)} beside {quote(f'{twice}-ignore')}. Keep one.", line)
+        inputs = _table(own, "inputs") if event in ("workflow_call", "workflow_dispatch") else Table(line)
         yield Trigger(
             event,
             line,
@@ -231,6 +233,9 @@ def _input(declared: Table) -> Input:
 def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
     job = _table(jobs, name)
     strategy, runs_on, container = map(job.get, ("strategy", "runs-on", "container"))
+    if gone := {*map(str.lower, _texts(job, "needs"))} - {*map(str.lower, jobs)}:
+        message = f"GitHub refuses it, as there is no job {quote(min(gone))}. Correct `needs`."
+        raise WorkflowError(message, job.lines["needs"])
     steps = tuple(_steps(job, "steps", {**defaults, **_run_defaults(job)}))
     return Job(
         name,

@@ -11,6 +11,7 @@ from verdict_gate.core.text import first_few, quote, sentences, suggestion
 from verdict_gate.follow.outside import Machine, Reach, reaches_outside
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.process.context import RunningJob
+from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.matrix import Leg, Pin, describe, leg_with, one_for_all, with_pin
@@ -18,7 +19,7 @@ from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workf
 from verdict_gate.workflow.needs import variables_without_a_value, what_it_lacks
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
-from verdict_gate.workflow.wiring import Wiring, ask
+from verdict_gate.workflow.wiring import ask
 
 _MOST_STEPS = 8
 _COMPARED_CHARS = 200

@@ -10,6 +10,8 @@ from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.workflow.expression_syntax import bare
 
+ALWAYS_SOFT = "continue-on-error: true"  # This entry accepts nothing, unless a later step may fail on the outcome.
+
 
 class Cause(Enum):
     TRIGGER = auto()

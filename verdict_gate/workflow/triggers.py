@@ -1,31 +1,24 @@
 """Which events start a workflow, and what its expressions then know of the event."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, quote
-from verdict_gate.workflow.evaluator import UNKNOWN, Fields, Unknown, Value, value_of
+from verdict_gate.workflow.evaluator import UNKNOWN, Value
+from verdict_gate.workflow.events import of_a_merge, of_a_push, with_fields
 from verdict_gate.workflow.filters import Filter
 from verdict_gate.workflow.model import Trigger, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entry
 
 CALLED, BY_HAND = "workflow_call", "workflow_dispatch"
-PULL_REQUESTS = ("pull_request", "pull_request_target")
+TARGET = "pull_request_target"
+PULL_REQUESTS = ("pull_request", TARGET)
 CHANGE_EVENTS = (*PULL_REQUESTS, "merge_group", "push")
-# These stand for a ref or a commit, and for a repository, that hold the change or the code before it.
-THE_CHANGE, THE_BASE = Unknown(truth=True, label="change"), Unknown(truth=True, label="base")
-OWN_REPOSITORY = Unknown(truth=True, label="own repository")
 
 _NEW_COMMITS = ("opened", "synchronize")
 _SOME_BRANCH = "some-branch"
-_SOMETHING = Unknown(truth=True)
-# A change event's payload has none of these, unless it is given one below.
-_OTHER_EVENTS = (
-    *("pull_request", "number", "action", "merge_group", "head_commit", "commits", "ref", "after", "label", "inputs"),
-    *("issue", "comment", "review", "release", "schedule", "workflow_run", "client_payload", "deployment"),
-)
 
 
 class Occasion(NamedTuple):
@@ -36,8 +29,9 @@ class Occasion(NamedTuple):
     all_else_passes: bool = True
 
     @property
-    def entry(self) -> str:
-        return entry("on", self.event) if self.event else entry("branch", self.branch)
+    def entries(self) -> tuple[str, ...]:
+        """The entries of `allow` that ask for it."""
+        return tuple(entry(key, text) for key, text in (("on", self.event), ("branch", self.branch)) if text)
 
 
 class PathFilter(NamedTuple):
@@ -54,7 +48,11 @@ class Start(NamedTuple):
     inputs: Value = UNKNOWN
     stops: tuple[Stop, ...] = ()  # Those of its trigger, and of the jobs that call the workflow.
     paths: PathFilter | None = None
-    is_for_any_branch: bool = False  # Whether the push of another branch would start it too.
+    is_of_another_branch: bool = False  # Whether it is the push of a branch that is yet to be merged.
+
+    @property
+    def is_before_the_merge(self) -> bool:
+        return self.event != "push" or self.is_of_another_branch
 
 
 def starts_of(workflow: Workflow, occasion: Occasion, repository: Repository) -> Iterator[Start]:
@@ -63,7 +61,7 @@ def starts_of(workflow: Workflow, occasion: Occasion, repository: Repository) ->
         if event in CHANGE_EVENTS and occasion.event in ("", event):
             yield from _Trigger(trigger, workflow, occasion, repository).starts()
         elif event == occasion.event:
-            yield Start(event, github=UNKNOWN if event == CALLED else _object(event_name=event))
+            yield Start(event, github=UNKNOWN if event == CALLED else with_fields(event_name=event))
 
 
 def no_change_event(workflow: Workflow) -> Stop:
@@ -84,40 +82,36 @@ class _Trigger:
         self._is_named = bool(occasion.event)
         self._repository = repository
         self._branch = occasion.branch or repository.default_branch
-        self._is_for_any_branch = self._admits(_SOME_BRANCH)
         paths = self._filters.get("paths")
         self._paths = paths and PathFilter(paths, workflow.place(paths.line))
 
     def starts(self) -> Iterator[Start]:
-        if self._event == "push":
-            return self._pushes()
-        types, wanted = (
-            self._filters.get("types"),
-            _NEW_COMMITS if self._event in PULL_REQUESTS else ("checks_requested",),
-        )
-        listed = types.patterns if types else wanted
-        actions = listed if self._is_named else [action for action in wanted if action in listed]
+        return self._pushes() if self._event == "push" else self._merges()
+
+    def _merges(self) -> Iterator[Start]:
+        wanted = _NEW_COMMITS if self._event in PULL_REQUESTS else ("checks_requested",)
+        listed = types.patterns if (types := self._filters.get("types")) else wanted
         if types and wanted[-1] not in listed and not self._is_named:
-            stop = self._stop(types, f"which lacks {quote(wanted[-1])}")
-            return iter([Start(self._event, stops=(stop,))])
-        return (self._start(self._branch or _SOMETHING, action, self._branch_stops()) for action in actions)
+            yield Start(self._event, stops=(self._stop(types, f"which lacks {quote(wanted[-1])}"),))
+            return
+        for action in listed if self._is_named else (action for action in wanted if action in listed):
+            github = of_a_merge(self._event, action, self._branch, self._repository.default_branch)
+            yield self._start(github, self._branch_stops())._replace(action=action)
 
     def _pushes(self) -> Iterator[Start]:
-        has_branches, has_tags = "branches" in self._filters, "tags" in self._filters
-        if has_branches or not has_tags:
-            # A workflow for every branch but the default one still checks each change, before it is merged.
-            stops = self._branch_stops()
-            if not stops or not self._is_for_any_branch:
-                yield self._start(self._branch or THE_CHANGE, "", stops)
-            if self._is_for_any_branch and (stops or self._is_named):
-                yield self._start(THE_CHANGE, "", ())
-        if self._is_named and (has_tags or not has_branches):
-            ref = THE_CHANGE._replace(begins="refs/tags/")
-            github = self._github(
-                ref=ref, ref_name=THE_CHANGE, ref_type="tag", payload={"ref": ref, "after": THE_CHANGE}
-            )
+        default, takes_branches = (
+            self._repository.default_branch,
+            "branches" in self._filters or "tags" not in self._filters,
+        )
+        if takes_branches:
+            yield self._start(of_a_push(self._branch, default), self._branch_stops())
+            if self._admits(_SOME_BRANCH):
+                other = of_a_push("" if self._is_named else _SOME_BRANCH, default)
+                yield self._start(other, ())._replace(is_of_another_branch=True)
+        if self._is_named and ("tags" in self._filters or "branches" not in self._filters):
             # A tag ignores `paths`, but accepting this event for a branch's sake must not hide that filter.
-            yield Start("push", "", github, {}, paths=self._paths if has_branches or not has_tags else None)
+            tag = of_a_push("", default, is_a_tag=True)
+            yield Start("push", "", tag, {}, paths=self._paths if takes_branches else None)
 
     def _admits(self, branch: str) -> bool:
         return "branches" not in self._filters or self._filters["branches"].admits(branch)
@@ -133,54 +127,12 @@ class _Trigger:
         stop = stop._replace(is_plainly_meant=all("*" in pattern for pattern in branches.patterns))
         return (stop._replace(is_certain=bool(self._branch), entry=entry("branch", branches.example or "NAME")),)
 
-    def _start(self, branch: Value, action: str, stops: tuple[Stop, ...]) -> Start:
-        if (paths := self._filters.get("paths")) and not any(map(paths.admits, self._repository.paths)):
-            stops = (*stops, self._stop(paths, "which leaves out every file of the repository"))
-        is_for_any_branch = self._event == "push" and self._is_for_any_branch
-        return Start(self._event, action, self._known_of(branch, action), {}, stops, self._paths, is_for_any_branch)
+    def _start(self, github: Value, stops: tuple[Stop, ...]) -> Start:
+        if self._paths and not any(map(self._paths.filter.admits, self._repository.paths)):
+            stops = (*stops, self._stop(self._paths.filter, "which leaves out every file of the repository"))
+        return Start(self._event, "", github, {}, stops, self._paths)
 
     def _stop(self, own: Filter, why: str) -> Stop:
         subject = f"The trigger {quote(self._event)} of {quote(self._workflow.file)}"
         fact = f"has {quote(own.key)} with {first_few(map(quote, own.patterns))}, {why}"
         return Stop(Cause.TRIGGER, True, subject, fact, self._workflow.place(own.line))
-
-    def _known_of(self, branch: Value, action: str) -> Fields:
-        """Make the `github` context. `branch` is the one that is pushed, or into which the change is to be merged."""
-        ref = value_of("refs/heads/${{ branch }}", {"branch": branch})
-        if self._event == "push":
-            ref = ref if isinstance(ref, str) else ref._replace(label=THE_CHANGE.label)
-            payload = {"ref": ref, "after": THE_CHANGE, "head_commit": _object(id=THE_CHANGE), "commits": _SOMETHING}
-            return self._github(ref=ref, ref_name=branch, payload=payload)
-        if self._event == "merge_group":
-            queued = THE_CHANGE._replace(begins="refs/heads/gh-readonly-queue/")
-            group = _object(head_sha=THE_CHANGE, head_ref=queued, base_ref=ref, base_sha=THE_BASE)
-            name = THE_CHANGE._replace(begins="gh-readonly-queue/")
-            return self._github(ref=queued, ref_name=name, payload={"action": action, "merge_group": group})
-        own = _object(full_name=OWN_REPOSITORY)
-        head, base = _object(sha=THE_CHANGE, ref=THE_CHANGE, repo=own), _object(sha=THE_BASE, ref=branch, repo=own)
-        request = _object(head=head, base=base, merge_commit_sha=THE_CHANGE, number=_SOMETHING)
-        payload = {"action": action, "number": _SOMETHING, "pull_request": request}
-        payload |= (
-            {"label": _SOMETHING}
-            if action.endswith("labeled")
-            else {"after": THE_CHANGE}
-            if action == "synchronize"
-            else {}
-        )
-        if self._event == "pull_request_target":
-            refs = {"ref": ref, "ref_name": branch} if self._branch else {"ref": THE_BASE, "ref_name": THE_BASE}
-            return self._github(payload, sha=THE_BASE, base_ref=branch, head_ref=THE_CHANGE, **refs)
-        name = THE_CHANGE._replace(ends="/merge")
-        ref = UNKNOWN if action == "closed" else name._replace(begins="refs/pull/")
-        return self._github(payload, ref=ref, ref_name=name, base_ref=branch, head_ref=THE_CHANGE)
-
-    def _github(self, payload: Mapping[str, Value], **fields: Value) -> Fields:
-        repository = _object(default_branch=self._repository.default_branch or _SOMETHING, full_name=OWN_REPOSITORY)
-        usual = {"sha": THE_CHANGE, "ref_type": "branch", "base_ref": "", "head_ref": "", "repository": OWN_REPOSITORY}
-        event = _object(**{**dict.fromkeys(_OTHER_EVENTS), "repository": repository, **payload})
-        return _object(**{**usual, "event_name": self._event, "event": event, **fields})
-
-
-def _object(**known: Value) -> Fields:
-    """Make an object that has other fields too, which are unknown."""
-    return Fields(lambda name: known.get(name.lower(), UNKNOWN))

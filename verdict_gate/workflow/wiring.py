@@ -5,98 +5,55 @@ such a way, and this module weighs their stops against a control's `allow`. Noth
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from enum import IntEnum
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from verdict_gate.core import limits
-from verdict_gate.core.problem import Problem
-from verdict_gate.core.text import first_few, quote
+from verdict_gate.core.text import quote
+from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
 from verdict_gate.workflow.checkout import checkout_stops
 from verdict_gate.workflow.conditions import LegOfRun, Run
-from verdict_gate.workflow.evaluator import Value
+from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.matrix import Leg, once_for_alike
 from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.stops import Cause, Stop, adding, entries_of
+from verdict_gate.workflow.stops import Cause, Stop, entries_of
 from verdict_gate.workflow.triggers import (
     BY_HAND,
     CALLED,
     PULL_REQUESTS,
     Occasion,
-    PathFilter,
+    Start,
     no_change_event,
     starts_of,
 )
 
-# For each cause: what it surely does, what it may do, and the mend.
-_WORDS = {
-    Cause.TRIGGER: ("no change starts it", "a change may not start it", "Correct the trigger"),
-    Cause.CONDITION: ("it never runs", "it is skipped when that is false", "Correct or remove that line"),
-    Cause.CONTINUE_ON_ERROR: ("its failure fails nothing", "its failure may fail nothing", "Remove that line"),
-    Cause.CHECKOUT: ("the step does not test the change", "the step may not test the change", "Check that out first"),
-}
-
-
-class Answer(IntEnum):
-    NO = 0
-    UNKNOWN = 1  # Also if it is yes on only some of the events.
-    YES = 2
-
-
-class Obstacle(NamedTuple):
-    stop: Stop
-    events: tuple[str, ...] = ()  # If it is certain on only some events, these are they.
-
-
-class Wiring(NamedTuple):
-    answer: Answer  # What `allow` accepts is out of the way here.
-    by_event: Mapping[str, Answer]  # For each event that starts the workflow.
-    obstacles: tuple[Obstacle, ...] = ()
-    filters: tuple[PathFilter, ...] = ()  # A changed file must pass one of these, unless there are none.
-    otherwise: tuple[str, ...] = ()  # If the step runs on another occasion, these entries of `allow` accept that.
-
-    @property
-    def problem(self) -> Problem | None:
-        return self.explain(self.obstacles[0]) if self.obstacles else None
-
-    def leaves_out(self, path: str) -> bool:
-        """Whether a change to this file alone does not start the step."""
-        return bool(self.filters) and not any(one.filter.admits(path) for one in self.filters)
-
-    def explain(self, obstacle: Obstacle) -> Problem:
-        stop, events = obstacle
-        surely, maybe, mend = _WORDS[stop.cause]
-        effect = surely if stop.is_certain else maybe
-        if events:
-            effect = f"on {first_few(map(quote, events))} {effect}"
-        elif stop.cause is Cause.CONDITION and stop.is_certain:
-            effect += " for a change"
-        if stop.is_certain and "matrix." in stop.entry:
-            mend += ", or let `step.matrix` name another leg"
-        if stop.cause is Cause.CHECKOUT and "pull_request_target" in self.by_event:
-            mend = "Move the check to another workflow, since here the change would run with your secrets"
-        # No entry accepts a condition that is certain on every event.
-        is_in_vain = self.answer is Answer.NO and stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
-        entries = (stop.entry,) if stop.entry and not is_in_vain else self.otherwise
-        accept = f"accept it by {adding(*entries)}" if entries else "give the control a `skip` that says why"
-        return Problem(f"{stop.subject} {stop.fact}, so {effect}. {mend}. If it is meant so, {accept}.", stop.place)
+_MOST_BRANCHES = 8
 
 
 def ask(located: Located, legs: Sequence[Leg], repository: Repository, allow: Collection[str] = ()) -> Wiring:
     """Yes on one of the legs is enough, and so is yes on an occasion that `allow` names."""
     entries = entries_of(allow)
     question = _Question(located, legs, repository, frozenset(entries))
-    named = [Occasion(event=text[4:]) for text in entries if text.startswith("on: ")]
-    named += [Occasion(branch=text[8:]) for text in entries if text.startswith("branch: ")]
-    answers = [question.answer(occasion) for occasion in (Occasion(), *named)]
+    answers = list(map(question.answer, _occasions(_named("on", entries), _named("branch", entries))))
     best = max(answers, key=lambda wiring: wiring.answer)
     if best.answer is Answer.YES:
         filters = [wiring.filters for wiring in answers if wiring.answer is Answer.YES]
         best = best._replace(filters=sum(filters, ()) if all(filters) else ())
-    is_settled = not best.filters and all(one.stop.entry for one in best.obstacles) and best.answer is not Answer.NO
+    has_entries = all(one.stop.entry and one.stop.cause is not Cause.CHECKOUT for one in best.obstacles)
+    is_settled = best.answer is not Answer.NO and has_entries and not best.filters
     return best if is_settled else best._replace(otherwise=question.another_occasion())
+
+
+def _named(key: str, entries: Iterable[str]) -> list[str]:
+    return [text.removeprefix(f"{key}: ") for text in entries if text.startswith(f"{key}: ")]
+
+
+def _occasions(events: Iterable[str], branches: Iterable[str]) -> list[Occasion]:
+    """The first is that of every change, on the default branch."""
+    return [Occasion(event, branch) for branch, event in product(["", *branches], ["", *events])]
 
 
 def may_run_after_a_failure(located: Located, repository: Repository) -> bool:
@@ -113,10 +70,18 @@ def a_pull_request_may_start(workflow: Workflow, job: Job, repository: Repositor
     )
 
 
+def run_before_a_merge(workflow: Workflow, repository: Repository) -> Run | None:
+    """Return the run whose result branch protection would look at: a pull request's, or else a push's."""
+    runs = [run for run in _runs_of(repository, workflow.file, Occasion()) if _may_start(run)]
+    return min(
+        runs, key=lambda run: (run.start.event not in PULL_REQUESTS, not run.start.is_before_the_merge), default=None
+    )
+
+
 class _Way(NamedTuple):
     """A start, on the leg where the least stands in its way."""
 
-    run: Run
+    start: Start
     stops: list[Stop]  # Those that `allow` leaves.
     is_dead: bool
 
@@ -124,13 +89,14 @@ class _Way(NamedTuple):
 class _Question:
     def __init__(self, located: Located, legs: Sequence[Leg], repository: Repository, allowed: frozenset[str]) -> None:
         self._located, self._position = located, located.position
-        self._legs = legs
+        # A leg that an expression may remove shows nothing.
+        self._legs = [leg if leg.is_sure else Leg(UNKNOWN) for leg in legs]
         self._repository = repository
         self._allowed = allowed
 
     def answer(self, occasion: Occasion) -> Wiring:
         runs = _runs_of(self._repository, self._located.workflow.file, occasion)
-        started = [run for run in runs if not any(stop.is_certain for stop in _of_the_trigger(run))]
+        started = list(filter(_may_start, runs))
         if not started:
             stops = [stop for run in runs for stop in _of_the_trigger(run) if stop.is_certain]
             stops = stops or [no_change_event(self._located.workflow)]
@@ -138,31 +104,51 @@ class _Question:
         # Where one event surely starts it, it does not matter whether another does.
         is_sure_to_start = not all(map(_of_the_trigger, started))
         ways = [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
-        by_occurrence = defaultdict(list)
-        for way in ways:
-            by_occurrence[occasion.event or (way.run.start.event, way.run.start.action)].append(way)
-        best = [min(own, key=self._rank) for own in by_occurrence.values()]
-        by_event: dict[str, Answer] = {}
-        for way in best:
-            own = Answer.NO if way.is_dead else Answer.UNKNOWN if way.stops else Answer.YES
-            by_event[way.run.start.event] = own if by_event.get(way.run.start.event, own) is own else Answer.UNKNOWN
-        if all(way.is_dead for way in best):
-            return Wiring(Answer.NO, by_event, tuple(dict.fromkeys(Obstacle(one) for way in best for one in way.stops)))
-        obstacles = tuple(self._obstacles(best))
-        paths = [way.run.start.paths for way in ways if not way.is_dead]
-        path_filters = tuple(dict.fromkeys(filter(None, paths))) if all(paths) else ()
-        return Wiring(Answer.UNKNOWN if obstacles else Answer.YES, by_event, obstacles, path_filters)
+        best = self._best_of_each_event(ways, occasion)
+        if not (live := [way for way in ways if not way.is_dead]):
+            obstacles = dict.fromkeys(Obstacle(stop) for way in best for stop in way.stops)
+            return Wiring(Answer.NO, _by_event(best), tuple(obstacles))
+        if occasion.event:
+            return self._weighed(best, [], live)
+        # The question is for the default branch. Another one counts only where nothing else checks the change.
+        own = [way for way in best if not way.start.is_of_another_branch]
+        own = own if any(not way.is_dead for way in own) else best
+        if any(way.start.is_before_the_merge and not way.is_dead for way in own):
+            return self._weighed(own, [], live)
+        others = list(self._obstacles([way for way in best if way.start.is_of_another_branch]))
+        more = [one for one in others if one.stop.cause is Cause.CHECKOUT]
+        if not any(way.start.is_before_the_merge for way in live):
+            more += _stale_pull_requests(runs)
+        wiring = self._weighed(own, more, live)
+        lines = {one.stop.place for one in wiring.obstacles}
+        return wiring._replace(on_other_branches=tuple(one for one in others if one.stop.place not in lines))
 
     def another_occasion(self) -> tuple[str, ...]:
-        """Find an event on which the step may run, for any file. A start by hand is the last resort."""
-        workflows = (self._located.workflow, *self._repository.workflows)
-        events = dict.fromkeys(event for workflow in workflows for event in workflow.triggers)
-        for event in sorted(events, key=lambda name: (name == CALLED, name == BY_HAND, name != "schedule")):
-            wiring = self.answer(occasion := Occasion(event))
+        """Find an event or a branch for which the step may run, with any file. A start by hand is the last resort."""
+        own = self._located.workflow
+        events = dict.fromkeys(event for workflow in (own, *self._repository.workflows) for event in workflow.triggers)
+        filters = (trigger.filters["branches"] for trigger in own.triggers.values() if "branches" in trigger.filters)
+        branches = dict.fromkeys(name for one in filters for name in one.patterns[:_MOST_BRANCHES] if one.admits(name))
+        for occasion in sorted(_occasions(events, branches)[1:], key=_how_far_fetched):
+            wiring = self.answer(occasion)
             entries = [obstacle.stop.entry for obstacle in wiring.obstacles]
             if wiring.answer is not Answer.NO and all(entries) and not wiring.filters:
-                return occasion.entry, *entries
+                return *occasion.entries, *entries
         return ()
+
+    def _best_of_each_event(self, ways: Sequence[_Way], occasion: Occasion) -> list[_Way]:
+        """For an event that `allow` names, any one of its starts is enough."""
+        alike = defaultdict(list)
+        for way in ways:
+            alike[occasion.event or (way.start.event, way.start.action, way.start.is_of_another_branch)].append(way)
+        return [min(own, key=self._rank) for own in alike.values()]
+
+    def _weighed(self, ways: Sequence[_Way], more: Sequence[Obstacle], live: Sequence[_Way]) -> Wiring:
+        """A file that starts the step only once it is merged is left out too, if others start it before."""
+        obstacles = (*self._obstacles(ways), *more)
+        paths = [way.start.paths for way in [way for way in live if way.start.is_before_the_merge] or live]
+        filters = tuple(dict.fromkeys(filter(None, paths))) if all(paths) else ()
+        return Wiring(Answer.UNKNOWN if obstacles else Answer.YES, _by_event(ways), obstacles, filters)
 
     def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> _Way:
         before = [stop for stop in run.start.stops if stop not in of_no_account]
@@ -182,7 +168,7 @@ class _Question:
         accepted = [one for one in lifted if one.entry in self._allowed]
         stops = [one for one in stops if one not in accepted]
         certain = [stop for stop in stops if stop.is_certain]
-        return _Way(run, certain or stops, bool(certain))
+        return _Way(run.start, certain or stops, bool(certain))
 
     def _rank(self, way: _Way) -> tuple[bool, int]:
         return way.is_dead, len(self._not_accepted(way))
@@ -197,9 +183,40 @@ class _Question:
         by_line: dict[object, list[tuple[Stop, str]]] = defaultdict(list)
         for way in sorted(ways, key=lambda one: not one.is_dead):
             for stop in self._not_accepted(way):
-                by_line[stop.place, stop.entry].append((stop, way.run.start.event))
+                event = "the push of another branch" if way.start.is_of_another_branch else quote(way.start.event)
+                by_line[stop.place, stop.entry].append((stop, event))
         for own in by_line.values():
             yield Obstacle(own[0][0], tuple(dict.fromkeys(event for stop, event in own if stop.is_certain)))
+
+
+def _by_event(ways: Sequence[_Way]) -> dict[str, Answer]:
+    answers = defaultdict(set)
+    for way in ways:
+        answers[way.start.event].add(Answer.NO if way.is_dead else Answer.UNKNOWN if way.stops else Answer.YES)
+    return {event: own.pop() if len(own) == 1 else Answer.UNKNOWN for event, own in answers.items()}
+
+
+def _stale_pull_requests(runs: Sequence[Run]) -> list[Obstacle]:
+    """The push of the default branch does not make up for a pull request's trigger that can't start."""
+    stops = (stop for run in runs if run.start.event in PULL_REQUESTS for stop in _of_the_trigger(run))
+    return [
+        Obstacle(stop, ("a pull request",))
+        for stop in dict.fromkeys(stops)
+        if stop.is_certain and not stop.is_plainly_meant
+    ]
+
+
+def _how_far_fetched(occasion: Occasion) -> tuple[bool, ...]:
+    return (
+        occasion.event in (CALLED, BY_HAND),
+        bool(occasion.branch),
+        occasion.event not in ("", "schedule"),
+        occasion.event == CALLED,
+    )
+
+
+def _may_start(run: Run) -> bool:
+    return not any(stop.is_certain for stop in _of_the_trigger(run))
 
 
 def _of_the_trigger(run: Run) -> list[Stop]:

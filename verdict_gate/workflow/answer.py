@@ -1,0 +1,76 @@
+"""The answer to the wiring's question, and its words. wiring.py finds it."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.text import first_few
+from verdict_gate.workflow.stops import Cause, Stop, adding
+from verdict_gate.workflow.triggers import TARGET, PathFilter
+
+# For each cause: what it surely does, what it may do, and the mend.
+_WORDS = {
+    Cause.TRIGGER: ("no change starts it", "a change may not start it", "Correct the trigger"),
+    Cause.CONDITION: ("it never runs", "it is skipped when that is false", "Correct or remove that line"),
+    Cause.CONTINUE_ON_ERROR: ("its failure fails nothing", "its failure may fail nothing", "Remove that line"),
+    Cause.CHECKOUT: (
+        "the step does not test the change",
+        "the step may not test the change",
+        "Check the change out before the step",
+    ),
+}
+
+
+class Answer(IntEnum):
+    NO = 0
+    UNKNOWN = 1  # Also if it is yes on only some of the events.
+    YES = 2
+
+
+class Obstacle(NamedTuple):
+    stop: Stop
+    events: tuple[str, ...] = ()  # If it is certain on only some events, these words name them.
+
+
+class Wiring(NamedTuple):
+    answer: Answer  # What `allow` accepts is out of the way here.
+    by_event: Mapping[str, Answer]  # For each event that starts the workflow.
+    obstacles: tuple[Obstacle, ...] = ()
+    filters: tuple[PathFilter, ...] = ()  # A changed file must pass one of these, unless there are none.
+    otherwise: tuple[str, ...] = ()  # If the step runs on another occasion, these entries of `allow` accept that.
+    # Where only pushes check a change before its merge, these stand in the way on every branch but the default one.
+    on_other_branches: tuple[Obstacle, ...] = ()
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.explain(self.obstacles[0]) if self.obstacles else None
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether a change to this file alone does not start the step."""
+        return bool(self.filters) and not any(one.filter.admits(path) for one in self.filters)
+
+    def effect_of(self, obstacle: Obstacle) -> str:
+        stop, events = obstacle
+        effect = _WORDS[stop.cause][not stop.is_certain]
+        if stop.cause is Cause.TRIGGER and events:
+            effect = "a change is checked only after it is merged"
+        elif events:
+            effect = f"on {first_few(events)} {effect}"
+        elif stop.cause is Cause.CONDITION and stop.is_certain:
+            effect += " for a change"
+        return f"{stop.subject} {stop.fact}, so {effect}."
+
+    def explain(self, obstacle: Obstacle) -> Problem:
+        """Say what it does, how to mend it, and how to accept it."""
+        stop, mend = obstacle.stop, _WORDS[obstacle.stop.cause][-1]
+        if stop.is_certain and "matrix." in stop.entry:
+            mend += ", or let `step.matrix` name another leg"
+        # No entry accepts a condition that is certain on every event.
+        is_offered = self.answer is not Answer.NO or stop.cause in (Cause.TRIGGER, Cause.CHECKOUT)
+        if stop.cause is Cause.CHECKOUT and TARGET in self.by_event:
+            mend = "Move the check to another workflow, since here the change would run with your secrets"
+            is_offered = False
+        entries = (stop.entry,) if stop.entry and is_offered else self.otherwise
+        accept = f"accept it by {adding(*entries)}" if entries else "give the control a `skip` that says why"
+        return Problem(f"{self.effect_of(obstacle)} {mend}. If it is meant so, {accept}.", stop.place)
