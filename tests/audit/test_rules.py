@@ -129,6 +129,11 @@ AGGREGATORS = {
     "needs: [check], if: always(), steps: [{run: 'echo ${{ needs.check.result }} >> $GITHUB_STEP_SUMMARY'}]": "",
     f"needs: [check, other], if: always(), {READS}": "",
     f"needs: [after], if: always(), {READS}": "",
+    "needs: [other], if: needs.other.result == 'success', steps: [{run: ./deploy.sh}]": "",
+    "needs: [other], if: '!failure()', steps: [{run: echo passed}]": "",
+    f"needs: [check], if: always() && github.event_name == 'schedule', {READS}": "a skipped job satisfies",
+    "needs: check, if: always(), steps: [{run: exit 1, if: needs.check.outcome == 'failure'}]": "can't fail",
+    "needs: check, steps: [{uses: actions/checkout@v7}, {run: 'test ${{ needs.check.result }} = success'}]": "skipped",
     "needs: [other], steps: [{uses: a/deploy@v1}]": "",
     "needs: [other], if: failure(), steps: [{run: ./notify}]": "",
 }
@@ -208,6 +213,13 @@ CERTAIN = [
     ("ruff check --exit-zero" + GATE_STEP, "", "only-reports", True),
     ("ruff check --fix" + GATE_STEP, "", "fixes-itself", True),
     ("ruff check" + GATE_STEP, SUMS_UP, "summing-job-passes", True),
+    ("ruff check" + GATE_STEP, "  b: {}\n" + SUMS_UP.replace("check", "b"), "misses-summing-job", True),
+    (
+        "ruff check" + GATE_STEP,
+        "  b: {strategy: {matrix: {n: [1]}}}\n" + SUMS_UP.replace("check", "b"),
+        "misses-summing-job",
+        False,
+    ),
     ("ruff check", "", "no-gate-step", True),
     ("ruff check" + GATE_STEP + "\n  continue-on-error: true", "", "no-gate-step", True),
     ("ruff check" + GATE_STEP + "\n  if: vars.GATE", "", "no-gate-step", False),
@@ -236,8 +248,8 @@ def test_an_action_that_cannot_fail_is_uncovered_until_a_skip_says_why(project):
     ]
 
 
-@pytest.mark.parametrize(("trigger", "is_run"), [("schedule", True), ("workflow_dispatch", False)])
-def test_the_gate_may_run_on_a_schedule_but_not_only_by_hand(project, trigger, is_run):
+@pytest.mark.parametrize(("trigger", "is_run"), [("schedule", True), ("release", False), ("workflow_dispatch", False)])
+def test_a_schedule_is_the_only_other_event_that_is_sure_to_run_the_gate(project, trigger, is_run):
     project.write({WORKFLOW: workflow("- {id: lint, run: pytest}")})
     project.write({".github/workflows/gate.yml": workflow(GATE_STEP, top=f"on: {trigger}\n")})
     assert audit(project, step_control()).case["rules"] == ([] if is_run else ["no-gate-step"])

@@ -26,6 +26,7 @@ def sweeping(project, on, **keys):
     [
         "push: {paths: ['src/**']}",
         "push: {paths-ignore: ['lib/*']}",
+        "pull_request: {paths: ['src/**']}\n  push: {branches: [main]}",
         "push: {paths: ['**.txt', '!lib/**']}\n  pull_request: {paths: ['src/*']}",
     ],
 )

@@ -128,6 +128,7 @@ def test_bypassed_is_in_every_output_and_survives_a_merge(project):
         ("- id: lint\n  run: ./lint.sh ${{ secrets.KEY }}", "never resolves a secret. Move it into a variable"),
         ("- id: lint\n  run: ./lint.sh ${{ github.token }}", "never resolves a secret"),
         ("- id: lint\n  run: ./lint.sh ${{ vars.A || 'b' }}", "only looks up"),
+        ("- id: lint\n  run: ./lint.sh ${{ env[format('A{0}', 1)] }}", "only looks up"),
         ("- id: lint\n  run: ./lint.sh ${{ 1 + 2 }}", "which GitHub refuses. It has an unexpected `+`."),
         ("- id: lint\n  run: ./lint.sh ${{ steps.a.outputs.b }}", "only looks up"),
         ("- id: lint\n  run: ./lint.sh ${{ github.event.number }}", "only looks up"),

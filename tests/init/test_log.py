@@ -3,7 +3,7 @@
 import pytest
 from init_runs import CHECK, MANIFEST, init
 from support import posix, real_tools
-from workflows import WORKFLOW
+from workflows import WORKFLOW, workflow
 
 pytestmark = [posix, real_tools]
 
@@ -40,3 +40,14 @@ def test_a_gate_step_for_another_folders_manifest_does_not_replace_its_own(shop)
     steps = CHECK + "- uses: a/verdict-gate@v1\n- uses: a/verdict-gate@v1\n  with: {command: audit}\n"
     ran = init(shop, steps, "--yes", "--run", "ruff check", cwd="src")
     assert (ran.code, ran.out.count('working-directory: "src"')) == (0, 2)
+
+
+def test_it_says_on_which_event_an_accepted_condition_switches_the_check_off(shop):
+    ran = init(shop, CHECK + "  if: github.event_name == 'push'\n", top="on: [push, pull_request]\n")
+    assert (ran.code, "so on `pull_request` it never runs." in ran.out) == (0, True)
+
+
+def test_a_proved_check_whose_failure_is_sure_to_block_nothing_is_red(shop):
+    shop.write({WORKFLOW: workflow(CHECK) + "  all: {needs: check, steps: [{run: 'true'}]}\n"})
+    ran = shop.gate("init", "--yes")
+    assert (ran.code, ran.out.count("a skipped job satisfies"), "RED     check/ruff" in ran.out) == (3, 1, True)

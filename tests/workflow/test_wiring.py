@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import needs
-from workflows import WORKFLOW, audit, step_control, with_gate_step, workflow
+from workflows import GATE_STEP, WORKFLOW, audit, step_control, with_gate_step, workflow
 
 BOTH = "[push, pull_request]"
 LINT = "- id: lint\n  run: pytest"
@@ -45,6 +45,13 @@ YES = {
     "the result of a job": flow(job="needs: A\nif: always() && needs.a.result == 'success'", jobs="a: {}"),
     "one stale filter of two": flow(on="{push: {branches: [master]}, pull_request: }"),
     "every other branch": flow(on="{push: {branches-ignore: [main]}}"),
+    "a filter for other bases": flow(on="{push: {branches: [main]}, pull_request: {branches: ['release/**']}}"),
+    "a side folder that it works in": flow(
+        checkout("ref: v1") + checkout("path: pr") + LINT + "\n  working-directory: pr/api"
+    ),
+    "a side folder that is installed": flow(
+        checkout("repository: a/b") + checkout("path: pr") + "- run: pip install ./pr\n" + LINT
+    ),
     "the merge queue": flow(on="merge_group"),
     "raised by a condition": flow(f"{SOFT}\n- {{if: {FAILED}, run: exit 1}}"),
     "raised by a test": flow(
@@ -89,6 +96,25 @@ UNKNOWN = {
     "no caller": (flow(on="workflow_call"), ["on: workflow_call"]),
     "a label": (flow(on="{pull_request: {types: [labeled]}}"), ["on: pull_request"]),
     "another branch": (flow(on="{pull_request: {branches: [develop]}}"), ["branch: develop"]),
+    "a stale pull request": (
+        flow(on="{push: {branches: [main]}, pull_request: {branches: [master]}}"),
+        ["branch: master"],
+    ),
+    "a type and a branch": (
+        flow(on="{pull_request: {types: [opened], branches: [dev]}}"),
+        ["on: pull_request", "branch: dev"],
+    ),
+    "a branch in a condition": (
+        flow(when("github.base_ref == 'dev'"), on="{pull_request: {branches: [main, dev]}}"),
+        ["branch: dev"],
+    ),
+    "all branches but one": (flow(when("github.ref_name != 'main'"), on="push"), ["github.ref_name != 'main'"]),
+    "the change in a side folder": (flow(checkout("ref: v1") + checkout("path: pr") + LINT), ["ref: v1"]),
+    "a repository and a ref": (flow(checkout("repository: a/b, ref: v1") + LINT), ["ref: a/b", "ref: v1"]),
+    "a leg that may be excluded": (
+        flow(when("matrix.n == 2"), "strategy: {matrix: {n: [1, 2], exclude: [{n: '${{ vars.N }}'}]}}"),
+        ["matrix.n == 2"],
+    ),
     "the base beside a push": (flow(on="[push, pull_request_target]"), ["on: push"]),
 }
 # Each has the line to blame, and its condition, which `allow` lists in vain.
@@ -108,6 +134,11 @@ NO = {
     "only uploaded": (flow(f"{SOFT}\n- {{if: {FAILED}, uses: a/upload@v1}}"), "continue-on-error:", "true"),
     "raised softly": (
         flow(f"{SOFT}\n- {{if: {FAILED}, run: exit 1, continue-on-error: true}}"),
+        "continue-on-error:",
+        "true",
+    ),
+    "an output that no job needs": (
+        flow(SOFT, "outputs: {a: '${{ steps.lint.outcome }}'}"),
         "continue-on-error:",
         "true",
     ),
@@ -253,6 +284,10 @@ NOT_FOR_CHANGES = {
 FOR_CHANGES = {
     "a pull request starts the release": flow(f"{LINT}\n- run: npm publish"),
     "only a tag is published": flow(f"{LINT}\n- {{run: npm publish, if: github.ref_type == 'tag'}}", on="push"),
+    "only one branch is published": flow(f"{LINT}\n- {{run: npm publish, if: github.ref_name == 'main'}}", on="push"),
+    "an input that is on by default": flow(
+        when("inputs.a"), on="{push: , workflow_dispatch: {inputs: {a: {default: true}}}}"
+    ),
     "an upload of coverage": flow(f"{LINT}\n- run: codecov", on="push"),
     "an old branch": flow(on="{push: {branches: [master]}, workflow_dispatch: }"),
     "an old branch in a condition": flow(when("github.ref == 'refs/heads/master'"), on="[push, workflow_dispatch]"),
@@ -272,3 +307,25 @@ def test_a_condition_that_github_refuses_makes_the_workflow_unreadable(project):
     project.write({WORKFLOW: flow(when("(" * 60 + "true" + ")" * 60))})
     ran = with_gate_step(project).run(step_control())
     assert (ran.code, ran.case["line"], "more than 50 deep" in ran.case["reason"]) == (1, 8, True)
+
+
+@pytest.mark.parametrize("text", [flow(job="needs: gone"), flow(on="{push: {paths: [a], paths-ignore: [b]}}")])
+def test_a_workflow_that_github_would_not_start_is_unreadable(project, text):
+    project.write({WORKFLOW: text})
+    ran = audit(project)
+    assert (ran.code, "GitHub refuses" in ran.err) == (1, True)
+
+
+@pytest.mark.parametrize("key", ["if", "continue-on-error"])
+def test_where_only_pushes_check_a_change_the_other_branches_count_in_the_audit(on_main, key):
+    condition = f"github.ref_name {'==' if key == 'if' else '!='} 'main'"
+    text = flow(f"{LINT}\n  {key}: ${{{{ {condition} }}}}{GATE_STEP}", on="push")
+    case = audited(on_main, text)
+    assert (case["state"], "on the push of another branch" in case["reason"]) == ("uncovered", True)
+    assert audited(on_main, text, *offered(case))["state"] == "covered"
+
+
+@pytest.mark.parametrize("name", ["a retry", "a stale pull request", "main for every branch"])
+def test_init_does_not_accept_what_may_as_well_be_a_dead_check(on_main, name):
+    on_main.write({WORKFLOW: UNKNOWN[name][0]})
+    assert re.search(r"(?m)^not run check/pytest: .*by adding", on_main.gate("init", "--dry-run").out)

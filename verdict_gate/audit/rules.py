@@ -93,12 +93,12 @@ def _continue_on_error(check: Check) -> Iterator[Found]:
 
 def _misses_summing_job(check: Check) -> Iterator[Found]:
     if check.lost_by_summing and not check.lost_by_summing.is_waited_for:
-        yield check.lost_by_summing.problem, True
+        yield check.lost_by_summing.problem, check.lost_by_summing.is_certain
 
 
 def _summing_job_passes(check: Check) -> Iterator[Found]:
     if check.lost_by_summing and check.lost_by_summing.is_waited_for:
-        yield check.lost_by_summing.problem, True
+        yield check.lost_by_summing.problem, check.lost_by_summing.is_certain
 
 
 def _no_gate_step(check: Check) -> Iterator[Found]:

@@ -22,6 +22,7 @@ _CAN_FAIL = r"\bexit +[^0\s]|\b(?:test|false|jq|grep)\b|\[ "
 class LostFailure(NamedTuple):
     is_waited_for: bool  # Whether a summing job needs the one that fails, and passes all the same.
     problem: Problem
+    is_certain: bool = True
 
 
 class SummingJobs:
@@ -56,7 +57,8 @@ class SummingJobs:
             return None
         message = f"The job {quote(summing[-1].id)} sums up the others, but a failure of {quote(job.id)} misses it."
         advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
-        return LostFailure(False, Problem(f"{message} {advice}", workflow.place(summing[-1].line)))
+        is_certain = not all(_stands_for_one_matrix(other, workflow) for other in summing)
+        return LostFailure(False, Problem(f"{message} {advice}", workflow.place(summing[-1].line)), is_certain)
 
 
 def _why_they_pass(summing: Sequence[Job], failed: Job, run: Run) -> LostFailure | None:
@@ -70,6 +72,12 @@ def _why_they_pass(summing: Sequence[Job], failed: Job, run: Run) -> LostFailure
             f"{skipped}, and a skipped job satisfies a required check. Give it `if: always()`, and make it {advice}"
         )
     return LostFailure(True, Problem(message, run.workflow.place(first.line)))
+
+
+def _stands_for_one_matrix(summing: Job, workflow: Workflow) -> bool:
+    """Such a job gives the legs one name, and the other jobs may be required by their own."""
+    legs = workflow.needed_by(summing)[0].legs
+    return len(summing.needs) == 1 and any(leg.values is not None for leg in legs)
 
 
 def _waits_for(summing: Job, job: Job, workflow: Workflow) -> bool:
@@ -96,6 +104,7 @@ def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> bool:
     if re.search(_CAN_FAIL, scripts):
         return any(re.search(_READS_A_RESULT, text) for text in texts)
     # A job that can't fail may as well only tell someone, or hold the slow jobs back until the quick ones have passed.
-    only_tells = "GITHUB_STEP_SUMMARY" in scripts or is_named_otherwise(job.id)
+    asks_for_a_failure = any("failure()" in condition.text for condition in job.conditions)
+    only_tells = asks_for_a_failure or "GITHUB_STEP_SUMMARY" in scripts or is_named_otherwise(job.id)
     later = (other for other in run.workflow.jobs.values() if job.id.lower() in other.needs)
     return bool(run.job_runs(job)) and not only_tells and not any(map(run.is_sure_to_count, later))

@@ -1,6 +1,7 @@
 """Whether the code that a job has checked out, when a step starts, is the change."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 
 from verdict_gate.core.text import quote
@@ -37,11 +38,10 @@ def _in_its_folder(located: Located, by_position: Mapping[int, list[Stop]]) -> l
     folders = {posixpath.normpath(steps[index].inputs.get("path", "")): own for index, own in by_position.items()}
     start = f"{posixpath.normpath(step.working_directory)}/"
     nearest = max((one for one in folders if one == "." or start.startswith(f"{one}/")), key=len, default=None)
-    texts = " ".join([*step.texts, *located.job_env.values()])
-    # It may well go on to any other that it names, or that a value of the leg does.
-    used = [
-        own for one, own in folders.items() if nearest in (None, one) or "${{" in start or (one != "." and one in texts)
-    ]
+    # It may well work on another one that it or an earlier script names.
+    texts = [*step.texts, *located.job_env.values(), *(earlier.run for earlier in steps[: located.position])]
+    named = {one for one in folders if one != "." and re.search(rf"\b{re.escape(one)}\b", " ".join(texts))}
+    used = [own for one, own in folders.items() if nearest in (None, one) or one in named or "${{" in start]
     if all(any(stop.is_certain for stop in own) for own in by_position.values()):
         return used[0]
     return [stop._replace(is_certain=False) for stop in min(used, key=len)]

@@ -98,8 +98,8 @@ class Run:
         inputs = {}
         for name, declared in called.inputs.items():
             value = value_of(given.get(name.lower(), declared.default), scope)
-            if declared.is_text and not isinstance(value, Unknown):
-                value = as_text(value) if isinstance(value, str | float | int | None) else UNKNOWN
+            if declared.is_text:
+                value = _as_variable(value)
             inputs[name] = typed(value) if isinstance(value, str) and not declared.is_text else value
         return inputs
 
@@ -116,13 +116,13 @@ class Run:
         runs, has_failed = _runs(job.conditions, scope), job.id == self._failed_job
         stops = () if runs else tuple(self._job_stops(job, runs, scope))
         if_it_runs = {"result": "failure" if has_failed else self.usual_result, "outputs": self._outputs(job)}
-        as_needed = if_it_runs if runs or (has_failed and runs is None) else _SKIPPED
+        as_needed = _SKIPPED if runs is False else if_it_runs
+        if runs is None and not has_failed:
+            as_needed = {"result": UNKNOWN, "outputs": _or_empty(if_it_runs["outputs"])}
         return _JobState(
             runs,
             stops,
-            {"result": UNKNOWN, "outputs": _or_empty(if_it_runs["outputs"])}
-            if runs is None and not has_failed
-            else as_needed,
+            as_needed,
             if_it_runs,
             all_of([runs, not has_failed, *(state.all_succeeded for state in needed.values())]),
             has_failed or any(state.any_failed for state in needed.values()),
@@ -274,7 +274,7 @@ def _variable(own: Mapping[str, str], outer: Scope, name: str) -> Value:
 
 
 def _as_variable(value: Value) -> Value:
-    """A variable or an output is text, so one that is `false` is true."""
+    """A variable, an output or such an input is text, so one that is `false` is true."""
     if isinstance(value, Unknown):
         return value if truth(value) else UNKNOWN
     return as_text(value) if isinstance(value, str | float | int | None) else UNKNOWN
@@ -282,11 +282,9 @@ def _as_variable(value: Value) -> Value:
 
 def _or_empty(outputs: Value) -> Value:
     """A job that may be skipped may have no outputs."""
-    return (
-        {name: value if value == "" else UNKNOWN for name, value in outputs.items()}
-        if isinstance(outputs, dict)
-        else UNKNOWN
-    )
+    if not isinstance(outputs, dict):
+        return UNKNOWN
+    return {name: "" if value == "" else UNKNOWN for name, value in outputs.items()}
 
 
 def _in_their_order(workflow: Workflow) -> list[Job]:
@@ -296,7 +294,7 @@ def _in_their_order(workflow: Workflow) -> list[Job]:
         names = list(TopologicalSorter({name: job.needs for name, job in jobs.items()}).static_order())
     except CycleError:
         names = list(jobs)
-    return [jobs[name] for name in names if name in jobs]
+    return [jobs[name] for name in names]
 
 
 def _status(succeeded: Truth, has_failed: bool = False) -> Scope:

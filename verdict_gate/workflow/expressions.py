@@ -82,7 +82,9 @@ def substitute(text: str, contexts: Contexts) -> str:
     """Paste each expression's value into the text, as the runner does. Raise NotLookedUp if one has none."""
 
     def pasted(found: re.Match[str]) -> str:
-        if _is_plain(value := contexts.value_of(found[0])):
+        # With a name that is worked out, as in `env[matrix.name]`, nobody could tell that the variable is missing.
+        hides_a_name = {("env",), ("github",), ("runner",)} & set(names_read_by(found[0]))
+        if _is_plain(value := contexts.value_of(found[0])) and not hides_a_name:
             return as_text(value)
         names = (".".join(name) for name in names_read_by(found[0]) if name[0] == "matrix" and name[1:])
         missing = (name for name in names if contexts.value_of(f"${{{{ {name} }}}}") == UNKNOWN)
