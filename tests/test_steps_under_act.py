@@ -135,3 +135,41 @@ def test_audit_needs_no_manifest_and_setup_serves_the_shell_template(project):
     assert "0 of 1 check step covered, 1 uncovered" in done.stdout
     assert f"::error file={WORKFLOW}" in done.stdout
     assert "| detected, as it should be" in done.stdout
+
+
+ON_ITS_FAILURE = "steps.lint.outcome == 'failure'"
+SOFT = {"continue-on-error": True}
+# For each job: whether the fault must turn it red, its own keys, those of its check, and the steps after that.
+WIRED = {
+    "event": (True, {"if": "github.event_name == 'push' && github.ref == 'refs/heads/trunk'"}, {}, []),
+    "other-event": (False, {}, {"if": "github.event.pull_request.number || github.head_ref"}, []),
+    "after-skipped": (False, {"needs": "off"}, {}, []),
+    "always": (True, {"needs": "off", "if": "always() && needs.off.result == 'skipped'"}, {}, []),
+    "variable": (True, {"env": {"A": False}}, {"if": "env.A"}, []),
+    "type": (False, {"strategy": {"matrix": {"a": [True]}}}, {"if": "matrix.a == 'true'"}, []),
+    "no-such-step": (False, {}, {"if": "steps.gone.outputs.a == 'true'"}, []),
+    "soft": (False, {}, SOFT, [{"if": ON_ITS_FAILURE, "run": "echo failed"}]),
+    "raised": (True, {}, SOFT, [{"if": ON_ITS_FAILURE, "run": "exit 1"}]),
+    "tested": (True, {}, SOFT, [{"run": "if [ ${{ steps.lint.outcome }} != success ]; then exit 1; fi"}]),
+    "conclusion": (False, {}, SOFT, [{"run": "test ${{ steps.lint.conclusion }} = success"}]),
+}
+
+
+@real_tools
+def test_a_job_is_red_under_act_exactly_when_its_wiring_says_yes(project):
+    jobs = {"off": {"runs-on": "ubuntu-latest", "if": False, "steps": [{"run": "true"}]}}
+    for name, (_, keys, own, later) in WIRED.items():
+        steps = [CHECKOUT, {"id": "lint", "run": "./lint.sh", **own}, *later]
+        jobs[name] = {"runs-on": "ubuntu-latest", **keys, "steps": steps}
+    text = json.dumps({"name": "ci", "on": {"push": {"branches": ["trunk"]}}, "jobs": jobs}, indent=1)
+    write_project(project, text)
+    event = project.outside / "event.json"
+    event.write_text(json.dumps({"ref": "refs/heads/trunk", "repository": {"default_branch": "trunk"}}))
+    project.env["GITHUB_EVENT_PATH"] = str(event)
+    ran = project.run(*(step_control(control_id=name, step={"job": name}) for name in WIRED))
+    assert ran.outcomes == ["ok" if is_red else "bypassed" for is_red, *_ in WIRED.values()], ran.out
+
+    project.write({"a.txt": "FIXME\n"})
+    done = act(project, text, "--eventpath", str(event))
+    failed = set(re.findall(r"\[ci/([a-z-]+) *\].*Job failed", done.stdout))
+    assert failed == {name for name, (is_red, *_) in WIRED.items() if is_red}, done.stdout

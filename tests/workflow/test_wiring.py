@@ -147,7 +147,7 @@ NO = {
         "continue-on-error:",
         "true",
     ),
-    "a late checkout": (flow(f"{LINT}\n{checkout('')}"), "actions/checkout", "x"),
+    "a late checkout": (flow(f"{LINT}\n{checkout('')}"), "actions/checkout", "${{ }}"),
     "the base": (flow(checkout("") + LINT, on="pull_request_target"), "actions/checkout", "x"),
     "no file": (flow(on="\n  push:\n    paths: [gone/**]"), "paths:", "x"),
     "no later push": (flow(on="\n  pull_request:\n    types: [opened]"), "types:", "x"),

@@ -21,13 +21,14 @@ from verdict_gate.workflow.expressions import Contexts, fill_in
 from verdict_gate.workflow.matrix import once_for_alike
 from verdict_gate.workflow.model import Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause
+from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, entry
+from verdict_gate.workflow.triggers import BY_HAND, CALLED
 from verdict_gate.workflow.wiring import ask
 from verdict_gate.workspace.paths import path_from_root
 
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
-_NEVER_BY_ITSELF = ("on: workflow_dispatch", "on: workflow_call")
+_NEVER_BY_ITSELF = (entry("on", BY_HAND), entry("on", CALLED))
 
 
 class _GateCall(NamedTuple):

@@ -75,9 +75,10 @@ class Audit:
         return "".join(f"{line}\n" for line in (*lines, *(["", *reasons] if reasons else [])))
 
     def summary(self, room: int) -> str:
-        """Write at most `room` bytes. The icon is a green tick only if every step that could be covered is."""
+        """Write at most `room` bytes. The icon is a green tick only if every step that ought to be covered is."""
         run = self.run
-        is_complete = {step.state for step in self._steps} - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
+        states = {step.state for step in self._steps if step.controls or step.state is not State.SKIPPED}
+        is_complete = states - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
         icon = "❌" if self._is_red or run.problems else "✅" if is_complete else "🔎"
         head, legend = f"## {icon} {self.headline()}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
         budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)

@@ -39,7 +39,7 @@ def entry(key: str, text: str) -> str:
 
 def entries_of(allow: Iterable[str]) -> list[str]:
     """Spell the user's entries as `entry` does, so that braces and line breaks make no difference."""
-    keyed = ((re.fullmatch(r"(?s)\s*([a-z-]+):(.*)", text), text) for text in allow)
+    keyed = ((re.fullmatch(r"(?s)\s*([a-z-]+):(.*)", text), text) for text in allow if bare(text))
     return [entry(found[1], found[2]) if found else entry("if", text) for found, text in keyed]
 
 
