@@ -74,3 +74,13 @@ def with_gate_step(project):
     path = project.root / WORKFLOW
     path.write_bytes(path.read_bytes() + indented(GATE_STEP, 6).encode())
     return project
+
+
+def run_step(project, steps, job="", **keys):
+    write_project(project, workflow(steps, job))
+    return project.run(step_control(**keys))
+
+
+def in_job(project, job="check", file="ci.yml", matrix="null"):
+    project.env |= {"GITHUB_JOB": job, "GITHUB_WORKFLOW_REF": f"o/r/.github/workflows/{file}@refs/heads/main"}
+    project.env["VERDICT_GATE_MATRIX"] = matrix

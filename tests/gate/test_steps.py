@@ -3,11 +3,10 @@
 import json
 import os
 import shlex
-import shutil
 
 import pytest
-from support import GATE, PYTHON, control, control_that_holds, fingerprint, needs, posix, real_tools, render
-from workflows import FAULT, WORKFLOW, step_control, workflow, write_project
+from support import GATE, PYTHON, control, control_that_holds, needs, posix, real_tools, render
+from workflows import FAULT, WORKFLOW, in_job, run_step, step_control, workflow, write_project
 
 pytestmark = posix
 
@@ -64,11 +63,6 @@ HARMLESS = {
 }
 
 
-def run_step(project, steps, job="", **keys):
-    write_project(project, workflow(steps, job))
-    return project.run(step_control(**keys))
-
-
 @real_tools
 @pytest.mark.parametrize("edit", NEUTERING)
 def test_an_edit_that_neuters_the_step_is_bypassed_at_its_line(project, edit):
@@ -121,62 +115,6 @@ def test_bypassed_is_in_every_output_and_survives_a_merge(project):
     assert project.gate("merge", stored, "--results", project.results_file).case == ran.case
 
 
-@pytest.mark.parametrize(
-    ("steps", "advice"),
-    [
-        ("- {id: lint, uses: a/b@v1}", "the command as its `run`"),
-        ("- id: lint\n  run: ./lint.sh ${{ secrets.KEY }}", "never resolves a secret. Move it into a variable"),
-        ("- id: lint\n  run: ./lint.sh ${{ github.token }}", "never resolves a secret"),
-        ("- id: lint\n  run: ./lint.sh ${{ vars.A || 'b' }}", "only looks up"),
-        ("- id: lint\n  run: ./lint.sh ${{ env[format('A{0}', 1)] }}", "only looks up"),
-        ("- id: lint\n  run: ./lint.sh ${{ 1 + 2 }}", "which GitHub refuses. It has an unexpected `+`."),
-        ("- id: lint\n  run: ./lint.sh ${{ steps.a.outputs.b }}", "only looks up"),
-        ("- id: lint\n  run: ./lint.sh ${{ github.event.number }}", "only looks up"),
-        ("- id: lint\n  run: ./lint.sh ${{ matrix.task }}", 'matrix = { task = "..." }'),
-        ("- id: lint\n  run: ./lint.sh\n  env:\n    KEY: ${{ secrets.KEY }}", 'env = { KEY = "..." }'),
-        ("- id: lint\n  run: ./lint.sh\n  env: ${{ matrix.env }}", "one by one"),
-        ("- {id: lint, run: ./lint.sh, shell: zsh}", "a command with `{0}`"),
-        ("- id: lint\n  run: ./lint.sh\n  working-directory: ${{ runner.temp }}", "outside the copy"),
-        ("- {name: lint, run: a}\n- {name: lint, run: b}", "at lines 7, 8 of the workflow. Give it an `id`"),
-    ],
-)
-def test_a_refused_step_is_a_manifest_error_that_says_what_to_write(project, steps, advice):
-    ran = run_step(project, steps, "strategy: {matrix: {task: [a, b]}}")
-    assert (ran.code, "manifest.json:" in ran.err, advice in ran.err) == (2, True, True), ran.err
-    assert project.run(step_control(skip="not yet"), control_that_holds()).outcomes == ["skipped", "ok"]
-
-
-def test_the_controls_env_stands_in_for_a_secret_and_a_jobs_secret_is_masked(project):
-    steps = '- id: lint\n  run: echo "$DEPLOY $KEY ${{ env.KEY }}"; exit 1\n  env:\n    KEY: ${{ secrets.KEY }}'
-    project.env["DEPLOY"] = "inherited-value"
-    ran = run_step(project, steps, "env:\n  DEPLOY: ${{ secrets.DEPLOY }}", env={"KEY": "abc"})
-    assert ran.case["output"] == "*** abc abc"
-
-
-def test_the_script_sees_the_copy_and_keeps_its_braces(project):
-    seen = project.outside / "seen"
-    steps = f"""
-    - id: lint
-      env:
-        BRACES: "{{root}} {{report}}"
-        FLAG: --in=${{{{ github.workspace }}}}/sub
-      run: |
-        test "${{{{ github.workspace }}}} $FLAG" = "$PWD --in=$PWD/sub"
-        test -d "${{{{ runner.temp }}}}"
-        echo x >> "$GITHUB_STEP_SUMMARY"
-        echo "$BRACES" {{root}} {{args}} $CI ${{{{ github.ref_name }}}} ${{{{ matrix['n'] }}}} > {seen}
-        touch litter
-        ./lint.sh
-    """
-    write_project(project, workflow(steps, "strategy: {matrix: {n: [3.10]}}"))
-    project.env["GITHUB_REF_NAME"] = "main"
-    before = fingerprint(project.root)
-    positive = control("clean", "pass", step=step_control(step={"matrix": {"n": 3.1}})["step"])
-    assert project.run(step_control(step={"matrix": {"n": "3.1"}}), positive).outcomes == ["ok", "ok"]
-    assert seen.read_text() == "{root} {report} {root} {args} true main 3.1\n"
-    assert fingerprint(project.root) == before
-
-
 def test_a_step_runs_from_the_repositorys_root_wherever_the_gate_does(project):
     write_project(project, workflow("- {id: lint, run: ./lint.sh}"), **{"sub/x": ""})
     project.commit()
@@ -215,44 +153,11 @@ def test_a_step_may_write_a_structured_report(project):
     assert project.run(step_control(checker="pytest", format="junit", report="out.xml", **fault)).outcomes == ["ok"]
 
 
-@real_tools
-@pytest.mark.parametrize(
-    ("script", "fault", "outcome"),
-    [
-        ("mypy a.py || true; ruff check", "x: int = ''", "bypassed"),
-        ("mypy a.py || true; ruff check --silent", "import os\nx: int = ''", "wrong-reason"),
-        ("mypy a.py || x=1; ruff check", "import os\nx: int = ''", "wrong-reason"),
-        ("ruff check --exit-zero old.py --no-force-exclude; mypy a.py", "x: int = ''", "ok"),
-    ],
-)
-def test_another_tools_finding_may_be_what_failed_the_step(project, script, fault, outcome):
-    needs("ruff", "mypy")
-    files = {"a.py": "", "old.py": "import os\n", "ruff.toml": "exclude = ['old.py']\nlint.select = ['F']"}
-    write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
-    keys = {"plant": {"file": "a.py", "append": fault}, "finding": "assignment", "keep": ".mypy_cache"}
-    case = project.run(step_control(checker="mypy", **keys)).case
-    assert case["outcome"] == outcome, case["reason"]
-
-
 def test_an_allowed_continue_on_error_must_be_false_on_the_leg(project):
     job = "continue-on-error: ${{ matrix.soft }}\nstrategy: {matrix: {n: [1, 2], include: [{n: 2, soft: true}]}}"
     write_project(project, workflow("- {id: lint, run: ./lint.sh}", job))
     controls = [step_control(control_id=str(n), step={"allow": "matrix.soft", "matrix": {"n": n}}) for n in (1, 2)]
     assert project.run(*controls).outcomes == ["ok", "bypassed"]
-
-
-@real_tools
-def test_a_control_that_holds_warns_if_another_run_of_its_tool_may_have_failed_the_step(project):
-    needs("ruff")
-    steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402"
-    write_project(project, workflow(steps), **{"a.py": "x = 1\n"})
-    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
-    assert "may have failed for another cause" in case["warning"]
-
-
-def in_job(project, job="check", file="ci.yml", matrix="null"):
-    project.env |= {"GITHUB_JOB": job, "GITHUB_WORKFLOW_REF": f"o/r/.github/workflows/{file}@refs/heads/main"}
-    project.env["VERDICT_GATE_MATRIX"] = matrix
 
 
 @real_tools
@@ -280,13 +185,6 @@ def test_a_leg_that_is_gone_is_not_left_to_the_others(project):
     write_project(project, CI.replace("[lint, docs]", "[docs]"))
     in_job(project, matrix='{"task": "docs"}')
     assert project.run(step_control(step=LEG)).outcomes == ["bypassed"]
-
-
-@pytest.mark.parametrize(("job", "outcome"), [("check", "missed"), ("other", "ok")])
-def test_in_its_own_job_a_step_gets_what_earlier_steps_wrote_to_the_environment(project, job, outcome):
-    in_job(project, job)
-    project.env["LINTER"] = "true"
-    assert run_step(project, "- {id: lint, run: $LINTER}", "env: {LINTER: ./lint.sh}").outcomes == [outcome]
 
 
 @real_tools
@@ -366,59 +264,3 @@ def test_the_nearer_of_run_and_step_wins(project):
     tables = {"by-step": {"step": step_control()["step"]}, "by-run": {"run": ["true"], "args": ["x"], "cwd": "gone"}}
     own_run = control("run", "detected", "true", checker="by-step", format="console", **FAULT)
     assert project.run(step_control(checker="by-run"), own_run, checker=tables).outcomes == ["ok", "missed"]
-
-
-@real_tools
-@pytest.mark.parametrize(
-    ("script", "outcome"),
-    [
-        ("ruff check || true; pyflakes $(git ls-files '*.py')", "wrong-reason"),
-        ("ruff check | tee log; git ls-files '*.py' | xargs pyflakes", "wrong-reason"),
-        ("ruff check --exit-zero; flake8 a.py >/dev/null", "wrong-reason"),
-        ("test -f a.py; ruff check || true; pyflakes a.py", "wrong-reason"),
-        ("ruff check --exit-zero | tee log; pyflakes clean.py; python3 verify.py", "ok"),
-        ("ruff check | tee log; pyflakes clean.py; grep -q 'All checks passed' log", "ok"),
-        ("eval 'set -o pipefail'; ruff check | tee log; flake8 clean.py", "ok"),
-    ],
-)
-def test_only_a_certain_reading_puts_a_failure_down_to_another_tool(project, script, outcome):
-    needs("ruff", "flake8", "pyflakes")
-    files = {"a.py": "", "clean.py": "", "ruff.toml": "lint.select = ['F']"}
-    files["verify.py"] = "raise SystemExit('F401' in open('log').read())"
-    write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
-    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
-    assert case["outcome"] == outcome, case["reason"]
-
-
-def test_operators_work_in_a_script_and_its_variables(project):
-    steps = """
-    - id: lint
-      env:
-        NAME: ${{ matrix.soft && 'true' || format('{0}.sh', matrix.task) }}
-      run: ./${{ env.NAME }} ${{ matrix.absent }} ${{ env.GITHUB_WORKSPACE && '|| true' }}
-    """
-    project.in_actions()
-    job = "strategy: {matrix: {task: [lint], soft: [true, false]}}"
-    assert run_step(project, steps, job, step={"matrix": {"soft": False}}).outcomes == ["ok"]
-
-
-def test_a_step_does_not_run_on_a_guess_about_a_field_that_is_not_there(project):
-    case = run_step(project, "- id: lint\n  run: ./lint.sh ${{ github.event_name == 'push' && '|| true' || '' }}").case
-    assert (case["outcome"], "`GITHUB_EVENT_NAME`" in case["reason"]) == ("not-run", True)
-
-
-@pytest.mark.parametrize(("image", "outcome"), [("", "ok"), ("fedora", "baseline-failed")])
-def test_an_empty_container_is_none(project, image, outcome):
-    needs("bash", "dash")
-    (project.outside / "sh").symlink_to(shutil.which("dash"))
-    project.env["PATH"] = f"{project.outside}{os.pathsep}{project.env['PATH']}"
-    job = "container: ${{ matrix.image }}\nstrategy: {matrix: {image: ['', fedora]}}"
-    steps = "- id: lint\n  run: tools=(./lint.sh); $tools"
-    assert run_step(project, steps, job, step={"matrix": {"image": image}}).outcomes == [outcome]
-
-
-@pytest.mark.parametrize(("matrix", "outcome"), [("'${{ fromJSON(vars.M) }}'", "missed"), ("{n: [1, 2]}", "skipped")])
-def test_a_pinned_leg_that_may_be_gone_is_replaced_by_the_running_one(project, matrix, outcome):
-    in_job(project, matrix='{"n": 2}')
-    steps, job = "- id: lint\n  run: ${{ matrix.n == 1 && './lint.sh' || 'true' }}", f"strategy: {{matrix: {matrix}}}"
-    assert run_step(project, steps, job, step={"matrix": {"n": 1}}).outcomes == [outcome]

@@ -2,7 +2,7 @@ import pytest
 
 from verdict_gate.core.yaml import read_yaml
 from verdict_gate.workflow.evaluator import UNKNOWN, value_of
-from verdict_gate.workflow.matrix import legs_of, once_for_alike, one_for_all
+from verdict_gate.workflow.matrix import legs_of, once_for_alike, shared_values
 
 
 def legs(matrix):
@@ -52,7 +52,7 @@ def test_a_leg_that_an_expression_may_exclude_is_not_sure():
 
 
 def test_several_legs_give_only_the_values_that_they_share_or_that_are_pinned():
-    matrix = one_for_all(legs("{a: [1, 2], b: [true], c: '${{ vars.C }}'}"), {"c.on": "false"}).values
+    matrix = shared_values(legs("{a: [1, 2], b: [true], c: '${{ vars.C }}'}"), {"c.on": "false"})
     values = [value_of(f"${{{{ matrix.{name} }}}}", {"matrix": matrix}) for name in ("a", "b", "c.on", "c.x", "d")]
     assert values == [UNKNOWN, True, False, UNKNOWN, None]
 

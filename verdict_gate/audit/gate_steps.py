@@ -103,7 +103,7 @@ def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:
 def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Repository) -> Truth:
     """Ask of the gate's step what is asked of a check. It may have the conditions that the control's step has."""
     is_own_job = name and (name.workflow, name.job) == (gate.workflow.file, gate.job.id)
-    legs = [leg for leg in gate.job.legs if not name or not is_own_job or leg.may_have(dict(name.matrix))]
+    legs = gate.job.legs_with(dict(name.matrix) if name and is_own_job else {})
     wiring = ask(gate, legs, repository, (*(name.allow if name else ()), ALWAYS_SOFT))
     stops = [obstacle.stop for obstacle in (*wiring.obstacles, *wiring.on_other_branches)]
     # What stops its whole job is said of the check itself.
@@ -134,7 +134,7 @@ def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall
 
 def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[str, str, tuple[str, ...]]:
     def given(name: str) -> str:
-        return fill_in(step.inputs.get(name, ""), Contexts(matrix, unset=UNKNOWN))
+        return fill_in(step.inputs.get(name, ""), Contexts(matrix, unset=UNKNOWN).value_of)
 
     manifest = _manifest_glob(located, given("working-directory"), given("manifest") or DEFAULT_PATH)
     only = tuple(filter(None, map(_glob, given("only").split("\n"))))
@@ -147,7 +147,6 @@ def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     for inputs in (located.job.steps[position].inputs for position in located.job.checkouts):
         may_be_this_repository = "repository" not in inputs or "${{" in inputs["repository"]
         if inputs.get("path") and may_be_this_repository:
-            path = path.removeprefix(
-                posixpath.normpath(_glob(fill_in(inputs["path"], Contexts(UNKNOWN, unset=UNKNOWN)))) + "/"
-            )
+            checkout = fill_in(inputs["path"], Contexts(UNKNOWN, unset=UNKNOWN).value_of)
+            path = path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
     return path

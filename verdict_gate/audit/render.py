@@ -77,7 +77,7 @@ class Audit:
     def summary(self, room: int) -> str:
         """Write at most `room` bytes. The icon is a green tick only if every step that ought to be covered is."""
         run = self.run
-        states = {step.state for step in self._steps if step.controls or step.state is not State.SKIPPED}
+        states = {step.state for step in self._steps if not step.needs_no_control}
         is_complete = states - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
         icon = "❌" if self._is_red or run.problems else "✅" if is_complete else "🔎"
         head, legend = f"## {icon} {self.headline()}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
@@ -161,6 +161,6 @@ def _line(step: AuditedStep) -> str:
         why = (
             "blocks nothing, as `verdict-gate audit` explains" if step.cause else "lacks a control for one of its tools"
         )
-    elif step.state is State.SKIPPED and not step.controls:
+    elif step.needs_no_control:
         why = "is not meant to check a change"
     return f"The step {quote(step.step)} of job {quote(step.job)} in {quote(step.workflow)}{tools}. It {why}."

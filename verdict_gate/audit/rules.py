@@ -4,6 +4,7 @@ A rule rests on the text alone, so in doubt it says nothing. One that is certain
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
@@ -19,7 +20,12 @@ from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, entries_of, entry
 
 NO_GATE_STEP = "no-gate-step"
-WIRING_RULES = ("never-starts", "never-runs", "other-code", "continue-on-error")
+WIRING_RULES = {
+    "never-starts": Cause.TRIGGER,
+    "never-runs": Cause.CONDITION,
+    "other-code": Cause.CHECKOUT,
+    "continue-on-error": Cause.CONTINUE_ON_ERROR,
+}
 # What a rule finds, and whether that is certain.
 Found = tuple[Problem, bool]
 
@@ -75,20 +81,15 @@ def _fixed_before(check: Check) -> Iterator[Found]:
             yield check.at_its_script(f"{repairs} Remove it.")
 
 
-def _never_starts(check: Check) -> Iterator[Found]:
-    return _obstacles(check, Cause.TRIGGER)
-
-
-def _never_runs(check: Check) -> Iterator[Found]:
-    return _obstacles(check, Cause.CONDITION)
-
-
-def _other_code(check: Check) -> Iterator[Found]:
-    return _obstacles(check, Cause.CHECKOUT)
-
-
-def _continue_on_error(check: Check) -> Iterator[Found]:
-    return _obstacles(check, Cause.CONTINUE_ON_ERROR)
+def _obstacles(check: Check, cause: Cause) -> Iterator[Found]:
+    """A step may well be meant to run on only some events, so most conditions are no warning."""
+    wiring = check.wiring
+    for obstacle in (one for one in wiring.obstacles if one.stop.cause is cause):
+        if wiring.answer is Answer.NO or (obstacle.events and cause is not Cause.CONDITION):
+            yield wiring.explain(obstacle), wiring.answer is Answer.NO or cause is not Cause.CONTINUE_ON_ERROR
+    for obstacle in wiring.on_other_branches if check.step.controls else ():
+        if obstacle.stop.cause is cause:
+            yield wiring.explain(obstacle), True
 
 
 def _misses_summing_job(check: Check) -> Iterator[Found]:
@@ -112,10 +113,7 @@ RULES: dict[str, Callable[[Check], Iterator[Found]]] = {
     "passes-without-tests": _passes_without_tests,
     "fixes-itself": _fixes_itself,
     "fixed-before": _fixed_before,
-    "never-starts": _never_starts,
-    "never-runs": _never_runs,
-    "other-code": _other_code,
-    "continue-on-error": _continue_on_error,
+    **{name: partial(_obstacles, cause=cause) for name, cause in WIRING_RULES.items()},
     "misses-summing-job": _misses_summing_job,
     "summing-job-passes": _summing_job_passes,
     NO_GATE_STEP: _no_gate_step,
@@ -158,17 +156,6 @@ class Rules:
 def _accepts(step: SurveyedStep, rule: str) -> bool:
     names = filter(None, (control.checker.step for control in step.controls))
     return any(entry("rule", rule) in entries_of(name.allow) for name in names)
-
-
-def _obstacles(check: Check, cause: Cause) -> Iterator[Found]:
-    """A step may well be meant to run on only some events, so most conditions are no warning."""
-    wiring = check.wiring
-    for obstacle in (one for one in wiring.obstacles if one.stop.cause is cause):
-        if wiring.answer is Answer.NO or (obstacle.events and cause is not Cause.CONDITION):
-            yield wiring.explain(obstacle), wiring.answer is Answer.NO or cause is not Cause.CONTINUE_ON_ERROR
-    for obstacle in wiring.on_other_branches if check.step.controls else ():
-        if obstacle.stop.cause is cause:
-            yield wiring.explain(obstacle), True
 
 
 def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:

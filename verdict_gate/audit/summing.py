@@ -94,7 +94,7 @@ def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> bool:
     scripts = "\n".join(step.run for step in job.steps)
     commands = (found.call.words for step in steps for found in step.followed.commands)
     does_work = any("sums-up" not in catalog().signs.names_for(words) for words in commands)
-    if does_work or ".outputs." in scripts or any(step.action not in ("", "actions/checkout") for step in job.steps):
+    if does_work or ".outputs." in scripts or any(step.uses and not step.is_a_checkout for step in job.steps):
         return False
     texts = [
         *job.env.values(),

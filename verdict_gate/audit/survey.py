@@ -11,9 +11,9 @@ from verdict_gate.audit.checks import (
     SurveyedStep,
     is_named_as_a_check,
     steps_of,
-    why_it_is_not_for_changes,
 )
 from verdict_gate.audit.gate_steps import is_gate_step
+from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.audit.rules import NO_GATE_STEP, WIRING_RULES, Rules, RuleWarning
 from verdict_gate.core.problem import Place, Problem, UsageError, with_place
 from verdict_gate.core.spec import Control, Expect, Manifest, StepName
@@ -73,6 +73,10 @@ class AuditedStep(NamedTuple):
     @property
     def id(self) -> str:
         return "/".join(filter(None, (self.workflow, self.job, self.step)))
+
+    @property
+    def needs_no_control(self) -> bool:
+        return self.state is State.SKIPPED and not self.controls
 
     def fails(self, *, is_strict: bool) -> bool:
         return self.state is State.BYPASSED or (is_strict and self.state is State.UNCOVERED)
@@ -138,8 +142,8 @@ def survey(
         match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
             case Bypassed() as why_bypassed:
                 bypassed[control.id] = why_bypassed
-            case Runnable() as runnable:
-                if left_out := what_filters_leave_out(control, runnable.wiring, repository, workdir):
+            case Runnable():
+                if left_out := what_filters_leave_out(control, repository, workdir):
                     bypassed[control.id] = Bypassed(located, left_out.place, left_out.reason)
             case Unreadable(_, problem):
                 unreadable.append(problem)

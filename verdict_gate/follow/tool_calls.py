@@ -139,7 +139,7 @@ def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: File
 
     def call_of(tool: Tool, found: FoundCommand) -> ToolCall:
         folder = os.path.normpath(os.path.join(files.root, found.task.folder))
-        advice = found.task.is_told_not_to_fail
+        advice = found.task.advice_on_an_input
         by_an_input = [(Hazard(Effect.NEVER_FAILS, "", advice), "")] if advice else []
         return ToolCall(
             tool, found, (*by_an_input, *hazards_met(tool, found.call.words[1:], folder, files.root, already_read))

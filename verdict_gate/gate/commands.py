@@ -83,7 +83,7 @@ class CommandReader:
             why_not = f"{step.lack} Run the gate in that job, or give the variable a value in the control's `env`."
         else:
             why_not = _why_it_may_not_run(not_allowed(reaches, name.allow, self._repository), self._context.env)
-        left_out = what_filters_leave_out(control, step.wiring, self._repository, self._context.workdir)
+        left_out = what_filters_leave_out(control, self._repository, self._context.workdir)
         if left_out and left_out.are_all:
             bypassed = Bypassed(step.located, left_out.place, left_out.reason)
             self.decided_early[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)

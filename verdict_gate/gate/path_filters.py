@@ -3,36 +3,34 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from verdict_gate.core.spec import Control, EditKind, LeftOut, Sweep
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.faults.patch import parse_patch
 from verdict_gate.faults.swept_files import Candidates, resolve_sweep
 from verdict_gate.faults.text_edits import BadEdit
-from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.step import wiring_of
 from verdict_gate.workflow.stops import adding
+from verdict_gate.workflow.triggers import PathFilter
 from verdict_gate.workspace.errors import NotPlanted
 from verdict_gate.workspace.files import read_regular_file
 from verdict_gate.workspace.paths import relative_path
 
 
-def what_filters_leave_out(control: Control, wiring: Wiring, repository: Repository, workdir: str) -> LeftOut | None:
+def what_filters_leave_out(control: Control, repository: Repository, workdir: str) -> LeftOut | None:
     """A plant is one change, so one of its files is enough to start a run. In a sweep, each file must do that."""
-    if not wiring.filters:
+    if not (name := control.checker.step) or not (wiring := wiring_of(name, repository)).filters:
         return None
     prefix = f"{relative_path(workdir, repository.root)}/".removeprefix("./")
     if sweep := control.sweep:
-        paths = {
-            path.removeprefix(prefix): wiring.leaves_out(path) for path in repository.paths if path.startswith(prefix)
-        }
-        files = _swept(sweep, (path for path, is_left_out in paths.items() if is_left_out), workdir)
-        are_all = bool(files) and not _swept(
-            sweep, (path for path, is_left_out in paths.items() if not is_left_out), workdir
-        )
+        left_out, started = _divided(wiring.filters, repository, prefix)
+        files = _swept(sweep, left_out, workdir)
+        are_all = bool(files) and not _swept(sweep, started, workdir)
     else:
         files = list(_planted(control, prefix, repository))
-        are_all = all(wiring.leaves_out(prefix + path) for path in files)
+        are_all = not any(_starts_a_run(prefix + path, wiring.filters) for path in files)
     if not files or not (sweep or are_all):
         return None
     own, place = wiring.filters[0]
@@ -45,6 +43,20 @@ def what_filters_leave_out(control: Control, wiring: Wiring, repository: Reposit
         f"Correct that filter, or {accept}." if accept else "Correct that filter.",
     )
     return LeftOut(tuple(files), are_all, reason, place)
+
+
+def _starts_a_run(path: str, filters: Iterable[PathFilter]) -> bool:
+    return any(one.filter.admits(path) for one in filters)
+
+
+@lru_cache(maxsize=64)
+def _divided(filters: tuple[PathFilter, ...], repository: Repository, prefix: str) -> tuple[list[str], list[str]]:
+    """Return the working directory's files that the filters leave out, and the others."""
+    divided: tuple[list[str], list[str]] = [], []
+    for path in repository.paths:
+        if path.startswith(prefix):
+            divided[_starts_a_run(path, filters)].append(path.removeprefix(prefix))
+    return divided
 
 
 def _swept(sweep: Sweep, paths: Iterable[str], workdir: str) -> list[str]:

@@ -39,9 +39,8 @@ class _Run(NamedTuple):
 
 def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
     deadline, count, warning = monotonic() + runs.control.checker.command.timeout, 0, ""
-    started = (
-        _without(files.targets, set(left_out.files)) if (left_out := runs.control.reading.left_out) else files.targets
-    )
+    left_out = runs.control.reading.left_out
+    started = _without(files.targets, set(left_out.files if left_out else ()))
     waiting, missed, blind = [started or files.targets], None, set[str]()
     while waiting:
         batch = waiting.pop()

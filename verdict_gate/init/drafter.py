@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, count
 
 from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.audit.survey import State, Survey, tools_left
+from verdict_gate.audit.survey import Survey, tools_left
 from verdict_gate.core.problem import UsageError
 from verdict_gate.core.spec import Control, Expect, StepName
 from verdict_gate.core.text import quote
@@ -22,7 +22,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names, catalog
 from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
 from verdict_gate.workflow.contents import follow_step
-from verdict_gate.workflow.matrix import Leg
+from verdict_gate.workflow.matrix import NO_MATRIX, Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.run_fields import local_fields
@@ -63,9 +63,7 @@ class Drafter:
 
     def for_steps(self, survey: Survey) -> Iterator[Draft]:
         by_job = survey.by_job
-        not_for_changes = {
-            id(step.surveyed) for step in survey.steps if step.state is State.SKIPPED and not step.controls
-        }
+        not_for_changes = {id(step.surveyed) for step in survey.steps if step.needs_no_control}
 
         def needs_controls(surveyed: SurveyedStep) -> bool:
             return surveyed.is_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
@@ -83,7 +81,7 @@ class Drafter:
         self, surveyed: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
     ) -> Iterator[Draft]:
         located = surveyed.located
-        legs, repository = (located.job.legs or [Leg(None)]) if tools else [], self._repository
+        legs, repository = (located.job.legs or [NO_MATRIX]) if tools else [], self._repository
         ranked = [(leg, ask(located, [leg], repository), follow_step(located, [leg], repository)) for leg in legs]
         ranked.sort(key=lambda one: preference(located, self._env.get("PATH"), *one))
         for tool in tools:

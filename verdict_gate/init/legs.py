@@ -51,7 +51,7 @@ def values_to_pin(located: Located, leg: Leg) -> Pin:
     used = {".".join(name[1:]).lower() for text in texts for name in names_read_by(text) if name[0] == "matrix"}
 
     def count(pin: Pin) -> int:
-        return sum(other.may_have(pin) for other in legs)
+        return len(located.job.legs_with(pin))
 
     names = (name for one in (leg, *legs) for name in one.texts if not f"{name}.".startswith(leg.unknown))
     pinned = {name: leg.texts.get(name, "") for name in names}

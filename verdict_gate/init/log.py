@@ -70,7 +70,7 @@ class InitLog:
                 self._line("skipped", f"{draft.id}: {draft.skip}", Category.SKIPPED, self._evidence(draft.facts))
         for step in steps:
             if not step.controls:
-                word = "skipped" if step.state is State.SKIPPED else "omitted"
+                word = "skipped" if step.needs_no_control else "omitted"
                 self._line(word, f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
         said = {*(draft.red_cause for draft in drafts), *(step.cause.message for step in steps if step.cause)}
         for warning in warnings:

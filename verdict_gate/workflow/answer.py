@@ -1,6 +1,5 @@
 """The answer to the wiring's question, and its words. wiring.py finds it."""
 
-from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -35,7 +34,7 @@ class Obstacle(NamedTuple):
 
 class Wiring(NamedTuple):
     answer: Answer  # What `allow` accepts is out of the way here.
-    by_event: Mapping[str, Answer]  # For each event that starts the workflow.
+    events: frozenset[str]  # Those that start the workflow.
     obstacles: tuple[Obstacle, ...] = ()
     filters: tuple[PathFilter, ...] = ()  # A changed file must pass one of these, unless there are none.
     otherwise: tuple[str, ...] = ()  # If the step runs on another occasion, these entries of `allow` accept that.
@@ -45,10 +44,6 @@ class Wiring(NamedTuple):
     @property
     def problem(self) -> Problem | None:
         return self.explain(self.obstacles[0]) if self.obstacles else None
-
-    def leaves_out(self, path: str) -> bool:
-        """Whether a change to this file alone does not start the step."""
-        return bool(self.filters) and not any(one.filter.admits(path) for one in self.filters)
 
     def effect_of(self, obstacle: Obstacle) -> str:
         stop, events = obstacle
@@ -68,7 +63,7 @@ class Wiring(NamedTuple):
             mend += ", or let `step.matrix` name another leg"
         # No entry accepts a condition that is certain on every event.
         is_offered = self.answer is not Answer.NO or stop.cause in (Cause.TRIGGER, Cause.CHECKOUT)
-        if stop.cause is Cause.CHECKOUT and TARGET in self.by_event:
+        if stop.cause is Cause.CHECKOUT and TARGET in self.events:
             mend = "Move the check to another workflow, since here the change would run with your secrets"
             is_offered = False
         entries = (stop.entry,) if stop.entry and is_offered else self.otherwise

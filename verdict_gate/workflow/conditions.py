@@ -24,8 +24,7 @@ from verdict_gate.workflow.evaluator import (
     truth,
     value_of,
 )
-from verdict_gate.workflow.expression_syntax import EXPRESSION
-from verdict_gate.workflow.expressions import for_reading, names_read_by
+from verdict_gate.workflow.expressions import fill_in, for_reading, is_scalar, names_read_by
 from verdict_gate.workflow.model import WHOLE_ENV, Job, Located, Step, Trigger, Workflow, WorkflowKey, local_path
 from verdict_gate.workflow.needs import exported_in
 from verdict_gate.workflow.repository import Repository
@@ -205,7 +204,7 @@ class LegOfRun:
             is_heeded = None
         if step.uses:
             return all_of([self.step_runs(position), is_heeded, self._action_fails(position)])
-        script = EXPRESSION.sub(lambda found: for_reading(value_of(found[0], scope)), step.run)
+        script = fill_in(step.run, partial(value_of, contexts=scope))
         names = {*self.run.workflow.env, *self.job.env, *step.env}
         variables = {name: for_reading(scope["env"].get(name)) for name in names}
         shell = named_shell(step.shell) or default_shell(on_windows=self._runner("os") == "Windows")
@@ -262,7 +261,7 @@ class LegOfRun:
         workflow = self.run.workflow
         if exported_in(self.run.repository, workflow.file, self.job.id).get(name, position) < position:
             return UNKNOWN
-        may_be_set = any(step.action != "actions/checkout" for step in self.job.steps[:position])
+        may_be_set = any(not step.is_a_checkout for step in self.job.steps[:position])
         unset = {**self.scope, "env": Fields(lambda _: UNKNOWN if may_be_set else None)}
         return _variable({**workflow.env, **self.job.env}, unset, name)
 
@@ -277,7 +276,7 @@ def _as_variable(value: Value) -> Value:
     """A variable, an output or such an input is text, so one that is `false` is true."""
     if isinstance(value, Unknown):
         return value if truth(value) else UNKNOWN
-    return as_text(value) if isinstance(value, str | float | int | None) else UNKNOWN
+    return as_text(value) if is_scalar(value) else UNKNOWN
 
 
 def _or_empty(outputs: Value) -> Value:

@@ -58,9 +58,12 @@ def local_action(step: Step, repository: Repository) -> Action:
 
 
 def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository, depth: int = 0) -> Iterator[Task]:
-    known, folder = catalog(), posixpath.normpath(fill_in(step.working_directory, contexts))
+    known, folder = catalog(), posixpath.normpath(fill_in(step.working_directory, contexts.value_of))
     if step.run:
-        shell, script = named_shell(fill_in(step.shell, contexts)) or usual, fill_in(step.run, contexts)
+        shell, script = (
+            named_shell(fill_in(step.shell, contexts.value_of)) or usual,
+            fill_in(step.run, contexts.value_of),
+        )
         is_python = "python" in shell.programs[0]
         strictness = strictness_of(shell)
         if "bash" in shell.programs and "SHELLOPTS" in contexts.env:
@@ -68,9 +71,9 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
         yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
     elif action := known.action(step.action):
         inside = contexts._replace(inputs=_as_texts(step.inputs, contexts))
-        command = " ".join(fill_in(action.run, inside).split())
+        command = " ".join(fill_in(action.run, inside.value_of).split())
         advice = action.advice if truth(inside.value_of(action.never_fails_if)) else ""
-        yield Task(command, ".", is_an_action=True, is_told_not_to_fail=advice)
+        yield Task(command, ".", is_an_action=True, advice_on_an_input=advice)
     elif local_path(step.uses) and not depth:
         steps, defaults = local_action(step, repository)
         inside = contexts._replace(inputs=_as_texts({**defaults, **step.inputs}, contexts))
@@ -78,14 +81,16 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
             yield from _tasks(inner, inside, usual, repository, depth + 1)
     elif "github-script" not in step.uses:
         scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
-        yield from (Task(fill_in(script, contexts), ".", Strictness(True, True)) for script in scripts)
+        yield from (Task(fill_in(script, contexts.value_of), ".", Strictness(True, True)) for script in scripts)
 
 
 def _as_texts(written: Mapping[str, str], contexts: Contexts) -> dict[str, Value]:
     """Evaluate variables or inputs. Each is a text, unless nothing is known of it."""
     values = {name: contexts.value_of(text) for name, text in written.items() if EXPRESSION.fullmatch(text)}
     unknown = {name: value for name, value in values.items() if isinstance(value, Unknown)}
-    return {name: unknown[name] if name in unknown else fill_in(text, contexts) for name, text in written.items()}
+    return {
+        name: unknown[name] if name in unknown else fill_in(text, contexts.value_of) for name, text in written.items()
+    }
 
 
 def _bash_options(contexts: Contexts) -> list[str]:

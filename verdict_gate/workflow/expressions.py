@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -84,7 +84,7 @@ def substitute(text: str, contexts: Contexts) -> str:
     def pasted(found: re.Match[str]) -> str:
         # With a name that is worked out, as in `env[matrix.name]`, nobody could tell that the variable is missing.
         hides_a_name = {("env",), ("github",), ("runner",)} & set(names_read_by(found[0]))
-        if _is_plain(value := contexts.value_of(found[0])) and not hides_a_name:
+        if is_scalar(value := contexts.value_of(found[0])) and not hides_a_name:
             return as_text(value)
         names = (".".join(name) for name in names_read_by(found[0]) if name[0] == "matrix" and name[1:])
         missing = (name for name in names if contexts.value_of(f"${{{{ {name} }}}}") == UNKNOWN)
@@ -93,19 +93,19 @@ def substitute(text: str, contexts: Contexts) -> str:
     return EXPRESSION.sub(pasted, text)
 
 
-def fill_in(text: str, contexts: Contexts) -> str:
+def fill_in(text: str, value_of: Callable[[str], Value]) -> str:
     """Paste what is known, for a reading of the text. The workspace is `.` there, and the rest is `$UNKNOWN`."""
-    return EXPRESSION.sub(lambda found: for_reading(contexts.value_of(found[0])), text)
+    return EXPRESSION.sub(lambda found: for_reading(value_of(found[0])), text)
 
 
 def for_reading(value: Value) -> str:
     if isinstance(value, Unknown):
         value = "" if value is UNSET else f"{value.begins}$UNKNOWN{value.ends}"
-    text = as_text(value) if _is_plain(value) else "$UNKNOWN"
+    text = as_text(value) if is_scalar(value) else "$UNKNOWN"
     return EXPRESSION.sub(lambda found: "." if found[0] == WORKSPACE else "$UNKNOWN", text)
 
 
-def _is_plain(value: Value) -> bool:
+def is_scalar(value: Value) -> bool:
     return value is None or isinstance(value, str | int | float)
 
 

@@ -32,6 +32,7 @@ class Leg(NamedTuple):
         return self.is_sure and self.may_have(pin) and not any(f"{name}.".startswith(self.unknown) for name in pin)
 
 
+NO_MATRIX = Leg(None)
 _ANY_LEG = Leg(UNKNOWN, unknown=("",), is_sure=False)
 
 
@@ -44,7 +45,7 @@ def leg_with(values: Mapping[str, Value], *, is_sure: bool = True) -> Leg:
 def legs_of(written: Any) -> tuple[Leg, ...]:
     """List the legs of a matrix, given as the YAML has it. A job with no matrix has one leg, with no values."""
     if written is None:
-        return (Leg(None),)
+        return (NO_MATRIX,)
     if not isinstance(matrix := _evaluated(written), dict):
         return (_ANY_LEG,)
     axes = {key: values if isinstance(values, list) else [values] for key, values in matrix.items()}
@@ -66,16 +67,14 @@ def legs_of(written: Any) -> tuple[Leg, ...]:
     return tuple(leg_with(values, is_sure=is_sure) for values, is_sure in (*kept, *added))
 
 
-def one_for_all(legs: Sequence[Leg], pin: Pin) -> Leg:
-    """Make a leg of what these have in common. Where they differ or are unknown, only the pin can tell."""
-    return Leg(_with_pin(_shared([leg.values for leg in legs]), pin))
+def shared_values(legs: Sequence[Leg], pin: Pin) -> Value:
+    """Return what `matrix` is on all of these legs. Where they differ or are unknown, only the pin can tell."""
+    return _with_pin(_shared([leg.values for leg in legs]), pin)
 
 
-def with_pin(legs: Sequence[Leg], pin: Pin) -> list[Leg]:
-    """List the legs that may have these values, and give the values to those in which they are unknown."""
-    return [
-        leg._replace(values=_with_pin(leg.values, pin)) if leg.unknown else leg for leg in legs if leg.may_have(pin)
-    ]
+def with_pin(leg: Leg, pin: Pin) -> Leg:
+    """Give the pin's values to a leg in which they are unknown."""
+    return leg._replace(values=_with_pin(leg.values, pin)) if leg.unknown else leg
 
 
 def once_for_alike(legs: Sequence[Leg], work: Callable[[Value], _Result]) -> Iterator[_Result]:
@@ -86,7 +85,7 @@ def once_for_alike(legs: Sequence[Leg], work: Callable[[Value], _Result]) -> Ite
         names[name] = None
         return field(values, name)
 
-    for leg in legs[: limits.LEGS] or [Leg(None)]:
+    for leg in legs[: limits.LEGS] or [NO_MATRIX]:
         if not any(repr([field(leg.values, name) for name in names]) in seen for names, seen in done.items()):
             names_read: dict[str, None] = {}
             yield work(Fields(partial(read, leg.values, names_read)))

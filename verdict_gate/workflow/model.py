@@ -12,7 +12,7 @@ from verdict_gate.core.yaml import Table, WorkflowError, read_yaml
 from verdict_gate.core.yaml_scalars import as_text
 from verdict_gate.workflow.expression_syntax import ExpressionError, parse_text
 from verdict_gate.workflow.filters import Filter
-from verdict_gate.workflow.matrix import Leg, legs_of
+from verdict_gate.workflow.matrix import Leg, Pin, legs_of
 
 # An `env` that is one expression, and not a table, is kept under this name.
 WHOLE_ENV = ""
@@ -77,6 +77,10 @@ class Step(NamedTuple):
         return re.sub(r"(?:@|:(?!/)).*", "", self.uses).lower()
 
     @property
+    def is_a_checkout(self) -> bool:
+        return self.action == "actions/checkout"
+
+    @property
     def label(self) -> str:
         """What a message calls this step. So does a control, if no other step has that label."""
         return self.id or self.name or self.first_lines[0]
@@ -100,6 +104,9 @@ class Job(NamedTuple):
     positions: Mapping[str, int]  # Those of the steps that have an id, by that id in lower case.
     checkouts: tuple[int, ...]  # The positions of the steps that check code out.
 
+    def legs_with(self, pin: Pin) -> list[Leg]:
+        return [leg for leg in self.legs if leg.may_have(pin)]
+
     def steps_named(self, name: str) -> list[Step]:
         """Find the steps with this id, or else with this name, or else with this first line, the unnamed first."""
         name = name.strip()
@@ -120,7 +127,6 @@ class Input(NamedTuple):
 
 class Trigger(NamedTuple):
     event: str
-    line: int
     filters: Mapping[str, Filter] = {}  # By their keys without `-ignore`. The `types` are among them.
     inputs: Mapping[str, Input] = {}
 
@@ -208,7 +214,7 @@ def local_path(uses: str) -> str:
 
 def _triggers(top: Table) -> Iterator[Trigger]:
     if not isinstance(events := top.get("on"), Table):
-        yield from (Trigger(event, top.lines["on"]) for event in _texts(top, "on"))
+        yield from (Trigger(event) for event in _texts(top, "on"))
         return
     for event, line in events.lines.items():
         own = Table(line) if event == "schedule" else _table(events, event)
@@ -218,7 +224,6 @@ def _triggers(top: Table) -> Iterator[Trigger]:
         inputs = _table(own, "inputs") if event in ("workflow_call", "workflow_dispatch") else Table(line)
         yield Trigger(
             event,
-            line,
             {one.key.removesuffix("-ignore"): one for one in filters if one.patterns},
             {name: _input(_table(inputs, name)) for name in inputs},
         )
@@ -253,7 +258,7 @@ def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
         _conditions(job),
         _unknown_keys(job, JOB_KEYS),
         {step.id.lower(): position for position, step in enumerate(steps) if step.id},
-        tuple(position for position, step in enumerate(steps) if step.action == "actions/checkout"),
+        tuple(position for position, step in enumerate(steps) if step.is_a_checkout),
     )
 
 

@@ -148,7 +148,7 @@ def _has_a_value(text: str, contexts: Contexts) -> bool:
 
 def _may_set_variables(step: Step, scripts: list[str]) -> bool:
     if step.uses:
-        return step.action != "actions/checkout"
+        return not step.is_a_checkout
     return any("GITHUB_ENV" in script for script in scripts)
 
 

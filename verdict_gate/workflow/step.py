@@ -14,7 +14,7 @@ from verdict_gate.process.context import RunningJob
 from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.expressions import Contexts
-from verdict_gate.workflow.matrix import Leg, Pin, describe, leg_with, one_for_all, with_pin
+from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
 from verdict_gate.workflow.needs import variables_without_a_value, what_it_lacks
 from verdict_gate.workflow.repository import Repository
@@ -71,14 +71,12 @@ class Runnable:
         legs: Sequence[Leg],
         contexts: Contexts,
         script: StepScript,
-        wiring: Wiring,
         repository: Repository,
         *,
         is_own_job: bool,
     ) -> None:
         self.located = located
         self.script = script
-        self.wiring = wiring
         self._legs = legs
         self._contexts = contexts
         self._repository = repository
@@ -116,10 +114,9 @@ def resolve(
     if not isinstance(located, Located):
         return located
     pin = dict(name.matrix)
-    if not (legs := with_pin(located.job.legs, pin)):
+    if not (legs := [with_pin(leg, pin) for leg in located.job.legs_with(pin)]):
         return _leg_is_gone(located, pin)
-    wiring = wiring_of(name, repository)
-    if problem := wiring.problem:
+    if problem := wiring_of(name, repository).problem:
         return Bypassed(located, problem.place or located.workflow.place(located.step.line), problem.message)
     if problem := _unknown_key(located):
         return Unreadable(located, problem)
@@ -133,7 +130,7 @@ def resolve(
         )
     legs = [leg] if leg else legs
     is_whole_leg = leg is not None or legs[0].values is None
-    contexts = Contexts(one_for_all(legs, pin).values, own_env, {**inherited, **own_env})
+    contexts = Contexts(shared_values(legs, pin), own_env, {**inherited, **own_env})
 
     # In its own leg, the step gets what earlier steps wrote to GITHUB_ENV. Elsewhere, only what has no other value.
     incomplete = set(variables_without_a_value(located, contexts)).difference(located.step.env)
@@ -142,7 +139,7 @@ def resolve(
     if isinstance(script, Unprovable):
         return script
     script = script._replace(env={key: text for key, text in script.env.items() if key not in incomplete})
-    return Runnable(located, legs, contexts, script, wiring, repository, is_own_job=is_own_job)
+    return Runnable(located, legs, contexts, script, repository, is_own_job=is_own_job)
 
 
 @lru_cache(maxsize=1024)
@@ -150,7 +147,7 @@ def wiring_of(name: StepName, repository: Repository) -> Wiring:
     """Ask the one question with a control's pin and its `allow`. Its step must be there."""
     located = _locate(name, repository)
     assert isinstance(located, Located)
-    return ask(located, [leg for leg in located.job.legs if leg.may_have(dict(name.matrix))], repository, name.allow)
+    return ask(located, located.job.legs_with(dict(name.matrix)), repository, name.allow)
 
 
 def name_of(located: Located) -> StepName | None:
@@ -162,8 +159,8 @@ def name_of(located: Located) -> StepName | None:
 
 def why_unprovable(located: Located) -> str:
     """Say why no control could run the step, whatever leg and variables it gave. The result is empty if one could."""
-    legs = located.job.legs or [Leg(None)]
-    script = _script_of(located, legs, Contexts(one_for_all(legs, {}).values), {})
+    legs = located.job.legs or [NO_MATRIX]
+    script = _script_of(located, legs, Contexts(shared_values(legs, {})), {})
     if isinstance(script, Unprovable) and not script.remedy:
         return script.why
     return "" if name_of(located) else _one_of_several(located.step.label, located.job).why

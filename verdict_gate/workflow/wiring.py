@@ -100,14 +100,14 @@ class _Question:
         if not started:
             stops = [stop for run in runs for stop in _of_the_trigger(run) if stop.is_certain]
             stops = stops or [no_change_event(self._located.workflow)]
-            return Wiring(Answer.NO, {}, tuple(map(Obstacle, dict.fromkeys(stops))))
+            return Wiring(Answer.NO, frozenset(), tuple(map(Obstacle, dict.fromkeys(stops))))
         # Where one event surely starts it, it does not matter whether another does.
         is_sure_to_start = not all(map(_of_the_trigger, started))
         ways = [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
         best = self._best_of_each_event(ways, occasion)
         if not (live := [way for way in ways if not way.is_dead]):
             obstacles = dict.fromkeys(Obstacle(stop) for way in best for stop in way.stops)
-            return Wiring(Answer.NO, _by_event(best), tuple(obstacles))
+            return Wiring(Answer.NO, frozenset(way.start.event for way in best), tuple(obstacles))
         if occasion.event:
             return self._weighed(best, [], live)
         # The question is for the default branch. Another one counts only where nothing else checks the change.
@@ -148,7 +148,9 @@ class _Question:
         obstacles = (*self._obstacles(ways), *more)
         paths = [way.start.paths for way in [way for way in live if way.start.is_before_the_merge] or live]
         filters = tuple(dict.fromkeys(filter(None, paths))) if all(paths) else ()
-        return Wiring(Answer.UNKNOWN if obstacles else Answer.YES, _by_event(ways), obstacles, filters)
+        return Wiring(
+            Answer.UNKNOWN if obstacles else Answer.YES, frozenset(way.start.event for way in ways), obstacles, filters
+        )
 
     def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> _Way:
         before = [stop for stop in run.start.stops if stop not in of_no_account]
@@ -187,13 +189,6 @@ class _Question:
                 by_line[stop.place, stop.entry].append((stop, event))
         for own in by_line.values():
             yield Obstacle(own[0][0], tuple(dict.fromkeys(event for stop, event in own if stop.is_certain)))
-
-
-def _by_event(ways: Sequence[_Way]) -> dict[str, Answer]:
-    answers = defaultdict(set)
-    for way in ways:
-        answers[way.start.event].add(Answer.NO if way.is_dead else Answer.UNKNOWN if way.stops else Answer.YES)
-    return {event: own.pop() if len(own) == 1 else Answer.UNKNOWN for event, own in answers.items()}
 
 
 def _stale_pull_requests(runs: Sequence[Run]) -> list[Obstacle]:

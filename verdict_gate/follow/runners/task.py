@@ -19,7 +19,7 @@ class Task(NamedTuple):
     fails_on_a_change: bool = False  # Whether the runner fails if the script changed a file.
     file: str = ""  # Its path, if it is a script of the repository.
     is_an_action: bool = False  # Whether it only stands for an action, which does the same.
-    is_told_not_to_fail: str = ""  # If an input keeps that action from failing, this is the advice.
+    advice_on_an_input: str = ""  # It is there if an input keeps that action from failing.
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it is started.
 
 

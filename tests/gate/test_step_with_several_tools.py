@@ -1,0 +1,57 @@
+"""A step has one exit code, which may be another tool's than the control's."""
+
+import pytest
+from support import needs, posix, real_tools
+from workflows import step_control, workflow, write_project
+
+pytestmark = posix
+
+
+@real_tools
+@pytest.mark.parametrize(
+    ("script", "fault", "outcome"),
+    [
+        ("mypy a.py || true; ruff check", "x: int = ''", "bypassed"),
+        ("mypy a.py || true; ruff check --silent", "import os\nx: int = ''", "wrong-reason"),
+        ("mypy a.py || x=1; ruff check", "import os\nx: int = ''", "wrong-reason"),
+        ("ruff check --exit-zero old.py --no-force-exclude; mypy a.py", "x: int = ''", "ok"),
+    ],
+)
+def test_another_tools_finding_may_be_what_failed_the_step(project, script, fault, outcome):
+    needs("ruff", "mypy")
+    files = {"a.py": "", "old.py": "import os\n", "ruff.toml": "exclude = ['old.py']\nlint.select = ['F']"}
+    write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
+    keys = {"plant": {"file": "a.py", "append": fault}, "finding": "assignment", "keep": ".mypy_cache"}
+    case = project.run(step_control(checker="mypy", **keys)).case
+    assert case["outcome"] == outcome, case["reason"]
+
+
+@real_tools
+def test_a_control_that_holds_warns_if_another_run_of_its_tool_may_have_failed_the_step(project):
+    needs("ruff")
+    steps = "- id: lint\n  run: ruff check --select F --exit-zero; ruff check --select E402"
+    write_project(project, workflow(steps), **{"a.py": "x = 1\n"})
+    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
+    assert "may have failed for another cause" in case["warning"]
+
+
+@real_tools
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("ruff check || true; pyflakes $(git ls-files '*.py')", "wrong-reason"),
+        ("ruff check | tee log; git ls-files '*.py' | xargs pyflakes", "wrong-reason"),
+        ("ruff check --exit-zero; flake8 a.py >/dev/null", "wrong-reason"),
+        ("test -f a.py; ruff check || true; pyflakes a.py", "wrong-reason"),
+        ("ruff check --exit-zero | tee log; pyflakes clean.py; python3 verify.py", "ok"),
+        ("ruff check | tee log; pyflakes clean.py; grep -q 'All checks passed' log", "ok"),
+        ("eval 'set -o pipefail'; ruff check | tee log; flake8 clean.py", "ok"),
+    ],
+)
+def test_only_a_certain_reading_puts_a_failure_down_to_another_tool(project, script, outcome):
+    needs("ruff", "flake8", "pyflakes")
+    files = {"a.py": "", "clean.py": "", "ruff.toml": "lint.select = ['F']"}
+    files["verify.py"] = "raise SystemExit('F401' in open('log').read())"
+    write_project(project, workflow(f"- id: lint\n  run: {script}"), **files)
+    case = project.run(step_control(checker="ruff", plant={"file": "a.py", "append": "import os"}, finding="F401")).case
+    assert case["outcome"] == outcome, case["reason"]
