@@ -220,6 +220,7 @@ CERTAIN = [
         "misses-summing-job",
         False,
     ),
+    ("ruff check" + GATE_STEP, SUMS_UP.replace("'true'", "'./sum ${{ toJSON(needs) }}'"), "summing-job-passes", False),
     ("ruff check", "", "no-gate-step", True),
     ("ruff check" + GATE_STEP + "\n  continue-on-error: true", "", "no-gate-step", True),
     ("ruff check" + GATE_STEP + "\n  if: vars.GATE", "", "no-gate-step", False),

@@ -87,3 +87,9 @@ def test_init_accepts_some_such_files_and_is_red_if_there_are_no_others(project,
     sweep = controls(project)["check/ruff"]["sweep"]
     assert (ran.code, None if sweep is True else sweep["except"]) == (code, excepted)
     assert "so a change there starts no run" in ran.out
+
+
+def test_the_audit_holds_the_filter_against_a_control_that_leaves_its_leg_to_the_action(project):
+    steps, job = "- {id: lint, run: './lint.sh ${{ matrix.n }}'}", "strategy: {matrix: {n: [1, 2]}}"
+    write_project(project, workflow(steps, job, "on: {push: {paths: ['src/**']}}\n"), **FILES)
+    assert audit(project, step_control()).case["state"] == "bypassed"

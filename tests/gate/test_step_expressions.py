@@ -105,3 +105,18 @@ def test_a_pinned_leg_that_may_be_gone_is_replaced_by_the_running_one(project, m
     in_job(project, matrix='{"n": 2}')
     steps, job = "- id: lint\n  run: ${{ matrix.n == 1 && './lint.sh' || 'true' }}", f"strategy: {{matrix: {matrix}}}"
     assert run_step(project, steps, job, step={"matrix": {"n": 1}}).outcomes == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "job", "pasted"),
+    [
+        ("true", "", "[]"),
+        ("echo HOME=/elsewhere >> $GITHUB_ENV", "", "[/elsewhere]"),
+        ("true", "env: {HOME: '${{ vars.HOME }}'}", "[/elsewhere]"),
+    ],
+)
+def test_a_variable_of_the_runners_is_empty_only_if_the_job_does_not_set_it(project, earlier, job, pasted):
+    in_job(project)
+    project.env["HOME"] = "/elsewhere"
+    write_project(project, workflow(f"- run: {earlier}\n- id: lint\n  run: echo [${{{{ env.HOME }}}}]", job))
+    assert f"echo {pasted}" in project.run(step_control(), flags=["--dry-run"]).out

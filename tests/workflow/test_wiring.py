@@ -52,6 +52,11 @@ YES = {
     "a side folder that is installed": flow(
         checkout("repository: a/b") + checkout("path: pr") + "- run: pip install ./pr\n" + LINT
     ),
+    "git comes back": flow(checkout("") + "- run: git checkout main; make base\n- run: git checkout -\n" + LINT),
+    "git in another clone": flow("- run: git clone a b; cd b; git checkout main\n" + LINT),
+    "git in another folder": flow("- {run: git checkout main, working-directory: b}\n" + LINT),
+    "git takes one file": flow(checkout("") + "- run: git checkout main -- a; git checkout -b main\n" + LINT),
+    "git only moves the branch": flow(checkout("") + "- run: git reset origin/main\n" + LINT),
     "the merge queue": flow(on="merge_group"),
     "raised by a condition": flow(f"{SOFT}\n- {{if: {FAILED}, run: exit 1}}"),
     "raised by a test": flow(
@@ -115,6 +120,8 @@ UNKNOWN = {
         flow(when("matrix.n == 2"), "strategy: {matrix: {n: [1, 2], exclude: [{n: '${{ vars.N }}'}]}}"),
         ["matrix.n == 2"],
     ),
+    "git goes to the base": (flow(checkout("") + "- run: git checkout origin/main\n" + LINT), ["ref: origin/main"]),
+    "git resets to it": (flow("- run: git reset --hard main\n" + LINT), ["ref: main"]),
     "the base beside a push": (flow(on="[push, pull_request_target]"), ["on: push"]),
 }
 # Each has the line to blame, and its condition, which `allow` lists in vain.
@@ -329,3 +336,10 @@ def test_where_only_pushes_check_a_change_the_other_branches_count_in_the_audit(
 def test_init_does_not_accept_what_may_as_well_be_a_dead_check(on_main, name):
     on_main.write({WORKFLOW: UNKNOWN[name][0]})
     assert re.search(r"(?m)^not run check/pytest: .*by adding", on_main.gate("init", "--dry-run").out)
+
+
+@pytest.mark.parametrize(("inputs", "is_bypassed"), [("", False), ("at: '${{ github.sha }}'", False), ("at: v1", True)])
+def test_a_checkout_inside_a_local_action_counts(on_main, inputs, is_bypassed):
+    on_main.write({"own/action.yml": "runs:\n  steps:\n    " + checkout("ref: '${{ inputs.at }}'")})
+    case = audited(on_main, flow(f"{checkout('')}- {{uses: ./own, with: {{{inputs}}}}}\n{LINT}"))
+    assert (case["state"] == "bypassed") == is_bypassed

@@ -107,8 +107,8 @@ def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Reposit
     wiring = ask(gate, legs, repository, (*(name.allow if name else ()), ALWAYS_SOFT))
     stops = [obstacle.stop for obstacle in (*wiring.obstacles, *wiring.on_other_branches)]
     # What stops its whole job is said of the check itself.
-    own_lines = {condition.line for condition in gate.step.conditions}
-    if not stops or (is_own_job and not own_lines & {stop.place.line for stop in stops}):
+    own_lines = {gate.workflow.place(condition.line) for condition in gate.step.conditions}
+    if not stops or (is_own_job and not own_lines & {stop.place for stop in stops}):
         return True
     if wiring.answer is not Answer.NO:
         return None if name else True
@@ -144,7 +144,7 @@ def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[s
 def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
-    for inputs in (located.job.steps[position].inputs for position in located.job.checkouts):
+    for inputs in (step.inputs for step in located.job.steps if step.is_a_checkout):
         may_be_this_repository = "repository" not in inputs or "${{" in inputs["repository"]
         if inputs.get("path") and may_be_this_repository:
             checkout = fill_in(inputs["path"], Contexts(UNKNOWN, unset=UNKNOWN).value_of)

@@ -10,12 +10,14 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.conditions import Run
+from verdict_gate.workflow.evaluator import Truth
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.wiring import run_before_a_merge
 
 _ALLS_GREEN = "re-actors/alls-green"
 _READS_A_RESULT = r"(?i)\bneeds\W+[\w*-]+\W+(?:result|outcome|conclusion)|\(needs\)|\bfailure\(\)"
+_READS_EVERY_RESULT = r"(?i)\bneeds\.\*|\(needs\)"
 _CAN_FAIL = r"\bexit +[^0\s]|\b(?:test|false|jq|grep)\b|\[ "
 
 
@@ -30,7 +32,7 @@ class SummingJobs:
         self._repository = repository
         self._by_job = by_job
         self._answers: dict[tuple[str, str, int], LostFailure | None] = {}
-        self._by_file: dict[str, list[Job]] = {}
+        self._by_file: dict[str, dict[str, bool]] = {}  # The ids of the summing jobs, and whether each surely is one.
 
     def lose(self, workflow: Workflow, job: Job, depth: int = 0) -> LostFailure | None:
         """Say how a failure of the job is lost, in each workflow that calls this one, or else in this one."""
@@ -45,19 +47,19 @@ class SummingJobs:
         if not run or run.job_runs(job) is False:
             return None
         if workflow.file not in self._by_file:
-            jobs = workflow.jobs.values()
-            self._by_file[workflow.file] = [
-                one for one in jobs if _sums_up(one, self._by_job[workflow.file, one.id], run)
-            ]
+            truths = {one.id: _sums_up(one, self._by_job[workflow.file, one.id], run) for one in workflow.jobs.values()}
+            self._by_file[workflow.file] = {name: bool(truth) for name, truth in truths.items() if truth is not False}
+        is_sure = self._by_file[workflow.file]
         earlier = {job.id, *(needed.id for needed in workflow.needed_by(job))}
-        summing = [other for other in self._by_file[workflow.file] if other.id not in earlier]
+        summing = [workflow.jobs[name] for name in is_sure if name not in earlier]
         if waiting := [other for other in summing if _waits_for(other, job, workflow)]:
-            return _why_they_pass(waiting, job, Run(workflow, run.start, self._repository, job.id))
+            lost = _why_they_pass(waiting, job, Run(workflow, run.start, self._repository, job.id))
+            return lost and lost._replace(is_certain=any(is_sure[other.id] for other in waiting))
         if not summing or not run.is_sure_to_count(job):
             return None
         message = f"The job {quote(summing[-1].id)} sums up the others, but a failure of {quote(job.id)} misses it."
         advice = "If only that one is required, this check blocks nothing. Look at its `needs`."
-        is_certain = not all(_stands_for_one_matrix(other, workflow) for other in summing)
+        is_certain = any(is_sure[other.id] and not _stands_for_one_matrix(other, workflow) for other in summing)
         return LostFailure(False, Problem(f"{message} {advice}", workflow.place(summing[-1].line)), is_certain)
 
 
@@ -85,7 +87,7 @@ def _waits_for(summing: Job, job: Job, workflow: Workflow) -> bool:
     return job.id not in re.findall(r"[\w-]+", excused) and any(one is job for one in workflow.needed_by(summing))
 
 
-def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> bool:
+def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> Truth:
     """Whether the job does no work of its own, and only passes or fails with those that it needs."""
     if not job.needs or not steps or any(step.is_check for step in steps):
         return False
@@ -94,13 +96,17 @@ def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> bool:
     scripts = "\n".join(step.run for step in job.steps)
     commands = (found.call.words for step in steps for found in step.followed.commands)
     does_work = any("sums-up" not in catalog().signs.names_for(words) for words in commands)
-    if does_work or ".outputs." in scripts or any(step.uses and not step.is_a_checkout for step in job.steps):
+    if re.search(r"\b(?:curl|gh)\b|\.outputs\.", scripts) or any(
+        step.uses and not step.is_a_checkout for step in job.steps
+    ):
         return False
     texts = [
         *job.env.values(),
         *(one.text for one in job.conditions),
         *(text for step in job.steps for text in step.texts),
     ]
+    if does_work:  # A program that is given every result may sum them up, or only pass them on.
+        return None if any(re.search(_READS_EVERY_RESULT, text) for text in texts) else False
     if re.search(_CAN_FAIL, scripts):
         return any(re.search(_READS_A_RESULT, text) for text in texts)
     # A job that can't fail may as well only tell someone, or hold the slow jobs back until the quick ones have passed.

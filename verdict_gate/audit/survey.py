@@ -22,7 +22,7 @@ from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
 from verdict_gate.gate.commands import unprovable_step_error
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.tools.catalog import built_in_names
-from verdict_gate.workflow.model import Job, Workflow
+from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import Remedy
 from verdict_gate.workflow.step import (
@@ -142,13 +142,13 @@ def survey(
         match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
             case Bypassed() as why_bypassed:
                 bypassed[control.id] = why_bypassed
-            case Runnable():
-                if left_out := what_filters_leave_out(control, repository, workdir):
-                    bypassed[control.id] = Bypassed(located, left_out.place, left_out.reason)
             case Unreadable(_, problem):
                 unreadable.append(problem)
             case Unprovable(_, why, remedy) if remedy is not Remedy.LEG:  # The action may yet supply the leg.
                 errors.append(unprovable_step_error(control, why, manifest))
+            case Runnable() | Unprovable(located=Located()):
+                if left_out := what_filters_leave_out(control, repository, workdir):
+                    bypassed[control.id] = Bypassed(located, left_out.place, left_out.reason)
 
     def first_cause(controls: Sequence[Control]) -> Bypassed | None:
         return next((bypassed[control.id] for control in controls if control.id in bypassed), None)

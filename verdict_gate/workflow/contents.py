@@ -20,6 +20,8 @@ from verdict_gate.workflow.model import Action, Located, Step, local_path, parse
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import named_shell, usual_shell
 
+_NOTHING_INHERITED = Contexts(None, unset=UNSET)
+
 
 @lru_cache(maxsize=1024)
 def follow_job(repository: Repository, file: str, job_id: str) -> list[Followed]:
@@ -29,13 +31,13 @@ def follow_job(repository: Repository, file: str, job_id: str) -> list[Followed]
 
 
 def follow_step(
-    located: Located, legs: Sequence[Leg], repository: Repository, given: Mapping[str, str] | None = None
+    located: Located, legs: Sequence[Leg], repository: Repository, given: Contexts = _NOTHING_INHERITED
 ) -> Followed:
-    """Follow the step on each of these legs in which it differs. For a run, `given` has the inherited variables."""
+    """Follow the step on each of these legs in which it differs. For a run, `given` has what that inherits."""
     workflow, job, step = located
 
     def tasks_on(matrix: Value) -> list[tuple[Task, Mapping[str, str]]]:
-        contexts = Contexts(matrix, inherited=given or {}, unset=UNSET if given is None else "")
+        contexts = given._replace(matrix=matrix, env={})
         for scope in filter(None, (workflow.env, job.env, step.env)):
             contexts = contexts._replace(env={**contexts.env, **_as_texts(scope, contexts)})
         env = {name: for_reading(value) for name, value in contexts.env.items()}

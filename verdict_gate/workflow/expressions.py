@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -46,6 +46,7 @@ class Contexts(NamedTuple):
     # On the runner a variable that is not set is empty. needs.py keeps a step from running with one that CI has.
     unset: Value = ""
     inputs: Value = UNKNOWN
+    set_by_the_job: Container[str] = ()  # The variables that its `env` or an earlier step gives a value.
 
     def value_of(self, text: str) -> Value:
         if "${{" not in text:
@@ -54,7 +55,9 @@ class Contexts(NamedTuple):
         return value_of(text, {"matrix": self.matrix, "inputs": self.inputs, **fields})
 
     def _variable(self, name: str) -> Value:
-        return self.env[name] if name in self.env else None if name in _NOT_IN_ENV else self._inherited(name)
+        if name in self.env:
+            return self.env[name]
+        return None if name in _NOT_IN_ENV and name not in self.set_by_the_job else self._inherited(name)
 
     def _github(self, name: str) -> Value:
         return WORKSPACE if name.lower() == "workspace" else self._field(f"GITHUB_{name.upper()}")

@@ -102,7 +102,6 @@ class Job(NamedTuple):
     conditions: tuple[WorkflowKey, ...]
     unknown_keys: tuple[WorkflowKey, ...]
     positions: Mapping[str, int]  # Those of the steps that have an id, by that id in lower case.
-    checkouts: tuple[int, ...]  # The positions of the steps that check code out.
 
     def legs_with(self, pin: Pin) -> list[Leg]:
         return [leg for leg in self.legs if leg.may_have(pin)]
@@ -258,7 +257,6 @@ def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
         _conditions(job),
         _unknown_keys(job, JOB_KEYS),
         {step.id.lower(): position for position, step in enumerate(steps) if step.id},
-        tuple(position for position, step in enumerate(steps) if step.is_a_checkout),
     )
 
 

@@ -16,7 +16,7 @@ from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
-from verdict_gate.workflow.needs import variables_without_a_value, what_it_lacks
+from verdict_gate.workflow.needs import exported_in, variables_without_a_value, what_it_lacks
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
 from verdict_gate.workflow.wiring import ask
@@ -84,7 +84,7 @@ class Runnable:
 
     @cached_property
     def followed(self) -> Followed:
-        return follow_step(self.located, self._legs, self._repository, self._contexts.inherited)
+        return follow_step(self.located, self._legs, self._repository, self._contexts)
 
     @cached_property
     def lack(self) -> str:
@@ -130,7 +130,9 @@ def resolve(
         )
     legs = [leg] if leg else legs
     is_whole_leg = leg is not None or legs[0].values is None
-    contexts = Contexts(shared_values(legs, pin), own_env, {**inherited, **own_env})
+    exported = exported_in(repository, name.workflow, name.job)
+    set_earlier = {*located.job_env, *(key for key, position in exported.items() if position < located.position)}
+    contexts = Contexts(shared_values(legs, pin), own_env, {**inherited, **own_env}, set_by_the_job=set_earlier)
 
     # In its own leg, the step gets what earlier steps wrote to GITHUB_ENV. Elsewhere, only what has no other value.
     incomplete = set(variables_without_a_value(located, contexts)).difference(located.step.env)
