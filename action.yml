@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: What to do. "run" runs the controls, "audit" or "audit --strict" lists the workflows' checks, and "setup" only puts verdict-gate on PATH.
+    description: What to do. "run" runs the controls, "audit" or "audit --strict" lists the workflows' checks, "init" tries this job's checks and puts their controls into the summary, and "setup" only puts verdict-gate on PATH.
     default: run
   manifest:
     description: The manifest's path. The default is .github/verdict-gate.toml.
@@ -47,7 +47,7 @@ outputs:
     description: 0 if the gate passed, 3 if a check does not do its job, 1 if the gate could not tell, 2 if an input or the manifest is wrong.
     value: ${{ steps.gate.outputs.exit-code }}
   total:
-    description: The number of controls, or of check steps in an audit.
+    description: The number of controls, or of check steps in an audit, or of their tools in init.
     value: ${{ steps.gate.outputs.total }}
   failed:
     description: The number of those that failed.

@@ -42,7 +42,7 @@ NEUTERING = {
     "a condition": (STEP, STEP + "        if: github.actor == 'x'\n", 17, """`"github.actor == 'x'"`"""),
     "always and more": (JOB, JOB + "    if: always() && false\n", 10, "job `check`"),
     "step deleted": (STEP + "        " + RUN, "", 8, "is gone"),
-    "job renamed": ("  check:", "  checks:", 3, "nearest first: `checks`, `build`"),
+    "job deleted": (CI[CI.index("  check:") :], "  checks: {steps: []}\n", 3, "nearest first: `checks`, `build`"),
     "leg removed": ("[lint, docs]", "[docs]", 12, "`task: docs`"),
     "leg excluded": ("docs]\n", "docs]\n        exclude: [{task: lint}]\n", 12, "no longer has the leg `task: lint`"),
     "only by hand": ("[push, pull_request]", "workflow_dispatch", 2, "only by hand"),
@@ -89,7 +89,8 @@ def test_a_harmless_edit_leaves_the_control_green(project, edit):
 
 def test_a_deleted_workflow_is_bypassed(project):
     write_project(project, CI)
-    (project.root / WORKFLOW).rename(project.root / ".github/workflows/ci.yaml")
+    (project.root / WORKFLOW).unlink()
+    project.write({".github/workflows/ci.yaml": workflow("- run: echo")})
     case = project.run(step_control()).case
     assert (case["outcome"], "Did you mean `ci.yaml`?" in case["reason"]) == ("bypassed", True)
 

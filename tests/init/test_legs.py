@@ -7,7 +7,7 @@ from support import linux
 from workflows import WORKFLOW
 
 from verdict_gate.audit.survey import survey
-from verdict_gate.init.drafter import Drafter
+from verdict_gate.init.drafter import Drafter, Scope
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.workflow.repository import Repository
 
@@ -21,15 +21,21 @@ def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os
     text = f"on: push\njobs:\n  a: {{strategy: {{matrix: {{{matrix}}}}}, {job}, steps: [{{{step}}}]}}\n"
     project.write({WORKFLOW: text})
     repository = Repository(context := project.context())
-    drafter = Drafter(OldManifest("m.toml"), repository, context, may_run_unread=False)
-    return list(drafter.for_steps(survey(None, repository, context.workdir)))
+    return list(Drafter(OldManifest("m.toml"), survey(None, repository, context.workdir), Scope(), context).for_steps())
 
 
 @pytest.mark.parametrize(
     ("matrix", "pinned"),
     [
         (SYSTEMS, {"os": "ubuntu-latest"}),
-        (f"{SYSTEMS}, python: ['2.7', '{THIS_PYTHON}'], one: [a]", {"os": "ubuntu-latest", "python": THIS_PYTHON}),
+        (f"{SYSTEMS}, python: ['2.7', '3.99', '{THIS_PYTHON}'], one: [a]", {"os": "ubuntu-latest", "python": "3.99"}),
+        ("python: ['3.9', '3.10', 3.14t, 3.15-dev, pypy3.11, 3.15.0-rc.1]", {"python": "3.10"}),
+        ("node: [18.18.2, 22.x, 20.x]", {"node": "22.x"}),
+        ("node: [24, lts/*]", {"node": "lts/*"}),
+        ("go: ['1.24', 1.x, tip]", {"go": "1.x"}),
+        ("tox: [py39, py313, py310]", {"tox": "py313"}),
+        ("os: [ubuntu-24.04, ubuntu-22.04], v: [1, 2]", {"os": "ubuntu-24.04", "v": "2"}),
+        ("include: [{python: '3.12', task: docs}, {python: '3.13', task: test}]", {"task": "test"}),
         ("rust: [nightly, '1.32', stable]", {"rust": "stable"}),
         ("v: [1, 2], exclude: [{v: 1}]", {}),
         ("include: [{v: 1, os: windows-latest}, {v: 1}]", {"os": ""}),
@@ -88,11 +94,11 @@ def test_a_condition_that_switches_off_every_leg_is_red(project, condition, reas
         ("matrix.v != 'a' && matrix.v != 'b'", "3.1"),
         ("matrix.v == 3.10", "3.1"),
         ("startsWith(matrix.v, '3') && runner.os == 'Linux'", "3.1"),
-        ("!contains(matrix.v, 'a')", "b"),
+        ("!contains(matrix.v, 'a')", "3.1"),
         ("matrix.extra", "b"),
-        ("!matrix.extra", "a"),
+        ("!matrix.extra", "3.1"),
         ("matrix.v == 'x' || matrix.v == 'b'", "b"),
-        ("matrix.v == 'x' || github.ref_type == 'branch'", "a"),
+        ("matrix.v == 'x' || github.ref_type == 'branch'", "3.1"),
         ("!(github.actor == 'y' && matrix.v != 'b')", "b"),
     ],
 )

@@ -22,16 +22,16 @@ def test_it_says_which_leg_it_proved_and_which_conditions_it_accepted(shop):
 def test_the_printed_step_can_be_pasted_and_is_then_not_offered_again(shop, indent):
     text = f"on: push\njobs:\n  lint:\n    steps:\n{' ' * indent}- run: ruff check\n"
     shop.write({WORKFLOW: text})
-    _, step, _, audit, _ = shop.gate("init", "--yes").out.partition("Put this step last")[2].split("\n\n")
+    _, step, _, audit, *_ = shop.gate("init", "--yes").out.partition("Put this step last")[2].split("\n\n")
     shop.write({WORKFLOW: f"{text}{step}\n", ".github/workflows/audit.yml": audit})
     audited = shop.gate("audit", "--strict")
     assert (audited.code, "warning" in audited.out) == (0, False)
-    assert shop.gate("init").out.strip() == f"There is nothing to add to `{MANIFEST}`, so nothing was run."
+    assert shop.gate("init").out.strip() == f"There is nothing to add to `{MANIFEST}`, so nothing was run (exit 0)"
 
 
 def test_it_says_why_an_old_control_is_red(shop):
     init(shop)
-    ran = init(shop, CHECK.replace("Lint", "Style"))
+    ran = init(shop, "- run: ruff format --check\n")
     assert ran.code == 3
     assert "RED     check/ruff: CI would stay green. The step `Lint` is gone" in ran.out
 

@@ -56,7 +56,7 @@ def test_what_it_cannot_append_is_left_to_the_user(shop, old, steps, reason):
         (MANIFEST, "[[control]]\nid = 'a'\n", "`expect`"),
         (MANIFEST, "[chequer.a]\n", "`chequer`"),
         (MANIFEST, "control = [{id = 'a', run = 'a', expect = 'pass'}]\n", "can't append"),
-        ("gate.json", '{"control": [{"id": "a", "run": "a", "expect": "pass"}]}', "only appends"),
+        ("gate.json", '{"control": [{"id": "a", "run": "a", "expect": "pass"}]}', "only TOML"),
         ("gate.yml", "control: []\n", "YAML"),
     ],
 )

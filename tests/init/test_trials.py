@@ -97,7 +97,7 @@ def test_a_check_that_cannot_be_verified_here_is_skipped_with_the_next_step(shop
     ran = init(shop, steps + "- run: ruff format --check\n")
     skip = controls(shop)["check/ruff"]["skip"]
     assert SKIPPED_AFTER_A_TRIAL[steps] in skip
-    assert skip.endswith(("run `init` again.", "remove `skip`."))
+    assert "run `init --update`" in skip
     assert str(shop.outside) not in skip
     assert (ran.code, shop.gate("run").code, with_gate_step(shop).gate("audit", "--strict").code) == (0, 0, 0)
 

@@ -1,8 +1,8 @@
 """What the summary, the log and the annotations say of a sweep."""
 
 import html
+import json
 import re
-import tomllib
 
 from support import posix, real_tools, render
 from sweeps import check, sweep_control, write_project
@@ -13,7 +13,7 @@ pytestmark = posix
 def offered_except(project):
     """The line as a reader would copy it from the rendered summary."""
     (line,) = re.findall(r'(?s)<code class="language-toml">(.*?)</code>', render(project.summary))
-    return tomllib.loads(html.unescape(line))["except"]
+    return json.loads(f"{{{html.unescape(line)}}}")["except"]
 
 
 @real_tools
@@ -25,7 +25,7 @@ def test_the_summary_groups_the_files_and_offers_a_line_that_accepts_them(projec
     assert "The checker sees 1 of 4 files." in project.summary
     assert "docs/ (1): b.txt\ndocs/deep/ (1): c.txt\nsrc/ (1): e.txt\n" in project.summary
     assert " fine\n+BAD\n" in project.summary
-    assert '| except = ["a.txt", "docs/**", "src/e.txt"]' in ran.out
+    assert '| "except": ["a.txt", "docs/**", "src/e.txt"]' in ran.out
     accepted = sweep_control(run, sweep={"except": offered_except(project)})
     project.in_actions()
     assert project.run(accepted).code == 0

@@ -83,7 +83,7 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
     if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):
         return False
     unknown = followed.without_tools
-    programs = [found for found in unknown if not _is_everyday(found)]
+    programs = [found for found in unknown if not found.is_everyday]
     if not is_named_otherwise(step.name) and any(map(_is_a_likely_task, unknown)):
         return True
     if known.event_names.search(step.name):
@@ -93,11 +93,6 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
     is_conditional = any(found.call.is_condition for found in followed.commands)
     is_meant_to_fail = has_the_title or (is_conditional and bool(known.check_names.search(job.id)))
     return not is_named_otherwise(step.name) and _asserts(step, followed, is_meant_to_fail)
-
-
-def _is_everyday(found: FoundCommand) -> bool:
-    program, *arguments = found.call.words
-    return not found.names and program in catalog().everyday_programs and "run" not in arguments[:2]
 
 
 def _has_a_checking_argument(found: FoundCommand) -> bool:

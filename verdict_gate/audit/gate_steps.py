@@ -1,31 +1,30 @@
-"""Finding the steps that run the gate itself. A manifest's path must be absolute here."""
+"""Finding the steps that run the gate itself."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep
 from verdict_gate.core.globs import name_matches
-from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Control, Manifest, StepName
-from verdict_gate.core.text import first_few, quote
+from verdict_gate.core.spec import Control, StepName
 from verdict_gate.follow.runners.task import parse_arguments
 from verdict_gate.gate.select import is_chosen
-from verdict_gate.manifest.load import DEFAULT_PATH, problem_at
+from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.workflow.answer import Answer
 from verdict_gate.workflow.contents import local_action
 from verdict_gate.workflow.evaluator import UNKNOWN, Truth, Value, any_of
 from verdict_gate.workflow.expressions import Contexts, fill_in
 from verdict_gate.workflow.matrix import once_for_alike
-from verdict_gate.workflow.model import Located, Step, local_path
+from verdict_gate.workflow.model import Job, Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, entry
 from verdict_gate.workflow.triggers import BY_HAND, CALLED
 from verdict_gate.workflow.wiring import ask
 from verdict_gate.workspace.paths import path_from_root
 
+ANY_OWNERS = "OWNER/verdict-gate@v1"
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
 _NEVER_BY_ITSELF = (entry("on", BY_HAND), entry("on", CALLED))
@@ -56,37 +55,32 @@ def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
     )
 
 
-def runs_the_audit(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> bool:
-    return any(call.command == "audit" for call in _calls_for(manifest, steps, repository))
+class GateSteps:
+    """The steps that run or audit one manifest, whose path must be absolute."""
 
+    def __init__(self, path: str, by_job: StepsByJob, repository: Repository) -> None:
+        self._repository = repository
+        steps = [step for own in by_job.values() for step in own]
+        calls = [call for step in steps for call in _calls(step, repository)]
+        own = [call for call in calls if call.reads(path_from_root(path, repository.root))]
+        self._running = [call for call in own if name_matches(call.command, "run")]
+        self._answers: dict[tuple[int, StepName | None], Truth] = {}
+        self.run_the_audit = any(call.command == "audit" for call in own)
+        self.are_there = self.run_the_audit or bool(self._running)
+        remote = (call.located.step.uses for call in calls if "@" in call.located.step.uses)
+        self.uses = next(remote, ANY_OWNERS)  # How the repository names the gate's action.
 
-def without_a_gate_step(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> dict[str, bool]:
-    """Map the id of each control that no gate step is sure to run to whether it is certain that none does."""
-    calls = [call for call in _calls_for(manifest, steps, repository) if name_matches(call.command, "run")]
+    def run(self, control: Control) -> Truth:
+        """Whether one of them runs the control, and can fail on it."""
+        name = control.checker.step and control.checker.step._replace(name="")
+        picking = [number for number, call in enumerate(self._running) if call.picks(control)]
+        for number in (number for number in picking if (number, name) not in self._answers):
+            self._answers[number, name] = _runs_and_can_fail(self._running[number].located, name, self._repository)
+        return any_of(self._answers[number, name] for number in picking)
 
-    @cache
-    def runs(number: int, name: StepName | None) -> Truth:
-        return _runs_and_can_fail(calls[number].located, name, repository)
-
-    truths = {
-        control.id: any_of(
-            runs(number, step and step._replace(name="")) for number, call in enumerate(calls) if call.picks(control)
-        )
-        for control, step in ((control, control.checker.step) for control in manifest.controls if not control.skip)
-    }
-    return {name: truth is False for name, truth in truths.items() if not truth}
-
-
-def never_run_warning(left: Sequence[Control], manifest: Manifest, repository: Repository) -> Problem:
-    names = first_few(quote(control.id) for control in left)
-    advice = "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."
-    at_the_root = manifest._replace(path=path_from_root(manifest.path, repository.root))
-    return problem_at(at_the_root, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice}")
-
-
-def _calls_for(manifest: Manifest, steps: Iterable[SurveyedStep], repository: Repository) -> Iterator[_GateCall]:
-    path = path_from_root(manifest.path, repository.root)
-    return (call for step in steps for call in _calls(step, repository) if call.reads(path))
+    def globs_that_pick(self, control_id: str) -> set[str]:
+        """List the entries of their `only` that match this id."""
+        return {glob for call in self._running for glob in call.only if name_matches(glob, control_id)}
 
 
 def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:
@@ -95,7 +89,7 @@ def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:
         if path := local_path(own.uses):
             is_the_gate = repository.text(path, "action.yml").startswith("name: verdict-gate\n")
         else:
-            is_the_gate = "verdict-gate" in own.action
+            is_the_gate = "verdict-gate" in own.action or (bool(own.uses) and own.name == "verdict-gate")
         if is_the_gate:
             yield own
 
@@ -144,9 +138,12 @@ def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[s
 def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
-    for inputs in (step.inputs for step in located.job.steps if step.is_a_checkout):
-        may_be_this_repository = "repository" not in inputs or "${{" in inputs["repository"]
-        if inputs.get("path") and may_be_this_repository:
-            checkout = fill_in(inputs["path"], Contexts(UNKNOWN, unset=UNKNOWN).value_of)
-            path = path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
-    return path
+    checkout = fill_in(checkout_folder(located.job), Contexts(UNKNOWN, unset=UNKNOWN).value_of)
+    return path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
+
+
+def checkout_folder(job: Job) -> str:
+    """Return the `path` at which the job checks this repository out, as it is written. It is usually empty."""
+    checkouts = (step.inputs for step in job.steps if step.is_a_checkout)
+    paths = [inputs.get("path", "") for inputs in checkouts if "${{" in inputs.get("repository", "${{")]
+    return paths[0] if paths and all(paths) else ""

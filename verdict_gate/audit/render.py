@@ -5,17 +5,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from verdict_gate.audit.rules import NO_GATE_STEP, RuleWarning
-from verdict_gate.audit.survey import STATE_MEANINGS, AuditedStep, State, Survey, survey
+from verdict_gate.audit.survey import STATE_MEANINGS, AuditedStep, State, Survey
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, with_place
 from verdict_gate.core.secrets import Redactor
-from verdict_gate.core.spec import Manifest
-from verdict_gate.core.text import first_few, plural, quote, shorten
+from verdict_gate.core.text import first_few, plural, quote, sentences, shorten
 from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.escape import log_line, markdown_code, markdown_message, markdown_row
 from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
 from verdict_gate.results.record import GateExit, GateRun
-from verdict_gate.workflow.repository import Repository
 
 _ICONS = {State.BYPASSED: "❌", State.UNPROVABLE: "➖", State.COVERED: "✅", State.SKIPPED: "⏭️", State.UNCOVERED: "⚪"}  # noqa: RUF001
 _COLUMN_CHARS = 44
@@ -33,6 +31,7 @@ class Audit:
 
     def __init__(self, survey: Survey, redactor: Redactor, *, is_strict: bool) -> None:
         self._is_strict = is_strict
+        self._to_add = survey.commands.to_add()
         self._is_red = survey.is_red(is_strict=is_strict)
 
         def masked(warnings: Iterable[RuleWarning]) -> list[RuleWarning]:
@@ -71,7 +70,7 @@ class Audit:
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if self._steps else []
         reasons = [log_line(f"{step.state} {step.place}: {step.reason}") for step in self._failures]
         if self._is_red and not reasons:
-            reasons = ["`--strict` needs at least one covered step. Add a control with a `step`."]
+            reasons = [log_line(sentences("`--strict` needs at least one covered step.", self._to_add))]
         return "".join(f"{line}\n" for line in (*lines, *(["", *reasons] if reasons else [])))
 
     def summary(self, room: int) -> str:
@@ -146,21 +145,25 @@ def _legend() -> str:
     )
 
 
-def unproved_steps(manifest: Manifest, repository: Repository, workdir: str) -> list[str]:
-    steps = [step for step in survey(manifest, repository, workdir).steps if step.state in _WHY and step.step]
+def unproved_steps(found: Survey) -> list[str]:
+    steps = [step for step in found.steps if step.state in _WHY and step.step]
     steps.sort(key=lambda step: list(_WHY).index(step.state))
-    lines = [*map(with_place, repository.unreadable), *map(_line, steps)]
+    lines = [*map(with_place, found.repository.unreadable), *map(_line, steps)]
     more = [f"{plural(len(lines) - _MOST_LINES, 'more line')} like these. `verdict-gate audit` lists them all."]
     return lines[:_MOST_LINES] + more if len(lines) > _MOST_LINES else lines
 
 
 def _line(step: AuditedStep) -> str:
+    unproved = step.tools if step.cause else step.unproved or step.tools
+    subject = f"step {quote(step.step)} of job {quote(step.job)} in {quote(step.workflow)}"
+    if unproved != step.tools:
+        return f"{first_few(map(quote, unproved))} in the {subject}. Its other tools have controls."
     tools = f", which runs {first_few(map(quote, step.tools))}" if step.tools else ""
     why = _WHY[step.state]
     if step.state is State.UNCOVERED and (step.cause or step.controls):
         why = (
-            "blocks nothing, as `verdict-gate audit` explains" if step.cause else "lacks a control for one of its tools"
+            "blocks nothing, as `verdict-gate audit` explains" if step.cause else "lacks a control for one of its legs"
         )
     elif step.needs_no_control:
         why = "is not meant to check a change"
-    return f"The step {quote(step.step)} of job {quote(step.job)} in {quote(step.workflow)}{tools}. It {why}."
+    return f"The {subject}{tools}. It {why}."

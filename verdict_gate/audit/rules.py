@@ -8,18 +8,22 @@ from functools import partial
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
-from verdict_gate.audit.gate_steps import never_run_warning, without_a_gate_step
+from verdict_gate.audit.gate_steps import GateSteps
 from verdict_gate.audit.summing import LostFailure, SummingJobs
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Manifest
-from verdict_gate.core.text import quote
+from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.follow.tool_calls import ToolCall
+from verdict_gate.manifest.commands import Commands
+from verdict_gate.manifest.load import problem_at
 from verdict_gate.tools.catalog import Effect
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.stops import Cause, entries_of, entry
+from verdict_gate.workflow.stops import Cause, adding, entries_of, entry
+from verdict_gate.workspace.paths import path_from_root
 
 NO_GATE_STEP = "no-gate-step"
+TOOL_IS_GONE = "tool-is-gone"
 WIRING_RULES = {
     "never-starts": Cause.TRIGGER,
     "never-runs": Cause.CONDITION,
@@ -49,6 +53,7 @@ class Check(NamedTuple):
     earlier: Sequence[SurveyedStep]  # The steps of its job that come before it.
     lost_by_summing: LostFailure | None
     never_run: Found | None  # If no gate step is sure to run one of its controls, this says so.
+    commands: Commands
 
     def at_its_script(self, message: str, *, is_certain: bool = False) -> Found:
         return Problem(message, self.step.located.workflow.place(self.step.located.step.run_line)), is_certain
@@ -107,6 +112,18 @@ def _no_gate_step(check: Check) -> Iterator[Found]:
         yield check.never_run
 
 
+def _out_of_date(check: Check) -> Iterator[Found]:
+    for control in (one for one in check.step.controls if one.trace.written):
+        yield check.at_its_script(f"{control.trace.remark} {check.commands.to_update()}")
+
+
+def _tool_is_gone(check: Check) -> Iterator[Found]:
+    """Another tool may start it as a plugin, so it is certain only if none is left."""
+    for control in (one for one in check.step.controls if one.trace.is_lost and not one.skip):
+        message = sentences(control.trace.remark, check.commands.to_settle(control.id, control.trace.init_flags))
+        yield check.at_its_script(message, is_certain=not check.step.followed.tools)
+
+
 RULES: dict[str, Callable[[Check], Iterator[Found]]] = {
     "lost-failure": _lost_failure,
     "only-reports": _only_reports,
@@ -117,24 +134,36 @@ RULES: dict[str, Callable[[Check], Iterator[Found]]] = {
     "misses-summing-job": _misses_summing_job,
     "summing-job-passes": _summing_job_passes,
     NO_GATE_STEP: _no_gate_step,
+    "out-of-date": _out_of_date,
+    TOOL_IS_GONE: _tool_is_gone,
 }
 
 
 class Rules:
     """Applies the rules to the steps of one repository."""
 
-    def __init__(self, by_job: StepsByJob, manifest: Manifest | None, repository: Repository) -> None:
+    def __init__(
+        self,
+        by_job: StepsByJob,
+        manifest: Manifest | None,
+        gates: GateSteps,
+        commands: Commands,
+        repository: Repository,
+    ) -> None:
         """Without a manifest, no gate step is looked for."""
         self._by_job = by_job
+        self._commands = commands
         self._summing = SummingJobs(by_job, repository)
+        active = [control for control in manifest.controls if not control.skip] if manifest else []
+        # By the id of each control that no gate step is sure to run, whether it is certain that none does.
+        self._not_run = {control.id: truth is False for control in active if not (truth := gates.run(control))}
         steps = [step for own in by_job.values() for step in own]
-        self._not_run = without_a_gate_step(manifest, steps, repository) if manifest else {}
         excused = {control.id for step in steps if _accepts(step, NO_GATE_STEP) for control in step.controls}
-        left = (
-            [one for one in manifest.controls if one.id in self._not_run and one.id not in excused] if manifest else []
-        )
+        left = [control for control in active if control.id in self._not_run and control.id not in excused]
         # This rule holds for controls that name no step too, so it has one warning for all.
-        self.never_run = never_run_warning(left, manifest, repository) if manifest and left else None
+        self.never_run = (
+            _never_run(left, manifest, commands.to_wire(gates.uses), repository) if manifest and left else None
+        )
 
     def about(self, step: SurveyedStep, wiring: Wiring) -> list[RuleWarning]:
         workflow, job, _ = step.located
@@ -148,9 +177,20 @@ class Rules:
             if any(one.is_check for one in steps) and wiring.answer is not Answer.NO
             else None,
             (self.never_run, any(not_run)) if self.never_run and not_run else None,
+            self._commands,
         )
         rules = ((name, rule) for name, rule in RULES.items() if not _accepts(step, name))
         return [RuleWarning(name, *found) for name, rule in rules for found in dict.fromkeys(rule(check))]
+
+
+def _never_run(left: Sequence[Control], manifest: Manifest, to_wire: str, repository: Repository) -> Problem:
+    names = first_few(quote(control.id) for control in left)
+    advice = "Put one last in each job that has checks, with no `if` or `continue-on-error`, and look at its `only`."
+    accept = f"If the gate runs elsewhere, accept that by {adding(entry('rule', NO_GATE_STEP))}."
+    at_the_root = manifest._replace(path=path_from_root(manifest.path, repository.root))
+    return problem_at(
+        at_the_root, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice} {accept} {to_wire}"
+    )
 
 
 def _accepts(step: SurveyedStep, rule: str) -> bool:

@@ -1,8 +1,8 @@
 """Each check step of the workflows, with its state. The survey reads files, and runs nothing."""
 
-import re
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,16 +12,20 @@ from verdict_gate.audit.checks import (
     is_named_as_a_check,
     steps_of,
 )
-from verdict_gate.audit.gate_steps import is_gate_step
+from verdict_gate.audit.gate_steps import GateSteps, is_gate_step
+from verdict_gate.audit.moves import follow_checks
+from verdict_gate.audit.proofs import gaps_of, negative, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
-from verdict_gate.audit.rules import NO_GATE_STEP, WIRING_RULES, Rules, RuleWarning
+from verdict_gate.audit.rules import NO_GATE_STEP, TOOL_IS_GONE, WIRING_RULES, Rules, RuleWarning
+from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem, UsageError, with_place
-from verdict_gate.core.spec import Control, Expect, Manifest, StepName
+from verdict_gate.core.spec import Control, Manifest, StepName
 from verdict_gate.core.text import first_few, quote, sentences
-from verdict_gate.core.toml_text import toml_array, toml_string, toml_table
-from verdict_gate.gate.commands import unprovable_step_error
+from verdict_gate.core.toml_text import toml_pair
+from verdict_gate.gate.commands import as_outcome, unprovable_step_error
 from verdict_gate.gate.path_filters import what_filters_leave_out
-from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.manifest.commands import Commands
+from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import Remedy
@@ -37,6 +41,7 @@ from verdict_gate.workflow.step import (
 )
 from verdict_gate.workflow.stops import adding, entry
 from verdict_gate.workflow.wiring import ask
+from verdict_gate.workspace.paths import path_from_root, relative_path
 
 
 class State(StrEnum):
@@ -47,6 +52,7 @@ class State(StrEnum):
     UNCOVERED = "uncovered"
 
 
+_NO_TOOL_IS_SEEN = "No control proves this step, and its tools can't be seen."
 STATE_MEANINGS = {
     State.BYPASSED: "a control names the step, but CI would stay green if it failed",
     State.UNPROVABLE: "no control could name the step, as it is an action or needs a secret",
@@ -69,6 +75,7 @@ class AuditedStep(NamedTuple):
     surveyed: SurveyedStep | None = None  # It is None for a step that is gone, and for the call of a workflow.
     cause: Problem | None = None  # What bypasses it, or the warning for which it is uncovered.
     warnings: tuple[RuleWarning, ...] = ()
+    unproved: tuple[str, ...] = ()  # Its tools that have no control which runs.
 
     @property
     def id(self) -> str:
@@ -83,10 +90,13 @@ class AuditedStep(NamedTuple):
 
 
 class Survey(NamedTuple):
-    manifest: Manifest | None
+    manifest: Manifest | None  # Its controls have followed their checks.
     repository: Repository
+    gate_steps: GateSteps
+    commands: Commands
     steps: list[AuditedStep]
     by_job: StepsByJob
+    bypassed: Mapping[str, str]  # The reason, by the id of each control.
     errors: list[Problem]  # The controls that `run` would call manifest errors, even in their own job.
     unreadable: tuple[Problem, ...]  # The workflows, and the steps that controls name, which are not understood.
     never_run: Problem | None  # The warning of the controls that no gate step is sure to run.
@@ -103,6 +113,10 @@ class Survey(NamedTuple):
         return [*dict.fromkeys(own), *([RuleWarning(NO_GATE_STEP, self.never_run)] if self.never_run else [])]
 
     @property
+    def controls(self) -> tuple[Control, ...]:
+        return self.manifest.controls if self.manifest else ()
+
+    @property
     def all_steps(self) -> list[SurveyedStep]:
         return [step for steps in self.by_job.values() for step in steps]
 
@@ -117,6 +131,12 @@ class Survey(NamedTuple):
         return any(step.fails(is_strict=is_strict) for step in self.steps) or (is_strict and covers_nothing)
 
 
+class _Bypass(NamedTuple):
+    cause: Problem
+    place: Place
+    reason: str  # It ends with the command that settles it, if there is one.
+
+
 def survey(
     manifest: Manifest | None, repository: Repository, workdir: str, *, needs_gate_steps: bool = False
 ) -> Survey:
@@ -126,8 +146,12 @@ def survey(
         for workflow in repository.workflows
         for job in workflow.jobs.values()
     }
+    path = os.path.join(workdir, manifest.path if manifest else DEFAULT_PATH)
+    commands = Commands(relative_path(workdir, repository.root), path_from_root(path, workdir))
+    gates = GateSteps(path, by_job, repository)
+    manifest = manifest and follow_checks(manifest._replace(path=path), by_job, gates, repository, workdir)
     errors, unreadable = [], repository.unreadable
-    bypassed: dict[str, Bypassed] = {}  # By the id of each control.
+    bypassed: dict[str, _Bypass] = {}  # By the id of each control.
     not_found: dict[StepName, list[Control]] = defaultdict(list)
     for control in manifest.controls if manifest else ():
         if not manifest or not (name := control.checker.step):
@@ -141,26 +165,35 @@ def survey(
             not_found[name._replace(matrix=(), allow=())].append(control)
         match None if control.skip else resolved:  # A skipped control is never bypassed or refused, as in a run.
             case Bypassed() as why_bypassed:
-                bypassed[control.id] = why_bypassed
+                bypassed[control.id] = _bypass(control, why_bypassed, commands)
             case Unreadable(_, problem):
                 unreadable.append(problem)
             case Unprovable(_, why, remedy) if remedy is not Remedy.LEG:  # The action may yet supply the leg.
                 errors.append(unprovable_step_error(control, why, manifest))
             case Runnable() | Unprovable(located=Located()):
                 if left_out := what_filters_leave_out(control, repository, workdir):
-                    bypassed[control.id] = Bypassed(located, left_out.place, left_out.reason)
+                    filtered = Bypassed(located, left_out.place, left_out.reason, can_be_accepted=not left_out.are_all)
+                    bypassed[control.id] = _bypass(control, filtered, commands)
 
-    def first_cause(controls: Sequence[Control]) -> Bypassed | None:
+    def first_cause(controls: Sequence[Control]) -> _Bypass | None:
         return next((bypassed[control.id] for control in controls if control.id in bypassed), None)
 
-    rules = Rules(by_job, manifest if needs_gate_steps else None, repository)
+    rules = Rules(by_job, manifest if needs_gate_steps else None, gates, commands, repository)
     listed = [_gone_step(name, own, cause) for name, own in not_found.items() if (cause := first_cause(own))]
     for workflow in repository.workflows:
         for job in workflow.jobs.values():
             checks = (step for step in by_job[workflow.file, job.id] if step.is_check or step.controls)
-            listed += (_audited(step, first_cause(step.controls), by_job, rules, repository) for step in checks)
+            listed += (_audited(one, first_cause(one.controls), by_job, rules, commands, repository) for one in checks)
             listed += _call_of_a_workflow(workflow, job, by_job, repository) if job.uses else ()
-    return Survey(manifest, repository, listed, by_job, errors, tuple(dict.fromkeys(unreadable)), rules.never_run)
+    reasons = {name: one.reason for name, one in bypassed.items()}
+    problems = tuple(dict.fromkeys(unreadable))
+    return Survey(manifest, repository, gates, commands, listed, by_job, reasons, errors, problems, rules.never_run)
+
+
+def _bypass(control: Control, bypassed: Bypassed, commands: Commands) -> _Bypass:
+    part = as_outcome(control, bypassed)
+    reason = sentences(part.reason, commands.to_settle(control.id, part.init_flags))
+    return _Bypass(Problem(bypassed.cause, bypassed.place), bypassed.place, reason)
 
 
 def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedStep:
@@ -169,7 +202,12 @@ def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedSte
 
 
 def _audited(
-    surveyed: SurveyedStep, bypassed: Bypassed | None, by_job: StepsByJob, rules: Rules, repository: Repository
+    surveyed: SurveyedStep,
+    bypassed: _Bypass | None,
+    by_job: StepsByJob,
+    rules: Rules,
+    commands: Commands,
+    repository: Repository,
 ) -> AuditedStep:
     workflow, job, step = surveyed.located
     name = name_of(surveyed.located) or StepName(workflow.file, job.id, step.label)
@@ -177,8 +215,8 @@ def _audited(
     wiring = min(by_control, key=lambda one: one.answer, default=None) or ask(surveyed.located, job.legs, repository)
     aside = "" if surveyed.controls else why_it_is_not_for_changes(surveyed, wiring, by_job, repository)
     warnings = [one for one in rules.about(surveyed, wiring) if not (aside and one.rule in WIRING_RULES)]
-    state, reason = (State.SKIPPED, aside) if aside else _state_of(surveyed, name)
-    cause = Problem(bypassed.cause, bypassed.place) if bypassed else None
+    state, reason = (State.SKIPPED, aside) if aside else _state_of(surveyed, name, commands, repository)
+    cause = bypassed.cause if bypassed else None
     is_excused = aside or (surveyed.controls and all(control.skip for control in surveyed.controls))
     if bypassed:
         state, reason = State.BYPASSED, bypassed.reason
@@ -197,11 +235,14 @@ def _audited(
         surveyed,
         cause,
         tuple(warnings),
+        tuple(tools_left(surveyed.tools, [control for control in negative(surveyed.controls) if not control.skip])),
     )
 
 
 def _why_it_is_uncovered(warning: RuleWarning, surveyed: SurveyedStep, name: StepName) -> str:
-    if warning.rule in WIRING_RULES:  # These say themselves what accepts them.
+    if warning.rule in (NO_GATE_STEP, TOOL_IS_GONE):  # These end with their command.
+        advice = ""
+    elif warning.rule in WIRING_RULES:  # These say themselves what accepts them.
         advice = "" if surveyed.controls else f"A control names this step with {quote(step_entry(name))}."
     elif surveyed.controls:
         advice = f"If it is meant so, accept it by {adding(entry('rule', warning.rule))}."
@@ -210,7 +251,7 @@ def _why_it_is_uncovered(warning: RuleWarning, surveyed: SurveyedStep, name: Ste
     return sentences(with_place(warning.problem), advice)
 
 
-def _gone_step(name: StepName, controls: Sequence[Control], gone: Bypassed) -> AuditedStep:
+def _gone_step(name: StepName, controls: Sequence[Control], gone: _Bypass) -> AuditedStep:
     tools = tuple(dict.fromkeys(filter(None, (control.checker.built_in for control in controls))))
     ids = tuple(control.id for control in controls)
     return AuditedStep(name.workflow, name.job, name.name, None, gone.place, tools, ids, State.BYPASSED, gone.reason)
@@ -229,54 +270,29 @@ def _call_of_a_workflow(
         yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
 
 
-def _state_of(surveyed: SurveyedStep, name: StepName) -> tuple[State, str]:
+def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, repository: Repository) -> tuple[State, str]:
     """Return the state of a step that is not bypassed, and the reason."""
-    controls = surveyed.controls
-    if all(control.skip for control in controls) and (why := why_unprovable(surveyed.located)):
+    if all(control.skip for control in surveyed.controls) and (why := why_unprovable(surveyed.located)):
         return State.UNPROVABLE, f"The step {why}"
-    negative = [control for control in controls if control.expect is Expect.DETECTED]
-    active = [control for control in negative if not control.skip]
-    if active and not tools_left(surveyed.tools, active):
+    controls = negative(surveyed.controls)
+    active = [control for control in controls if not control.skip]
+    if active and not gaps_of(surveyed, active, repository):
         return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
-    left = tools_left(surveyed.tools, negative)
-    if negative and not left:
-        skipped = next(control for control in negative if control.skip)
+    gaps = gaps_of(surveyed, controls, repository)
+    if controls and not gaps:
+        skipped = next(control for control in controls if control.skip)
         return State.SKIPPED, f"The control {quote(skipped.id)} is skipped: {quote(skipped.skip)}"
-    lacking = (
-        f"No control proves {first_few(map(quote, left))} in this step."
-        if left
-        else "No control proves this step, and its tools can't be seen."
+    lacking = (quote(tool) + (f" on {first_few(map(quote, folders))}" if folders else "") for tool, folders in gaps)
+    cause = f"No control proves {first_few(lacking)} in this step." if gaps else _NO_TOOL_IS_SEEN
+    if any(control.trace.is_lost for control in controls):
+        return State.UNCOVERED, f"{cause} {commands.to_update()}"
+    # A long line would be cut short, and could not be pasted.
+    line = step_entry(name) if len(step_entry(name)) <= limits.QUOTE_CHARS else "step"
+    return State.UNCOVERED, sentences(
+        cause, f'Add one with `expect = "detected"` and {quote(line)}.', commands.to_add()
     )
-    return State.UNCOVERED, f'{lacking} Add one with `expect = "detected"` and {quote(step_entry(name))}.'
 
 
 def step_entry(name: StepName) -> str:
     """Write the manifest's line that names the step."""
-    values = {key: toml_string(getattr(name, key)) for key in ("workflow", "job", "name")}
-    if name.matrix:
-        values["matrix"] = toml_table({key: toml_string(text) for key, text in name.matrix})
-    if name.allow:
-        values["allow"] = toml_array(name.allow)
-    return f"step = {toml_table(values)}"
-
-
-def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
-    """List the tools that have no control. One control proves one tool.
-
-    That is its built-in. A control with none proves the tool that it is named for, or else one that has no built-in,
-    or else the step's only tool.
-    """
-    left = [tool for tool in tools if tool not in {control.checker.built_in for control in controls}]
-    spare = 0
-    for control in (control for control in controls if not control.checker.built_in):
-        named = _tool_named_in(f"{control.id} {control.checker_name}", tools)
-        left = [tool for tool in left if tool != named]
-        spare += not named
-    unnamed = [tool for tool in left if tool not in built_in_names() or len(tools) == 1][:spare]
-    return [tool for tool in left if tool not in unnamed]
-
-
-def _tool_named_in(names: str, tools: Sequence[str]) -> str:
-    """The last name counts, since an id such as `coverage/sphinx` begins with its job's."""
-    mentions = (found for tool in tools for found in re.finditer(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names))
-    return max(((found.end(), len(found[0]), found[0]) for found in mentions), default=(0, 0, ""))[-1]
+    return toml_pair(["step"], {key: value for key, value in name.as_written.items() if value})

@@ -66,6 +66,12 @@ def _init_flags(parser: _Parser) -> None:
         "--run", action="append", default=[], metavar="CMD", help="prove this command, in place of the workflows' steps"
     )
     parser.add_argument("--only", action="append", default=[], metavar="GLOB", help="try the controls whose id matches")
+    parser.add_argument("--update", action="store_true", help="also bring the old controls up to date, and verify them")
+    parser.add_argument(
+        "--wire", metavar="OWNER/REPO@REF", help="put the steps that use this action into the workflows"
+    )
+    parser.add_argument("--this-job", action="store_true", help="try only the running job's steps, and change no file")
+    parser.add_argument("--results", metavar="F", help="write as JSON what was tried of each check, and why not")
     parser.add_argument("--yes", action="store_true", help="run the checks without asking first")
     parser.add_argument("--dry-run", action="store_true", help="list the commands, and run and write nothing")
 
@@ -126,7 +132,7 @@ _COMMANDS = {
     "init": _Command(
         "verdict_gate.cli.init",
         _init_flags,
-        "try a control for each check in the workflows, and write the manifest",
+        "try a control for each check in the workflows, and write or update the manifest",
         "It lists the commands and asks first. They run in a copy of the tree, which is no sandbox. It exits 3 if a "
         "check can't fail, 1 if nothing could be verified, 2 on a usage error or without a yes, and otherwise 0.",
     ),

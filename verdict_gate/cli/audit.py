@@ -25,9 +25,7 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         path = arguments.manifest or _default_manifest(repository.root)
         manifest = load(path) if path else None
         workdir = context.workdir if arguments.manifest or path == DEFAULT_PATH else repository.root
-        found = survey(
-            manifest and manifest._replace(path=os.path.abspath(path)), repository, workdir, needs_gate_steps=True
-        ).or_refuse()
+        found = survey(manifest, repository, workdir, needs_gate_steps=True).or_refuse()
         if not repository.workflow_files and not found.steps:
             advice = "Check out the repository first, and run `audit` inside it."
             raise UsageError(Problem(f"There is no workflow in {quote(WORKFLOWS_FOLDER)}. {advice}"))

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
-from verdict_gate.core.spec import Control
+from verdict_gate.core.spec import UPDATE, Control
 from verdict_gate.core.text import plural, quote, sentences
 from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings, what_is_excepted
 from verdict_gate.gate.copies import all_variables, resolve_plant
 from verdict_gate.gate.probe import preview
 from verdict_gate.gate.select import Selection
+from verdict_gate.manifest.commands import Commands, commands_for
 from verdict_gate.manifest.key_locator import KeyLocator
 from verdict_gate.output.log import Log
 from verdict_gate.process.context import Context
@@ -28,9 +29,10 @@ def show_dry_run(selection: Selection, context: Context, log: Log) -> None:
     plans = _plan_plants(selection, context)
     for heading, detail in _list_controls(selection, plans, context):
         log.would_run(heading, detail)
-    if problems := [*_stale_steps(selection, context), *_stale_plants(selection, plans)]:
+    commands = commands_for(selection.manifest, context)
+    if problems := [*_stale_steps(selection, commands, context), *_stale_plants(selection, plans)]:
         raise UsageError(*problems)
-    warnings = (*selection.run.warnings, *_warnings(selection, plans))
+    warnings = (*selection.run.warnings, *_warnings(selection, plans), *_moves(selection, commands))
     log.close_dry_run(selection.run._replace(warnings=warnings).masked(context.redactor), len(selection.controls))
 
 
@@ -57,18 +59,21 @@ def _list_controls(selection: Selection, plans: Plans, context: Context) -> Iter
         yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
 
 
-def _stale_steps(selection: Selection, context: Context) -> list[Problem]:
+def _stale_steps(selection: Selection, commands: Commands, context: Context) -> list[Problem]:
     """List the steps that are bypassed, can't be read or do not start for some files, each at its line."""
 
     def known_part(control: Control) -> Part | None:
         left_out = control.reading.left_out
-        missed = left_out and Part("step", Outcome.MISSED, left_out.reason, left_out.place)
+        missed = left_out and Part("step", Outcome.MISSED, left_out.reason, left_out.place, init_flags=UPDATE)
         return selection.decided_early.get(control.id, missed)
 
     parts = ((control, known_part(control)) for control in selection.controls)
     return [
         Problem(
-            f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}",
+            sentences(
+                f"Control {quote(control.id)} would be {quote(part.outcome)}. {part.reason}",
+                commands.to_settle(control.id, part.init_flags),
+            ),
             with_full_path(part.place, context),
         )
         for control, part in parts
@@ -93,6 +98,16 @@ def _warnings(selection: Selection, plans: Plans) -> list[Problem]:
         about_files = sweep_warnings(plan) if isinstance(plan := plans[control.id], SweptFiles) else ()
         warnings = filter(None, (*about_files, control.reading.what_stays_installed))
         messages += [(control, f"{quote(control.id)}: {warning}") for warning in warnings]
+    return _at_their_lines(messages, selection)
+
+
+def _moves(selection: Selection, commands: Commands) -> list[Problem]:
+    """List the controls whose check is not where the manifest says."""
+    messages = []
+    for control in (one for one in selection.in_copies if one.trace.remark):
+        trace = control.trace
+        advice = commands.to_settle(control.id, trace.init_flags) if trace.is_lost else commands.to_update()
+        messages.append((control, sentences(f"{quote(control.id)}: {trace.remark}", advice)))
     return _at_their_lines(messages, selection)
 
 

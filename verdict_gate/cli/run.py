@@ -28,6 +28,13 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         workers, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         manifest = load(arguments.manifest)
         repository = Repository(context)
+        unproved = []
+        if repository.workflow_files or any(control.checker.step for control in manifest.controls):
+            from verdict_gate.audit.render import unproved_steps
+            from verdict_gate.audit.survey import survey
+
+            found = survey(manifest, repository, context.workdir)
+            manifest, unproved = manifest._replace(controls=found.controls), unproved_steps(found)
         selection = select(manifest, repository, context, arguments.only, shard)
         if arguments.dry_run:
             from verdict_gate.cli.dry_run import show_dry_run
@@ -37,11 +44,6 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        unproved = []
-        if repository.workflow_files:
-            from verdict_gate.audit.render import unproved_steps
-
-            unproved = unproved_steps(manifest, repository, context.workdir)
         run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
         return run._replace(not_checked=(*unproved, *run.not_checked))
 

@@ -78,6 +78,7 @@ class Part(NamedTuple):
     reason: str
     place: Place | None = None  # Where the cause lies, if that is not the control's line in the manifest.
     remarks: tuple[tuple[Topic, str], ...] = ()  # They follow the reason.
+    init_flags: tuple[str, ...] = ()  # If `init` can settle this failure, it does so with these.
 
     def explanation(self, *without: Topic) -> str:
         return sentences(self.reason, *(remark for topic, remark in self.remarks if topic not in without))

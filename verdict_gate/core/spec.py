@@ -14,6 +14,8 @@ from verdict_gate.core.problem import Place, Problem
 KeyPath = tuple[str | int, ...]
 
 WORKFLOWS_FOLDER = ".github/workflows"
+# With this flag, `init` settles what a stale manifest has made red.
+UPDATE: tuple[str, ...] = ("--update",)
 
 
 class Expect(StrEnum):
@@ -95,6 +97,11 @@ class StepName(NamedTuple):
     name: str
     matrix: tuple[tuple[str, str], ...] = ()  # Each value as text, under a name such as `config.os`.
     allow: tuple[str, ...] = ()
+
+    @property
+    def as_written(self) -> dict[str, object]:
+        """Its keys as a manifest has them. The value of one that is left out is None."""
+        return self._asdict() | {"matrix": dict(self.matrix) or None, "allow": list(self.allow) or None}
 
 
 class Checker(NamedTuple):
@@ -231,6 +238,21 @@ class Reading(NamedTuple):
     left_out: LeftOut | None = None
 
 
+class Trace(NamedTuple):
+    """What became of a check that is not where the manifest says. It is empty for one that is."""
+
+    written: StepName | None = None  # If the control has followed its check, this is what the manifest still says.
+    loss: str = ""  # What is gone.
+    finding: str = ""  # What has taken its place, or why nothing has.
+    is_lost: bool = False  # It has no successor.
+    guesses: tuple[tuple[str, StepName], ...] = ()  # The tools and steps that `init` may then try.
+    init_flags: tuple[str, ...] = ()  # Those with which `init` would settle it.
+
+    @property
+    def remark(self) -> str:
+        return f"{'The manifest is out of date. ' if self.written else ''}{self.loss} {self.finding}".strip()
+
+
 class Control(NamedTuple):
     id: str
     expect: Expect
@@ -245,6 +267,7 @@ class Control(NamedTuple):
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.
     reading: Reading = Reading()
+    trace: Trace = Trace()
 
     @property
     def is_planted(self) -> bool:
@@ -256,6 +279,9 @@ class Control(NamedTuple):
 
     def with_command(self, command: Command) -> "Control":
         return self._replace(checker=self.checker._replace(command=command))
+
+    def with_step(self, step: StepName) -> "Control":
+        return self._replace(checker=self.checker._replace(step=step))
 
     def with_arguments(self, *arguments: str) -> "Control":
         return self.with_command(self.checker.command._replace(args=arguments))

@@ -7,12 +7,13 @@ lets the gate shorten long text after the secrets in it have been masked.
 import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 _BACKTICKS = r"`+"
 _QUOTED = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
 _LINE_BREAK = r"\r\n?|[\n\v\f\x85\u2028\u2029]"
 _TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
+_COMPARED_CHARS = 200
 
 
 def is_utf16(data: bytes) -> bool:
@@ -83,6 +84,11 @@ def first_few(items: Iterable[str], most: int = 5) -> str:
     distinct = list(dict.fromkeys(items))
     rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + rest
+
+
+def likeness(one: str, other: str) -> float:
+    """It is 1 for texts that begin alike, letter case aside, and 0 for those that share nothing."""
+    return SequenceMatcher(None, one[:_COMPARED_CHARS].lower(), other[:_COMPARED_CHARS].lower(), autojunk=False).ratio()
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -59,6 +59,12 @@ class FoundCommand(NamedTuple):
         return " ".join(self.call.words)
 
     @property
+    def is_everyday(self) -> bool:
+        """Whether it is a program such as `echo` or `pip`, and no program of the step's own."""
+        program, *arguments = self.call.words
+        return not self.names and program in catalog().everyday_programs and "run" not in arguments[:2]
+
+    @property
     def why_its_failure_is_lost(self) -> str:
         return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
 
@@ -162,7 +168,7 @@ class _Follower:
         plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
         if program == "node" and "--run" in arguments:
             program, arguments = "npm", ("run", *plain)
-        if program == "tox" and variables.get("TOXENV") and not any(word.startswith("-e") for word in arguments):
+        if program == "tox" and variables.get("TOXENV") and not tox.chooses_its_environments(arguments):
             arguments = ("-e", variables["TOXENV"], *arguments)
         if program in _RUNNERS:
             tasks = _tasks_of_runner(program, arguments, task.folder, self._files)

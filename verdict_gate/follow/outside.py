@@ -124,11 +124,15 @@ def reaches_outside(commands: Sequence[FoundCommand], machine: Machine) -> Itera
 
 
 def not_allowed(reaches: Iterable[Reach], allow: Sequence[str], files: Files) -> Iterator[Reach]:
-    """Leave out each whose command begins with one that `allow` names, which is read as a script would be."""
+    return (one for one in reaches if not is_allowed_by(allow, one.found, files))
+
+
+def is_allowed_by(allow: Sequence[str], command: FoundCommand, files: Files) -> bool:
+    """Whether the command begins with one that `allow` names, which is read as a script would be."""
     scripts = [entry.strip().removeprefix(_ALLOWS) for entry in allow if entry.strip().startswith(_ALLOWS)]
     allowed = {found.call.words for script in scripts for found in follow_script(script, ".", files).commands}
     allowed |= {tuple(script.split()) for script in scripts if script.strip()}
-    return (one for one in reaches if not any(one.found.call.words[: len(words)] == words for words in allowed))
+    return any(command.call.words[: len(words)] == words for words in allowed)
 
 
 def _changes_python(commands: Sequence[FoundCommand]) -> bool:

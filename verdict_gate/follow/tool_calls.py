@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from verdict_gate.core.command import Shell
 from verdict_gate.core.text import quote, sentences
-from verdict_gate.follow.commands import FoundCommand, follow
+from verdict_gate.follow.commands import FoundCommand, follow, launched_command
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness, leaves_failures_to_its_flow
@@ -103,6 +103,18 @@ class Followed(NamedTuple):
     def unfollowed(self) -> list[FoundCommand]:
         """The task runners of which it is not known what they start."""
         return [found for found in self.commands if found.names and not found.is_followed]
+
+    @property
+    def is_wholly_read(self) -> bool:
+        """Whether each command is understood, so that a tool which is not seen does not run."""
+        tools, signs = {id(call.found) for call in self.calls}, catalog().signs
+
+        def is_understood(found: FoundCommand) -> bool:
+            words = found.call.words
+            is_harmless = found.is_everyday and "may-start-a-tool" not in signs.names_for(words)
+            return id(found) in tools or bool(found.inner) or is_harmless or launched_command(list(words)) is not None
+
+        return all(map(is_understood, self.commands))
 
     @property
     def lost_failures(self) -> list[str]:

@@ -10,7 +10,7 @@ from verdict_gate.core.command import Command, filled
 from verdict_gate.core.observation import CrashCounts
 from verdict_gate.core.spec import Control, Expect, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
-from verdict_gate.core.toml_text import toml_array
+from verdict_gate.core.toml_text import toml_pair
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
 from verdict_gate.gate.attempt import Reader
 from verdict_gate.gate.copy_site import attempt_unplanted
@@ -154,5 +154,5 @@ def what_the_copy_lacks(
     if not (paths := missing_paths(_all_that_was_said(baseline), snapshot, context)[:_MOST_PATHS]):
         return MissingPaths()
     cause = f"It names {first_few(map(quote, paths))}, which git ignores, so the copy lacks that."
-    line = f"copy = {toml_array([*settings.copy, *paths])}"
+    line = toml_pair(["copy"], [*settings.copy, *paths])
     return MissingPaths(f"{cause} Write {quote(line)} under `[workspace]`.", tuple(paths))

@@ -12,7 +12,7 @@ from functools import cached_property
 from verdict_gate.core.command import WORKSPACE, Command, fill, filled
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Problem, UsageError
-from verdict_gate.core.spec import Control, Manifest, StepName
+from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
@@ -59,7 +59,7 @@ class CommandReader:
             case Runnable() as step:
                 return self._with_step(control, name, step)
             case Bypassed() as bypassed:
-                self.decided_early[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
+                self.decided_early[control.id] = as_outcome(control, bypassed)
             case Unreadable(_, (message, place, _)):
                 self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
             case ForAnotherLeg(_, reason):
@@ -85,8 +85,9 @@ class CommandReader:
             why_not = _why_it_may_not_run(not_allowed(reaches, name.allow, self._repository), self._context.env)
         left_out = what_filters_leave_out(control, self._repository, self._context.workdir)
         if left_out and left_out.are_all:
-            bypassed = Bypassed(step.located, left_out.place, left_out.reason)
-            self.decided_early[control.id] = Part("step", Outcome.BYPASSED, bypassed.reason, bypassed.place)
+            self.decided_early[control.id] = as_outcome(
+                control, Bypassed(step.located, left_out.place, left_out.reason)
+            )
         elif why_not:
             self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"The {step.located.title} {why_not}")
         place = step.located.workflow.place(step.located.step.run_line)
@@ -96,12 +97,21 @@ class CommandReader:
         """Complete the control's command with the step's script, shell, folder and variables."""
         inherited, script = self._context.env, step.script
         folder = os.path.join(self._workspace, script.folder.replace(WORKSPACE, self._workspace))
-        env = {name: value for name, value in script.env.items() if not _is_the_runners(name, inherited)}
+        env = {name: value for name, value in step.env.items() if not _is_the_runners(name, inherited)}
         # A tool that is not seen to read one of these would take it for a sign of a real run.
         fields = {name: value for name, value in self._fields.items() if reads("\n".join(step.followed.scripts), name)}
         step_env = tuple({"RUNNER_OS": inherited.get("RUNNER_OS", THIS_SYSTEM), **fields, **env}.items())
         cwd = relative_path(folder, self._context.workdir)
         return command._replace(run=script.script, shell=script.shell, cwd=cwd, step_env=step_env)
+
+
+def as_outcome(control: Control, bypassed: Bypassed) -> Part:
+    reason, flags, trace = bypassed.reason, UPDATE if bypassed.can_be_accepted else (), control.trace
+    if trace.is_lost:
+        may_be_only_stale = trace.guesses and trace.init_flags
+        reason = trace.remark if may_be_only_stale else bypassed._replace(cause=trace.remark).reason
+        flags = trace.init_flags
+    return Part("step", Outcome.BYPASSED, reason, bypassed.place, init_flags=flags)
 
 
 def unprovable_step_error(control: Control, why: str, manifest: Manifest) -> Problem:
@@ -122,19 +132,20 @@ def job_secrets(controls: Sequence[Control], repository: Repository, context: Co
     return (value for name, value in (*context.env.items(), *own) if name in names)
 
 
+def may_reach_outside(reach: Reach, env: Mapping[str, str]) -> bool:
+    """It may on a machine that is thrown away, unless it leaves that. A self-hosted runner sets CI too."""
+    is_in_ci = env.get("CI", "").lower() not in ("", "0", "false")
+    return is_in_ci and env.get("RUNNER_ENVIRONMENT") != "self-hosted" and not reach.leaves_the_machine
+
+
 def _why_it_may_not_run(reaches: Iterable[Reach], env: Mapping[str, str]) -> str:
     """Say how the step reaches outside the copy, unless that is harmless here."""
-    # A self-hosted runner sets CI too.
-    is_thrown_away = (
-        env.get("CI", "").lower() not in ("", "0", "false") and env.get("RUNNER_ENVIRONMENT") != "self-hosted"
-    )
-    for reach in reaches:
-        advice = f"Move that command to a step of its own, or add {quote(toml_string(reach.entry))} to `step.allow`."
-        if reach.leaves_the_machine:
-            return f"{reach.cause} It would do so with the planted fault too. {advice}"
-        if not is_thrown_away:
-            return f"{reach.cause} So it runs only on a machine that is thrown away, as a hosted runner is. {advice}"
-    return ""
+    if not (reach := next((one for one in reaches if not may_reach_outside(one, env)), None)):
+        return ""
+    advice = f"Move that command to a step of its own, or add {quote(toml_string(reach.entry))} to `step.allow`."
+    if reach.leaves_the_machine:
+        return f"{reach.cause} It would do so with the planted fault too. {advice}"
+    return f"{reach.cause} So it runs only on a machine that is thrown away, as a hosted runner is. {advice}"
 
 
 def _is_the_runners(name: str, inherited: Mapping[str, str]) -> bool:

@@ -23,7 +23,7 @@ def what_filters_leave_out(control: Control, repository: Repository, workdir: st
     """A plant is one change, so one of its files is enough to start a run. In a sweep, each file must do that."""
     if not (name := control.checker.step) or not (wiring := wiring_of(name, repository)).filters:
         return None
-    prefix = f"{relative_path(workdir, repository.root)}/".removeprefix("./")
+    prefix = _prefix(repository, workdir)
     if sweep := control.sweep:
         left_out, started = _divided(wiring.filters, repository, prefix)
         files = _swept(sweep, left_out, workdir)
@@ -43,6 +43,23 @@ def what_filters_leave_out(control: Control, repository: Repository, workdir: st
         f"Correct that filter, or {accept}." if accept else "Correct that filter.",
     )
     return LeftOut(tuple(files), are_all, reason, place)
+
+
+def files_of_the_fault(control: Control, repository: Repository, workdir: str) -> list[str]:
+    """List those that its plant or its sweep changes, from the working directory."""
+    prefix = _prefix(repository, workdir)
+    if not control.sweep:
+        return list(_planted(control, prefix, repository))
+    return _swept_of_all(control.sweep, repository, workdir)
+
+
+@lru_cache(maxsize=64)
+def _swept_of_all(sweep: Sweep, repository: Repository, workdir: str) -> list[str]:
+    return _swept(sweep, _divided((), repository, _prefix(repository, workdir))[0], workdir)
+
+
+def _prefix(repository: Repository, workdir: str) -> str:
+    return f"{relative_path(workdir, repository.root)}/".removeprefix("./")
 
 
 def _starts_a_run(path: str, filters: Iterable[PathFilter]) -> bool:

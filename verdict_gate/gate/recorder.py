@@ -1,6 +1,6 @@
 """From a control's facts to the result that outputs may show. Secrets are masked first, and only then is text cut."""
 
-import shlex
+import json
 from functools import cached_property
 
 from verdict_gate.core import limits
@@ -11,8 +11,9 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control, Expect, Manifest
 from verdict_gate.core.text import one_line, sentences, shorten
 from verdict_gate.gate.facts import Facts
-from verdict_gate.manifest.key_locator import KeyLocator
-from verdict_gate.manifest.load import DEFAULT_PATH
+from verdict_gate.manifest.commands import Commands, command_line, commands_for, only
+from verdict_gate.manifest.edit import line_with
+from verdict_gate.manifest.key_locator import KeyLocator, is_json
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import Result
 from verdict_gate.workspace.paths import from_repo_root
@@ -27,7 +28,9 @@ class Recorder:
     def record(self, facts: Facts) -> Result:
         control, attempt, sweep = facts.control, facts.attempt, facts.sweep
         mask, mask_message = self._redactor.mask, self._redactor.mask_message
-        warning = sentences(*map(mask_message, [*facts.all_warnings, facts.tree_changes]))
+        is_out_of_date = control.trace.written and facts.outcome is not Outcome.SKIPPED
+        moved = [control.trace.remark, self._commands.to_update()] if is_out_of_date else []
+        warning = sentences(*map(mask_message, [*facts.all_warnings, facts.tree_changes, *moved]))
         result = Result(
             control.id,
             control.expect,
@@ -60,6 +63,8 @@ class Recorder:
             diff=self._excerpt(facts.diff),
             command=shorten(command, limits.EVIDENCE_CHARS) if control.checker.command.run else "",
             reproduce=self._how_to_reproduce(control),
+            paste=self._line_to_paste(facts),
+            settle=self._commands.settling(control.id, facts.part.init_flags),
         )
 
     def _place(self, facts: Facts) -> Place | None:
@@ -89,11 +94,22 @@ class Recorder:
 
     def _how_to_reproduce(self, control: Control) -> str:
         if self._manifest:
-            path = [] if self._manifest.path == DEFAULT_PATH else [self._manifest.path]
-            only = [f"--only={control.id}"] if control.id.startswith("-") else ["--only", control.id]
-            words = ["run", *path, *only]
-        else:
-            words = ["probe-cli", "--probe", "errors", "--", *map(self._redactor.mask, control.checker.command.run)]
-        command = shlex.join(["verdict-gate", *words])
-        folder = from_repo_root(Place("."), self._context).file
-        return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
+            return self._commands.line("run", *only(control.id))
+        words = map(self._redactor.mask, control.checker.command.run)
+        return command_line(self._commands.folder, ["probe-cli", "--probe", "errors", "--", *words])
+
+    def _line_to_paste(self, facts: Facts) -> str:
+        """Write the manifest's line that accepts the blind files. One with a masked secret would be wrong."""
+        entries, manifest = list(facts.sweep.to_accept), self._manifest
+        if not manifest or not entries:
+            return ""
+        if len(entries) > limits.EXCEPT_ENTRIES:  # Half of the line would not accept them.
+            return f"# `except` would need {len(entries):,} entries. The results file has them all."
+        line = f'"except": {json.dumps(entries)}'
+        if not is_json(manifest.path):
+            line = line_with(manifest.text, (*facts.control.origin, "sweep", "except"), entries)
+        return line if self._redactor.mask(line) == line else ""
+
+    @cached_property
+    def _commands(self) -> Commands:
+        return commands_for(self._manifest, self._context)

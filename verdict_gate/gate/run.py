@@ -84,7 +84,7 @@ class _Runner:
 
     def run(self, control: Control) -> Facts:
         began = monotonic()
-        facts = self._run_by_kind(control)
+        facts = _with_its_loss(self._run_by_kind(control))
         if control.expect is not Expect.PASS:
             facts = facts.doubted(built_in_warnings(control.checker, self._context.workdir))
         return facts._replace(seconds=round(monotonic() - began, 3))
@@ -105,6 +105,16 @@ class _Runner:
         site = user_tree(self._context)
         (attempt,) = attempt_together(control.checker.command, [reader_for(control)], site, self._context)
         return Facts(control, judge(control, attempt, label), attempt)
+
+
+def _with_its_loss(facts: Facts) -> Facts:
+    """If the step no longer seems to run the control's tool, and the run bears that out, that is the whole reason."""
+    trace = facts.control.trace
+    is_borne_out = facts.outcome in (Outcome.MISSED, Outcome.WRONG_REASON, Outcome.BROKEN) and not facts.sweep.to_accept
+    if not (trace.is_lost and is_borne_out):
+        return facts
+    part = Part(facts.part.label, facts.outcome, trace.remark, facts.control.reading.place, init_flags=trace.init_flags)
+    return facts._replace(part=part, sweep=facts.sweep._replace(blind=None))
 
 
 def own_failure(error: Exception, what: str = "The gate itself failed") -> Problem:

@@ -5,7 +5,7 @@ may lose a failure, two files that were seen are also tried alone. The sweep is 
 none is. A run with any other outcome ends it, with that outcome and no list. faults/swept_files.py chooses the files.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from posixpath import normpath
@@ -16,13 +16,13 @@ from verdict_gate.core.judge import judge
 from verdict_gate.core.matcher import NUMBER, describe, matches, numbers_matched, numbers_within
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import Outcome, Part, Topic
-from verdict_gate.core.spec import Control, Matcher, Sweep
+from verdict_gate.core.spec import UPDATE, Control, Matcher, Sweep
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, name_cases
-from verdict_gate.faults.swept_files import SweptFiles, Target, as_glob, sweep_changes, sweep_warnings, what_is_excepted
+from verdict_gate.faults.accepting import entries_to_accept
+from verdict_gate.faults.swept_files import SweptFiles, Target, sweep_changes, sweep_warnings, what_is_excepted
 from verdict_gate.gate.facts import Facts, SweepFacts
 from verdict_gate.gate.plant import PlantedRun
-from verdict_gate.workspace.paths import ancestors
 
 # The files that have the fault in one run.
 Batch = Mapping[str, Target]
@@ -97,9 +97,11 @@ def _with_blind_files(runs: PlantedRun, files: SweptFiles, last: _Run, blind: li
         (Topic.HISTORY, runs.why_history_hides_it if blind else ""),
         (Topic.EXCEPTED_FILES, what_is_excepted(files)),
     )
-    facts = _facts(runs, files, part._replace(reason=reason, remarks=remarks), last.attempt, blind)
+    part = part._replace(reason=reason, remarks=remarks, init_flags=UPDATE if blind and seen else ())
+    facts = _facts(runs, files, part, last.attempt, blind)
     # An `except` for every file would leave nothing to prove.
-    entries = (*files.sweep.excepted, *entries_to_accept(blind, seen)) if blind and seen else ()
+    in_use = (glob for glob, paths in files.excepted.items() if paths)
+    entries = (*in_use, *entries_to_accept(blind, seen)) if blind and seen else ()
     return facts._replace(sweep=facts.sweep._replace(blind=tuple(blind), to_accept=entries))
 
 
@@ -112,7 +114,7 @@ def _facts(runs: PlantedRun, files: SweptFiles, part: Part, attempt: Attempt, pa
         attempt,
         warnings=tuple(sweep_warnings(files)),
         diff=sweep_changes(files.sweep, shown, runs.snapshot).diff(),
-        sweep=SweepFacts(len(files.targets), tuple(files.unmatched_globs)),
+        sweep=SweepFacts(len(files.targets), tuple(files.unmatched_globs), (*files.not_text, *files.without_form)),
     )
 
 
@@ -173,19 +175,6 @@ class FileTracer:
             while ending := ending.partition("/")[2]:
                 paths[ending].append(path)
         return paths
-
-
-def entries_to_accept(blind: Collection[str], seen: Iterable[str]) -> list[str]:
-    """Name the blind files. A folder of several, in which no file was seen, becomes one glob."""
-    partly_seen = {folder for path in seen for folder in ancestors(path)}
-    blind_in = Counter(folder for path in blind for folder in ancestors(path))
-
-    def entry(path: str) -> str:
-        whole = [folder for folder in ancestors(path) if folder not in partly_seen and blind_in[folder] > 1]
-        # Of the folders that hold the same files, the innermost accepts the least besides.
-        return f"{as_glob(max(whole, key=blind_in.__getitem__))}/**" if whole else as_glob(path)
-
-    return list(dict.fromkeys(map(entry, blind)))
 
 
 def _only(batch: Batch, paths: Container[str]) -> Batch:

@@ -1,9 +1,11 @@
-"""A control that `init` means to write, with what its trials have shown so far."""
+"""A control that `init` means to write or to change, with what its trials have shown so far."""
 
 from typing import NamedTuple
 
-from verdict_gate.core.spec import StepName
+from verdict_gate.core.spec import Control, StepName
 from verdict_gate.gate.facts import Facts
+from verdict_gate.manifest.stock import stock_of
+from verdict_gate.workflow.model import Located
 
 
 class Choice(NamedTuple):
@@ -23,25 +25,36 @@ class Draft(NamedTuple):
     tool: str  # It is empty if no known tool is seen.
     checker: str  # It is empty if the tool has no built-in.
     # The sweeps that are left to try, of which the control has the first. With no stock fault there are none.
-    choices: tuple[Choice, ...]
-    why_it_cannot_fail: str  # What the script's text says about that.
-    is_in_a_branch: bool  # Whether an `if` in the script decides that the tool runs.
+    choices: tuple[Choice, ...] = ()
+    why_it_cannot_fail: str = ""  # What the script's text says about that.
+    is_in_a_branch: bool = False  # Whether an `if` in the script decides that the tool runs.
     step: StepName | None = None
+    located: Located | None = None
     run: str = ""  # The command that was given in place of a step.
+    old: Control | None = None  # The control of the manifest that it is to change.
     excepted: tuple[str, ...] = ()
-    blind: tuple[str, ...] = ()  # The files that `excepted` stands for.
-    known_gaps: tuple[str, ...] = ()  # What its `allow` or its `except` accepts of the wiring, in sentences.
+    set_aside: tuple[str, ...] = ()  # Old entries of `except`, without which it is tried to see if they are needed.
+    blind: tuple[str, ...] = ()  # The files that the new entries of `excepted` stand for.
+    known_gaps: tuple[str, ...] = ()  # What its `allow` or its `except` newly accepts of the wiring, in sentences.
     to_copy: tuple[str, ...] = ()
+    fallbacks: tuple["Draft", ...] = ()  # These are tried in its place, in turn, if it proves nothing.
     given_up: tuple[Trial, ...] = ()  # The choices that proved nothing.
     facts: Facts | None = None  # Those of the latest trial.
-    # A draft with one of these two is settled, and runs no more.
-    skip: str = ""
+    # A draft with one of these three is settled, and runs no more.
+    skip: str = ""  # Why it is not verified. A control that is in use never gets this as its `skip`.
     why_red: str = ""
+    why_removed: str = ""
     red_cause: str = ""  # The sentence of `why_red` that the audit gives as a warning too, if there is one.
+    is_for_another_leg: bool = False  # It is left to that leg of the running job, and is not written here.
 
     @property
     def is_open(self) -> bool:
-        return not self.skip and not self.why_red
+        return not (self.skip or self.why_red or self.why_removed)
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether the manifest has it already, with no `skip`."""
+        return self.old is not None and not self.old.skip
 
     @property
     def sweeps_other_files(self) -> bool:
@@ -52,3 +65,17 @@ class Draft(NamedTuple):
     @property
     def has_no_fault(self) -> bool:
         return not self.choices
+
+    @property
+    def new_entries_of_allow(self) -> list[str]:
+        old = self.old and self.old.checker.step
+        return [entry for entry in self.step.allow if not old or entry not in old.allow] if self.step else []
+
+
+def choice_of(control: Control) -> Choice:
+    """Say which sweep a control has."""
+    sweep, stock = control.sweep, stock_of(control.checker.built_in)
+    if not sweep:
+        return Choice()
+    is_the_first = stock and sweep.fault == next(iter(stock.faults))
+    return Choice(() if sweep.has_default_files else sweep.files, "" if is_the_first else sweep.fault)

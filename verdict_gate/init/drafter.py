@@ -5,65 +5,90 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count
+from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.audit.survey import Survey, tools_left
+from verdict_gate.audit.folders import Folders, legs_by_folders
+from verdict_gate.audit.proofs import gaps_of, negative, tool_of, tools_left
+from verdict_gate.audit.survey import Survey
 from verdict_gate.core.problem import UsageError
-from verdict_gate.core.spec import Control, Expect, StepName
+from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote
 from verdict_gate.faults.swept_files import as_glob
-from verdict_gate.follow.outside import Machine, Reach, reaches_outside
+from verdict_gate.follow.outside import Machine, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, follow_script
-from verdict_gate.init.draft import Choice, Draft
-from verdict_gate.init.legs import can_run_here, preference, system_of_leg, values_to_pin
+from verdict_gate.gate.commands import may_reach_outside
+from verdict_gate.init import obstacles
+from verdict_gate.init.draft import Choice, Draft, choice_of
+from verdict_gate.init.legs import ReadLeg, legs_to_try
 from verdict_gate.init.manifest import OldManifest, load_drafts
+from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
-from verdict_gate.tools.catalog import built_in_names, catalog
-from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
-from verdict_gate.workflow.contents import follow_step
-from verdict_gate.workflow.matrix import NO_MATRIX, Leg
+from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.workflow.matrix import NO_MATRIX
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.pins import values_to_pin
 from verdict_gate.workflow.run_fields import local_fields
-from verdict_gate.workflow.step import Bypassed, Runnable, Unprovable, Unreadable, name_of, resolve
-from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, Stop
-from verdict_gate.workflow.wiring import ask
+from verdict_gate.workflow.step import (
+    Bypassed,
+    ForAnotherLeg,
+    Resolution,
+    Runnable,
+    Unprovable,
+    Unreadable,
+    is_running,
+    name_of,
+    resolve,
+)
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
-_OR_GIVE_THE_COMMAND = "Or prove the command by itself, with `init --run`."
-_WRITE_A_PLANT = "Add a `plant` that it must catch, correct `finding` to what it then reports, and remove `skip`."
+
+
+class Scope(NamedTuple):
+    """What the command line asks `init` to look at."""
+
+    only: Sequence[str] = ()  # With these, a task runner that can't be followed does not hold a step back.
+    updates: bool = False
+    is_this_job: bool = False  # Only the running job's steps count, and they have what its earlier steps left.
 
 
 class Drafter:
     """It reads files, and runs nothing of the project's."""
 
-    def __init__(self, old: OldManifest, repository: Repository, context: Context, *, may_run_unread: bool) -> None:
-        """With `may_run_unread`, a task runner that can't be followed does not hold a step back."""
+    def __init__(self, old: OldManifest, found: Survey, scope: Scope, context: Context) -> None:
         self._old = old
-        self._repository = repository
-        self._folder = relative_path(context.workdir, repository.root)
+        self._found = found
+        self._repository = found.repository
+        self._scope = scope
+        self._context = context
+        self._folder = relative_path(context.workdir, found.repository.root)
         self._env = {**local_fields(context), **context.env}
-        self._may_run_unread = may_run_unread
-        self._workdir = context.workdir
         self._ids = {control.id for control in old.controls}
-        self._negative = _negative(old.controls)
+        # By id, the skipped controls that are to be tried again, and that no draft has taken up yet.
+        self.to_retry = {one.id: one for one in found.controls if scope.updates and obstacles.has_a_skip_of_inits(one)}
+        self._retried = set(self.to_retry)
+
+    def is_in_scope(self, located: Located | None) -> bool:
+        return not self._scope.is_this_job or bool(located and is_running(*located[:2], self._context.running))
 
     def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
+        machine = Machine(self._repository.root, self._env, self._context.workdir, self._old.linked)
         for command in dict.fromkeys(commands):
             followed = follow_script(command, self._folder, self._repository)
-            controls = [control for control in self._negative if control.checker.command.run == command]
-            machine = Machine(self._repository.root, self._env, self._workdir, self._old.linked)
-            for tool in _lacking_a_control(followed.tools, controls):
-                draft = self._draft(tool or _as_name(command), tool, followed)._replace(run=command)
-                yield draft._replace(
-                    skip=_reaches_outside(reaches_outside(followed.commands, machine)) or self._why_no_sweep(draft)
-                )
+            own = [control for control in self._found.controls if control.checker.command.run == command]
+            controls = self._that_stay(own)
+            for tool in tools_left(followed.tools, controls) if followed.tools else [] if controls else [""]:
+                old = self._take_up(own, tool, followed.tools)
+                draft = self._draft(old.id if old else self._new_id(tool or _as_name(command)), tool, followed)
+                reaches = obstacles.reaches_outside_the_copy(reaches_outside(followed.commands, machine))
+                yield _in_place_of(old, draft)._replace(run=command, skip=reaches or obstacles.has_no_sweep(draft))
 
-    def for_steps(self, survey: Survey) -> Iterator[Draft]:
-        by_job = survey.by_job
-        not_for_changes = {id(step.surveyed) for step in survey.steps if step.needs_no_control}
+    def for_steps(self, claims: Sequence[tuple[Located, Control]] = ()) -> Iterator[Draft]:
+        """`claims` are the controls that are about to move to a step, which then needs no new one."""
+        by_job = self._found.by_job
+        not_for_changes = {id(step.surveyed) for step in self._found.steps if step.needs_no_control}
 
         def needs_controls(surveyed: SurveyedStep) -> bool:
             return surveyed.is_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
@@ -71,70 +96,128 @@ class Drafter:
         with_checks = [key for key, own in by_job.items() if any(map(needs_controls, own))]
         for file, job in with_checks:
             is_ambiguous = sum(job == other for _, other in with_checks) > 1
-            prefix = _as_name(f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
-            for position, surveyed in enumerate(own := by_job[file, job]):
-                if needs_controls(surveyed) and (name := name_of(surveyed.located)):
-                    tools = _lacking_a_control(surveyed.tools, _negative(surveyed.controls))
-                    yield from self._for_step(surveyed, name, tools, prefix, own[:position])
+            prefix = self._prefix_of(by_job[file, job]) or _as_name(
+                f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job
+            )
+            for surveyed in filter(needs_controls, by_job[file, job]):
+                if self.is_in_scope(surveyed.located) and name_of(surveyed.located):
+                    coming = [control for located, control in claims if located.step is surveyed.located.step]
+                    yield from self._for_step(surveyed, self._that_stay([*surveyed.controls, *coming]), prefix)
 
-    def _for_step(
-        self, surveyed: SurveyedStep, name: StepName, tools: Sequence[str], prefix: str, earlier: Sequence[SurveyedStep]
-    ) -> Iterator[Draft]:
-        located = surveyed.located
-        legs, repository = (located.job.legs or [NO_MATRIX]) if tools else [], self._repository
-        ranked = [(leg, ask(located, [leg], repository), follow_step(located, [leg], repository)) for leg in legs]
-        ranked.sort(key=lambda one: preference(located, self._env.get("PATH"), *one))
-        for tool in tools:
-            leg, wiring, followed = next((one for one in ranked if tool in one[-1].tools), ranked[0])
-            accepted = _to_accept(wiring)
-            allow = tuple(dict.fromkeys(obstacle.stop.entry for obstacle in accepted))
-            name = name._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=allow)
-            draft = self._draft(f"{prefix}/{tool or _as_name(name.name)}", tool, followed)
-            draft = draft._replace(step=name, known_gaps=tuple(wiring.effect_of(one) for one in accepted if one.events))
-            match resolve(name, self._repository, inherited=self._env):
-                case Bypassed() as bypassed:
-                    reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
-                    yield draft._replace(why_red=reason, red_cause=bypassed.cause)
-                case Unreadable(_, problem):
-                    yield draft._replace(skip=f"{problem.message} Then remove `skip`.")
-                case Unprovable(_, why):
-                    yield draft._replace(skip=f"The step {why} Then remove `skip`. {_OR_GIVE_THE_COMMAND}")
-                case Runnable() as step:
-                    yield draft._replace(skip=self._why_not_tried(draft, step, leg, earlier))
+    def on_its_best_leg(self, draft: Draft, surveyed: SurveyedStep, folders: Folders = ()) -> Draft:
+        """Give a draft its step and its sweeps. A second leg is a fallback, if the step differs on that one."""
+        legs = legs_by_folders(surveyed, draft.tool, self._repository).get(folders, surveyed.located.job.legs)
+        read = legs_to_try(surveyed.located, legs or [NO_MATRIX], draft.tool, self._env.get("PATH"), self._repository)
+        best, *others = (self._on_the_leg(draft, surveyed.located, one, folders) for one in read)
+        spare = (other for other in others if other.is_open and self._script(other) != self._script(best))
+        return best._replace(fallbacks=tuple(spare) if best.is_open else ())
 
-    def _why_not_tried(self, draft: Draft, step: Runnable, leg: Leg, earlier: Sequence[SurveyedStep]) -> str:
-        obstacles = (
-            step.lack and f"The step {step.lack} Remove `skip` to let the gate's step in that job try it.",
-            _reaches_outside(step.reaches_outside(self._workdir, self._old.linked)),
-            _follows_a_download(earlier),
-            _is_for_another_system(step.located, leg),
-            self._why_no_sweep(draft),
-            "" if self._may_run_unread else _has_an_unread_runner(step.followed, draft),
-        )
-        return next(filter(None, obstacles), "")
+    def unless_held_back(self, draft: Draft) -> Draft:
+        """Settle a draft whose step needs no trial to be red, or may not be tried here."""
+        match self._resolve(draft):
+            case Bypassed() as bypassed:
+                reason = f"{quote(str(bypassed.place))}: {bypassed.reason}"
+                return draft._replace(why_red=reason, red_cause=bypassed.cause)
+            case Unreadable(_, problem):
+                return draft._replace(skip=f"{problem.message} {THEN_UPDATE}")
+            case Unprovable(_, why):
+                return draft._replace(skip=f"The step {why} {THEN_UPDATE}")
+            case ForAnotherLeg(_, reason):
+                return draft._replace(skip=reason, is_for_another_leg=True)
+            case Runnable() as step:
+                return draft._replace(skip=next(filter(None, self._obstacles(draft, step)), ""))
 
-    def _draft(self, wanted_id: str, tool: str, followed: Followed) -> Draft:
-        own = followed.calls_of(tool)
-        folders = {posixpath.relpath(f"/{call.found.task.folder}", f"/{self._folder}") for call in own}
-        checker = tool if tool in built_in_names() and not self._is_redefined(tool) else ""
+    def sweeps_for(self, tool: str, followed: Followed, folders: Folders = ()) -> tuple[Choice, ...]:
+        own = folders or [call.found.task.folder for call in followed.calls_of(tool)]
+        from_here = {posixpath.relpath(f"/{folder}", f"/{self._folder}") for folder in own}
+        return _choices(tool, from_here.pop() if len(from_here) == 1 else ".")
+
+    def has_its_built_in(self, tool: str) -> bool:
+        """It has not if the user's own table of that name keeps a control from using it."""
+        if tool not in built_in_names() or tool not in self._old.checkers:
+            return tool in built_in_names()
+        with suppress(UsageError):
+            load_drafts([Draft(self._unused_id(tool), tool, tool, _choices(tool, "."), run=tool)], self._old)
+            return True
+        return False
+
+    def claim_id(self, wanted: str) -> bool:
+        is_free = wanted not in self._ids
+        self._ids.add(wanted)
+        return is_free
+
+    def _for_step(self, surveyed: SurveyedStep, controls: Sequence[Control], prefix: str) -> Iterator[Draft]:
+        """A check in which no tool is seen needs one control, for which the empty name stands."""
+        gaps = gaps_of(surveyed, controls, self._repository) if surveyed.tools or controls else [("", ())]
+        for tool, folders in gaps:
+            old = self._take_up(surveyed.controls, tool, surveyed.tools)
+            where = [_as_name(posixpath.basename(folder)) for folder in folders[:1] if folder != "."]
+            name = "-".join([tool or _as_name(surveyed.located.step.label), *where])
+            draft = Draft(old.id if old else self._new_id(f"{prefix}/{name}"), tool, "", old=old)
+            yield self.on_its_best_leg(draft, surveyed, folders)
+
+    def _on_the_leg(self, draft: Draft, located: Located, read: ReadLeg, folders: Folders) -> Draft:
+        leg, wiring, followed = read
+        name, old = name_of(located), draft.old and draft.old.checker.step
+        assert name, "Only a step that has a name gets a draft."
+        allow = dict.fromkeys([*(old.allow if old else ()), *(obstacle.stop.entry for obstacle in wiring.acceptable)])
+        name = (old or name)._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=tuple(allow))
+        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+        if not draft.is_in_use:
+            draft = _in_place_of(draft.old, self._draft(draft.id, draft.tool, followed, folders))
+        return self.unless_held_back(draft._replace(step=name, located=located, known_gaps=gaps))
+
+    def _resolve(self, draft: Draft) -> Resolution:
+        assert draft.step
+        own_env = dict(draft.old.checker.command.env) if draft.old else {}
+        running = self._context.running if self._scope.is_this_job else None
+        return resolve(draft.step, self._repository, own_env, self._env, running)
+
+    def _script(self, draft: Draft) -> object:
+        step = self._resolve(draft)
+        return (step.script, step.env) if isinstance(step, Runnable) else None
+
+    def _obstacles(self, draft: Draft, step: Runnable) -> Iterator[str]:
+        assert draft.step
+        located, reaches = step.located, step.reaches_outside(self._context.workdir, self._old.linked)
+        if self._scope.is_this_job:
+            yield step.lack and f"The step {step.lack} Give it a value in the control's `env`. {THEN_UPDATE}"
+            left = not_allowed(reaches, draft.step.allow, self._repository)
+            yield obstacles.reaches_outside_the_copy(one for one in left if not may_reach_outside(one, self._env))
+        else:
+            yield step.lack and f"The step {step.lack} {IN_ITS_JOB}"
+            # Even on a machine that is thrown away, nobody has yet agreed to such a step.
+            yield obstacles.reaches_outside_the_copy(reaches)
+            yield obstacles.follows_a_download(self._found.by_job[draft.step[:2]][: located.position])
+            yield obstacles.is_for_another_system(located, located.job.legs_with(dict(draft.step.matrix))[0])
+        if not draft.is_in_use:
+            yield obstacles.has_no_sweep(draft)
+            yield "" if self._scope.only else obstacles.has_an_unread_runner(step.followed, draft)
+
+    def _draft(self, name: str, tool: str, followed: Followed, folders: Folders = ()) -> Draft:
+        own, checker = followed.calls_of(tool), tool if self.has_its_built_in(tool) else ""
         return Draft(
-            self._new_id(wanted_id),
+            name,
             tool,
             checker,
-            _choices(checker, folders.pop() if len(folders) == 1 else "."),
+            self.sweeps_for(checker, followed, folders),
             own[0].why_it_cannot_fail if own and all(call.is_powerless for call in own) else "",
             bool(own) and all(call.is_in_a_branch for call in own),
         )
 
-    def _is_redefined(self, tool: str) -> bool:
-        """Whether the user's own table of that name keeps a control from using the built-in."""
-        if tool not in self._old.checkers:
-            return False
-        draft = Draft(self._unused_id(tool), tool, tool, _choices(tool, "."), "", False, run=tool)
-        with suppress(UsageError):
-            load_drafts([draft], self._old)
-            return False
-        return True
+    def _that_stay(self, controls: Sequence[Control]) -> list[Control]:
+        return [control for control in negative(controls) if control.id not in self._retried]
+
+    def _take_up(self, controls: Sequence[Control], tool: str, tools: Sequence[str]) -> Control | None:
+        """Find the skipped control that stands for this tool, if it is to be tried again."""
+        own = (one.id for one in controls if one.id in self.to_retry and tool_of(one, tools) == tool)
+        return self.to_retry.pop(next(own, ""), None)
+
+    def _prefix_of(self, steps: Sequence[SurveyedStep]) -> str:
+        """A job's new controls begin as its old ones do, so that its gate step picks them even after a rename."""
+        globs = [self._found.gate_steps.globs_that_pick(control.id) for step in steps for control in step.controls]
+        shared = set.intersection(*globs) if globs else set()
+        return min((glob.removesuffix("/*") for glob in shared if re.fullmatch(r"[^*?]+/\*", glob)), default="")
 
     def _new_id(self, wanted: str) -> str:
         self._ids.add(new := self._unused_id(wanted))
@@ -144,43 +227,13 @@ class Drafter:
         names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         return next(name for name in names if name not in self._ids)
 
-    def _why_no_sweep(self, draft: Draft) -> str:
-        """A check that seems unable to fail is tried even with no fault, since its control must be red."""
-        if not draft.tool:
-            return f"No known tool is seen here, so there is no stock fault. {_WRITE_A_PLANT}"
-        if not draft.checker and draft.tool in built_in_names():
-            table = quote(f"[checker.{draft.tool}]")
-            return f"Your table {table} hides the built-in. Rename it, delete this control, and run `init` again."
-        if draft.has_no_fault and not draft.why_it_cannot_fail:
-            return f"There is no stock fault for {draft.tool}. {_WRITE_A_PLANT}"
-        return ""
 
-
-def _negative(controls: Sequence[Control]) -> list[Control]:
-    return [control for control in controls if control.expect is Expect.DETECTED]
-
-
-def _reaches_outside(reaches: Iterator[Reach]) -> str:
-    """Even on a machine that is thrown away, nobody has yet agreed to such a step."""
-    if not (reach := next(reaches, None)):
-        return ""
-    return f"It {reach.cause} Move that command to a step of its own, delete this control, and run `init` again."
-
-
-def _lacking_a_control(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
-    """A check in which no tool is seen needs one control, for which the empty name stands."""
-    return tools_left(tools, controls) if tools else [] if controls else [""]
-
-
-def _to_accept(wiring: Wiring) -> list[Obstacle]:
-    """Accept today's conditions, but none that may as well show a dead check. Only the user can tell those."""
-
-    def is_plain(stop: Stop) -> bool:
-        is_a_condition = stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
-        return bool(stop.entry) and stop.entry != ALWAYS_SOFT and (is_a_condition or not stop.is_certain)
-
-    obstacles = () if wiring.answer is Answer.NO else (*wiring.obstacles, *wiring.on_other_branches)
-    return [obstacle for obstacle in obstacles if is_plain(obstacle.stop)]
+def _in_place_of(skipped: Control | None, draft: Draft) -> Draft:
+    """Start from the sweep that the skipped control has, since the user may have narrowed it."""
+    if not (skipped and skipped.sweep):
+        return draft._replace(old=skipped)
+    choices = tuple(dict.fromkeys([choice_of(skipped), *draft.choices]))
+    return draft._replace(old=skipped, choices=choices, set_aside=skipped.sweep.excepted)
 
 
 def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
@@ -191,30 +244,6 @@ def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
     files = tuple(f"{as_glob(folder)}/{glob}" for glob in stock.files) if is_below else ()
     choices = [Choice(files), *(Choice(files, fault) for fault in list(stock.faults)[1:]), Choice()]
     return tuple(dict.fromkeys([*choices, Choice(stock.other_files)]))
-
-
-def _follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
-    for surveyed in earlier:
-        by_action = catalog().artifact_actions.search(surveyed.located.step.action)
-        if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in surveyed.followed.commands):
-            advice = "Name its files in `workspace.copy`, and remove `skip`."
-            return f"The step comes after {quote(surveyed.located.step.label)}, which downloads an artifact. {advice}"
-    return ""
-
-
-def _has_an_unread_runner(followed: Followed, draft: Draft) -> str:
-    if not followed.unfollowed:
-        return ""
-    return (
-        f"The gate can't tell what {quote(followed.unfollowed[0].text)} runs, which may reach outside the copy. "
-        f"If it does not, delete this control, and run {quote(f'init --only {draft.id}')}."
-    )
-
-
-def _is_for_another_system(located: Located, leg: Leg) -> str:
-    if can_run_here(located, leg):
-        return ""
-    return f"The step is for {system_of_leg(located, leg)}. Delete this control, and run `init` on such a machine."
 
 
 def _as_name(text: str) -> str:

@@ -1,18 +1,20 @@
 """What `init` prints: its plan, its progress, and what it found."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from difflib import unified_diff
 
-from verdict_gate.audit.rules import RuleWarning
-from verdict_gate.audit.survey import AuditedStep, State
+from verdict_gate.audit.rules import TOOL_IS_GONE, RuleWarning
+from verdict_gate.audit.survey import AuditedStep
 from verdict_gate.core import limits
 from verdict_gate.core.command import for_pasting
-from verdict_gate.core.outcome import Category, Outcome, Topic
+from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.secrets import Redactor
+from verdict_gate.core.spec import Control
 from verdict_gate.core.text import plural, quote, sentences, split_lines
 from verdict_gate.gate.facts import Facts
-from verdict_gate.gate.select import Selection
 from verdict_gate.init.draft import Draft
+from verdict_gate.init.report import reason_of, state_of
 from verdict_gate.output.log import Log
 from verdict_gate.output.wording import by_folder, duration
 from verdict_gate.workflow.matrix import describe
@@ -28,20 +30,15 @@ class InitLog:
         self._log = log
         self._heartbeats = 0
 
-    def plan(self, drafts: Sequence[Draft], selection: Selection | None, workdir: str) -> None:
-        for draft in drafts:
-            if not draft.is_open:
-                self._line("not run", f"{draft.id}: {draft.skip or draft.why_red}")
-        if not selection:
-            return
+    def plan(self, controls: Sequence[Control], workdir: str) -> None:
         by_command = defaultdict(list)
-        for control in selection.controls:
+        for control in controls:
             command = control.checker.command
             own = command.step_env and tuple(variable for variable in command.step_env if variable[0] != "RUNNER_OS")
             by_command[for_pasting(command._replace(step_env=own), workdir, self._redactor.mask)].append(control.id)
         self._log.say("\nThese commands are to run, several times each, in a copy of the tree. It is no sandbox.\n\n")
         for text, ids in by_command.items():
-            self._log.would_run(", ".join(ids), text)
+            self._log.would_run(", ".join(dict.fromkeys(ids)), text)
 
     def round_begins(self, number: int, controls: int) -> None:
         self._heartbeats = 0
@@ -59,25 +56,49 @@ class InitLog:
             self._heartbeats += 1
             self._log.line("trying", f"{running[0]} ({done:,} of {total:,} done, {seconds:.0f} s)")
 
-    def findings(self, drafts: Sequence[Draft], steps: Sequence[AuditedStep], warnings: Sequence[RuleWarning]) -> None:
+    def not_run(self, drafts: Sequence[Draft]) -> None:
+        """Say of a dry run which drafts would not be tried."""
+        for draft in (one for one in drafts if not one.is_open):
+            self._line("remove" if draft.why_removed else "not run", f"{draft.id}: {reason_of(draft)}")
+
+    def findings(
+        self,
+        drafts: Sequence[Draft],
+        steps: Sequence[AuditedStep],
+        warnings: Sequence[RuleWarning],
+        red: Mapping[str, str],
+    ) -> None:
         """The steps and warnings are the audit's, with the new manifest. The red controls come last, to be seen."""
-        self._log.say("\n")
         for draft in drafts:
             if draft.is_open and draft.facts:
                 self._proved(draft, draft.facts)
         for draft in drafts:
-            if draft.skip:
-                self._line("skipped", f"{draft.id}: {draft.skip}", Category.SKIPPED, self._evidence(draft.facts))
+            if draft.skip or draft.why_removed:
+                evidence = self._evidence(draft)
+                self._line(state_of(draft), f"{draft.id}: {reason_of(draft)}", Category.SKIPPED, evidence)
         for step in steps:
             if not step.controls:
                 word = "skipped" if step.needs_no_control else "omitted"
                 self._line(word, f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
         said = {*(draft.red_cause for draft in drafts), *(step.cause.message for step in steps if step.cause)}
         for warning in warnings:
-            if warning.problem.message not in said:
+            if warning.problem.message not in said and not (warning.rule == TOOL_IS_GONE and red):
                 self._warn(str(warning.problem.place), warning.with_its_rule.message)
-        for name, reason in red_controls(drafts, steps).items():
+        for name, reason in red.items():
             self._line("RED", f"{name}: {reason}", Category.VIOLATION)
+
+    def difference(self, path: str, before: str, after: str, *, is_to_copy: bool = False) -> None:
+        """Text that is only to be appended by hand is shown as it is."""
+        old, new = (split_lines(text.rstrip()) if text else [] for text in (before, after))
+        word, lines = "change", list(unified_diff(old, new, lineterm="", n=2))[2:]
+        if is_to_copy and new[: len(old)] == old:
+            word, lines = "append", new[len(old) :]
+        if lines:
+            self._log.say("\n")
+            self._log.line(word, self._redactor.mask(path), details=map(self._redactor.mask, lines))
+
+    def left_alone(self, path: str, reason: str) -> None:
+        self._warn(path, f"{reason} It is left alone.")
 
     def _proved(self, draft: Draft, facts: Facts) -> None:
         heading = f"Have a look at what it is blind to ({plural(len(draft.blind), 'file')}, now in `except`):"
@@ -85,10 +106,9 @@ class InitLog:
         blind = [heading, by_folder(paths, "The manifest has them all.")] if draft.blind else []
         leg = describe(dict(draft.step.matrix)) if draft.step else ""
         on_the_leg = leg and f"That is on the leg {quote(leg)}, and no other was tried."
-        reason = sentences(facts.part.explanation(Topic.EXCEPTED_FILES), on_the_leg)
+        reason = sentences(reason_of(draft), on_the_leg)
         self._line("proved", f"{draft.id}: {reason}", Category.HELD, blind)
-        if draft.step and draft.step.allow:
-            conditions = ", ".join(map(quote, draft.step.allow))
+        if conditions := ", ".join(map(quote, draft.new_entries_of_allow)):
             self._warn(
                 draft.id, f"`allow` accepts {conditions} as it is. Make sure that it lets the check run, and fail CI."
             )
@@ -97,13 +117,13 @@ class InitLog:
             self._warn(draft.id, f"Its usual files are not proved. {draft.given_up[0].facts.part.explanation()}")
         self._warn(draft.id, sentences(*facts.all_warnings))
 
-    def _evidence(self, facts: Facts | None) -> list[str]:
+    def _evidence(self, draft: Draft) -> list[str]:
         """Show what the `skip` leaves out: the gate's own reason, and the end of the output."""
-        if not facts or facts.outcome is Outcome.MISSED:
+        if not (facts := draft.facts) or facts.outcome is Outcome.MISSED:
             return []
         output = self._redactor.mask_output(facts.attempt.observation).rstrip() if facts.attempt else ""
         last_lines = split_lines(output[-limits.EVIDENCE_CHARS :])[-_LAST_LINES:] if output else []
-        return [self._redactor.mask_message(facts.part.explanation()), *last_lines]
+        return last_lines if draft.is_in_use else [self._redactor.mask_message(facts.part.explanation()), *last_lines]
 
     def _warn(self, subject: str, warning: str) -> None:
         if warning:
@@ -111,9 +131,3 @@ class InitLog:
 
     def _line(self, word: str, message: str, category: Category | None = None, details: Sequence[str] = ()) -> None:
         self._log.line(word, self._redactor.mask_message(message), category, details)
-
-
-def red_controls(drafts: Sequence[Draft], steps: Sequence[AuditedStep]) -> dict[str, str]:
-    """Say by id why each control is red, be it new or old."""
-    dead = {name: step.reason for step in steps if step.cause or step.state is State.BYPASSED for name in step.controls}
-    return dead | {draft.id: draft.why_red for draft in drafts if draft.why_red}

@@ -1,26 +1,28 @@
-"""The YAML that `init` offers: a gate step for each job, and a workflow for the audit."""
+"""What the workflows lack: a gate step for each job with controls, and a workflow for the audit."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from verdict_gate.audit.checks import SurveyedStep
-from verdict_gate.audit.gate_steps import runs_the_audit, without_a_gate_step
+from verdict_gate.audit.gate_steps import ANY_OWNERS, checkout_folder
 from verdict_gate.audit.survey import Survey
 from verdict_gate.core.globs import name_matches
-from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control, Manifest, StepName
+from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
 from verdict_gate.core.text import quote
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.escape import log_line, yaml_string
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.paths import relative_path
+from verdict_gate.workflow.step import locate
+from verdict_gate.workflow.stops import entries_of, entry
 
 _USUAL_INDENT = 6
-_USES = "uses: OWNER/verdict-gate@v1"
+_USUAL_CHECKOUT = "actions/checkout@v7"
 # docs/audit.md holds the same text.
-_AUDIT_WORKFLOW = f"""\
-name: audit
+_AUDIT_WORKFLOW = """\
+name: verdict-gate
 on: [push, pull_request]
 permissions:
   contents: read
@@ -28,57 +30,112 @@ jobs:
   audit:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v7
-      - {_USES}
+      - uses: {checkout}
         with:
-          command: audit"""
+          persist-credentials: false"""
 
 
-def next_steps(manifest: Manifest, workdir: str, found: Survey) -> str:
-    """Offer what the workflows lack. The manifest's path must be absolute."""
+class GateStep(NamedTuple):
+    beside: Located | None  # A check of the job that needs it. Controls with no `step` have none.
+    lines: list[str]  # They are indented as the job's other steps are, so that they can be pasted as they are.
+
+    @property
+    def job(self) -> str:
+        if not self.beside:
+            return "a job that has these controls' tools"
+        return f"job {quote(self.beside.job.id)} of {quote(self.beside.workflow.file)}"
+
+
+class NewWorkflow(NamedTuple):
+    file: str
+    text: str
+
+
+class NextSteps(NamedTuple):
+    steps: Sequence[GateStep] = ()
+    audit: NewWorkflow | None = None
+
+    @property
+    def text(self) -> str:
+        lines = [
+            line for one in self.steps for line in ("", f"Put this step last in {log_line(one.job)}:", "", *one.lines)
+        ]
+        if self.audit:
+            path = f"{WORKFLOWS_FOLDER}/{self.audit.file}"
+            lines += ["", f"Save this as {path}, to notice when a whole job is removed:", "", self.audit.text.rstrip()]
+        if any(ANY_OWNERS in line for line in lines):
+            lines += [
+                "",
+                "For OWNER, write the account that hosts verdict-gate. `init --wire` makes these edits for you.",
+            ]
+        return "".join(f"{line}\n" for line in lines)
+
+
+def next_steps(found: Survey, uses: str) -> NextSteps:
+    """A gate step has the condition of its checks, since their tools may be installed only under that too."""
     repository = found.repository
-    folder, path = relative_path(workdir, repository.root), relative_path(manifest.path, workdir)
-    inputs = [f"working-directory: {yaml_string(folder)}"] if folder != "." else []
-    inputs += [f"manifest: {yaml_string(path)}"] if path != DEFAULT_PATH else []
-    by_job = defaultdict(list)
-    for control in manifest.controls:
-        by_job[_job_for(control)].append(control)
-    lines = []
-    for job, own in by_job.items():
-        name = own[0].checker.step
-        steps = [surveyed for surveyed in found.all_steps if not name or _is_in_job(surveyed, name)]
-        if without_a_gate_step(manifest._replace(controls=tuple(own)), steps, repository):
-            step = [f"- {_USES}", "  with:", *_indented([*inputs, *_only(own, manifest.controls)], 4)]
-            indent = _column_of_dash(steps[0].located, repository) if name and steps else _USUAL_INDENT
-            lines += ["", f"Put this step last in {log_line(job)}:", "", *_indented(step, indent)]
-    if not runs_the_audit(manifest, found.all_steps, repository):
-        flag = "" if found.is_red(is_strict=True) else " --strict"
-        lines += ["", "Save this as .github/workflows/audit.yml, to notice when a whole job is removed:", ""]
-        lines += [_AUDIT_WORKFLOW + flag, *_indented(inputs, 10)]
-    return "\n".join([*lines, "", "For OWNER, write the account that hosts verdict-gate.", ""]) if lines else ""
+    groups: dict[tuple[object, str], list[tuple[Control, Located | None]]] = defaultdict(list)
+    for control in found.controls:
+        name = control.checker.step
+        located = locate(name, repository) if name else None
+        if (isinstance(located, Located) or not located) and not control.skip and not found.gate_steps.run(control):
+            groups[name and name[:2], _condition(control, located)].append((control, located))
+    steps = []
+    for (_, condition), own in groups.items():
+        beside = own[0][1]
+        folder = posixpath.normpath(
+            posixpath.join(checkout_folder(beside.job) if beside else "", found.commands.folder)
+        )
+        inputs = [*_where(folder, found.commands.path), *_only([control for control, _ in own], found.controls)]
+        indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
+        steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))
+    return NextSteps(steps, None if found.gate_steps.run_the_audit else _audit_workflow(found, uses))
 
 
-def _is_in_job(surveyed: SurveyedStep, name: StepName) -> bool:
-    return (surveyed.located.workflow.file, surveyed.located.job.id) == (name.workflow, name.job)
+def _condition(control: Control, located: Located | None) -> str:
+    """Return the step's own `if`, where that is one which `allow` had to accept."""
+    allowed = entries_of(control.checker.step.allow) if control.checker.step else []
+    own = [one.text for one in located.step.conditions if one.key == "if"] if located else []
+    return own[0].strip() if len(own) == 1 and entry("if", own[0]) in allowed else ""
+
+
+def _step(uses: str, condition: str, inputs: Sequence[str]) -> list[str]:
+    """The name tells the audit that an action is the gate, where the repository's name does not."""
+    name = [] if "verdict-gate" in uses.partition("@")[0].lower() else ["name: verdict-gate"]
+    keys = [*name, f"uses: {uses}", *([f"if: {yaml_string(condition)}"] if condition else []), "with:"]
+    return [f"- {keys[0]}", *_indented(keys[1:], 2), *_indented(inputs, 4)]
+
+
+def _where(folder: str, path: str) -> Iterator[str]:
+    if folder != ".":
+        yield f"working-directory: {yaml_string(folder)}"
+    if path != DEFAULT_PATH:
+        yield f"manifest: {yaml_string(path)}"
+
+
+def _audit_workflow(found: Survey, uses: str) -> NewWorkflow:
+    """A repository that pins its checkout to a commit may require that of every workflow."""
+    checkouts = (step.located.step.uses for step in found.all_steps if step.located.step.is_a_checkout)
+    checkout = next((one for one in checkouts if re.fullmatch(r"[\w/]+@[0-9a-f]{40}", one)), _USUAL_CHECKOUT)
+    command = "audit" if found.is_red(is_strict=True) else "audit --strict"
+    step = _step(uses, "", [f"command: {command}", *_where(found.commands.folder, found.commands.path)])
+    lines = [_AUDIT_WORKFLOW.format(checkout=checkout), *_indented(step, _USUAL_INDENT)]
+    taken = {name.lower().rpartition(".")[0] for name in found.repository.names_in(WORKFLOWS_FOLDER)}
+    names = ("verdict-gate", *(f"verdict-gate-{number + 2}" for number in range(len(taken))))
+    return NewWorkflow(f"{next(name for name in names if name not in taken)}.yml", "\n".join([*lines, ""]))
 
 
 def _column_of_dash(located: Located, repository: Repository) -> int:
-    """The new step is indented as its job's others are, so that it can be pasted as it is."""
-    lines = repository.text(WORKFLOWS_FOLDER, located.workflow.file).split("\n")
-    dash = re.match(r" *(?=-\s)", "\n".join(lines[located.step.line - 1 :]))
-    return dash.end() if dash else _USUAL_INDENT
-
-
-def _job_for(control: Control) -> str:
-    step = control.checker.step
-    return f"job {quote(step.job)} of {quote(step.workflow)}" if step else "a job that has these controls' tools"
+    lines = repository.text(WORKFLOWS_FOLDER, located.workflow.file).split("\n")[: located.job.steps[0].line]
+    dashes = (re.match(r" *(?=-(?:\s|$))", line) for line in reversed(lines[located.job.steps_line :]))
+    return min((dash.end() for dash in dashes if dash), default=_USUAL_INDENT)
 
 
 def _only(own: Sequence[Control], controls: Sequence[Control]) -> Iterator[str]:
     """Use one glob if it picks just these controls, since that will pick their job's later ones too."""
     globs = [re.sub(r"[^\w./-]", "?", control.id) for control in own]
     shared = f"{globs[0].partition('/')[0]}/*"
-    if [control for control in controls if name_matches(shared, control.id)] == own:
+    if [control for control in controls if name_matches(shared, control.id) and not control.skip] == own:
         yield f"only: {yaml_string(shared)}"
     else:
         yield from ("only: |", *_indented(globs, 2))

@@ -7,33 +7,34 @@ import os
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from verdict_gate.core.outcome import OUTCOMES, Outcome, Topic
+from verdict_gate.core.outcome import OUTCOMES, Category, Outcome, Topic
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Manifest
+from verdict_gate.core.spec import Manifest, Trace
 from verdict_gate.core.text import quote, sentences
+from verdict_gate.faults.accepting import renewed_entries
+from verdict_gate.faults.swept_files import matching
 from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.run import run_controls
 from verdict_gate.gate.select import Selection, select
 from verdict_gate.init.draft import Choice, Draft, Trial
 from verdict_gate.init.manifest import OldManifest, load_drafts
+from verdict_gate.init.obstacles import THEN_UPDATE
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workspace.files import scratch_folder
 
-_MOST_FAILED_TRIALS = 8
-_UNSETTLED = "Its results differ from run to run. Find out why, delete this control, and run `init` again."
-_TRY_AGAIN = "Then delete this control, and run `init` again."
+_MOST_FAILED_TRIALS = 12
+_UNSETTLED = f"Its results differ from run to run. Find out why. {THEN_UPDATE}"
 _NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127
 
 
-class Interrupted(Exception):
-    """The trials were cancelled, or the machine failed, so they say nothing about the checks."""
-
-    def __init__(self, *problems: Problem) -> None:
-        self.problems = problems
+class Trials(NamedTuple):
+    drafts: list[Draft]
+    # If the trials were cancelled or the machine failed, these say so. Only the drafts that were proved are left then.
+    problems: tuple[Problem, ...] = ()
 
 
 class RoundProgress(Protocol):
@@ -50,32 +51,37 @@ def select_drafts(chosen: Sequence[Draft], manifest: Manifest, repository: Repos
 
 
 def try_drafts(
-    drafts: list[Draft], old: OldManifest, repository: Repository, context: Context, progress: RoundProgress
-) -> list[Draft]:
-    """Revise the drafts until, in one round, all that are open hold."""
+    drafts: list[Draft],
+    old: OldManifest,
+    repository: Repository,
+    context: Context,
+    progress: RoundProgress,
+    *,
+    may_copy: bool,
+) -> Trials:
+    """Revise the drafts until, in one round, all that are open hold. With `may_copy`, `workspace.copy` may grow."""
     failures, proved = Counter[str](), {control.checker.built_in for control in old.controls if not control.skip}
     chosen, number = [draft for draft in drafts if draft.is_open], 0
     while chosen:
         progress.round_begins(number := number + 1, len(chosen))
-        by_id = _run(chosen, load_drafts(drafts, old), repository, context, progress)
-        proved |= {one.tool for one in chosen if is_proof(by_id[one.id])}
+        by_id, problems = _run(chosen, load_drafts(drafts, old), repository, context, progress)
+        proved |= {draft.tool for draft in chosen if is_proof(by_id.get(draft.id))}
         failed = {name for name, facts in by_id.items() if facts.outcome.is_a_failure or facts.sweep.unmatched_globs}
         failures.update(failed)
         has_run_all = len(chosen) == sum(draft.is_open for draft in drafts)
-        drafts = [
-            revised(draft, by_id[draft.id], proved, may_copy=not old.has_workspace) if draft.id in by_id else draft
-            for draft in drafts
-        ]
+        drafts = [revised(one, by_id[one.id], proved, may_copy=may_copy) if one.id in by_id else one for one in drafts]
+        if problems:
+            return Trials([draft for draft in drafts if draft.is_open and is_proof(draft.facts)], problems)
         drafts = [
             skipped(draft, _UNSETTLED) if draft.is_open and failures[draft.id] >= _MOST_FAILED_TRIALS else draft
-            for draft in drafts
+            for draft in map(_or_its_fallback, drafts)
         ]
         if has_run_all and not failed:
             break
         # New globs will almost surely hold, so they wait for the last round, which runs all.
         still_open = [draft for draft in drafts if draft.is_open]
-        chosen = [one for one in still_open if one.id in failed and not is_proof(by_id[one.id])] or still_open
-    return drafts
+        chosen = [draft for draft in still_open if not is_proof(draft.facts)] or still_open
+    return Trials(drafts)
 
 
 def _run(
@@ -84,7 +90,7 @@ def _run(
     repository: Repository,
     context: Context,
     progress: RoundProgress,
-) -> dict[str, Facts]:
+) -> tuple[dict[str, Facts], tuple[Problem, ...]]:
     (content, manifest), by_id = written, dict[str, Facts]()
 
     def finished(facts: Facts) -> None:
@@ -96,42 +102,78 @@ def _run(
         context = context._replace(scratch=scratch, manifest_path=manifest.path, unwritten=unwritten)
         run = run_controls(select_drafts(chosen, manifest, repository, context), context, finished, progress.waiting)
     no_copy = [Problem(facts.part.reason) for facts in by_id.values() if facts.has_no_copy]
-    if run.problems or no_copy:
-        raise Interrupted(*run.problems or no_copy[:1])
-    return by_id
+    return by_id, run.problems or tuple(no_copy[:1])
 
 
 def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_copy: bool) -> Draft:
-    """`proved_tools` are those that some control has seen fail. `may_copy` says whether `[workspace]` can be added."""
+    """`proved_tools` are those that some control has seen fail."""
     draft = draft._replace(facts=facts)
-    if is_proof(facts) and facts.sweep.unmatched_globs:
-        choice, *others = draft.choices
-        files = tuple(glob for glob in choice.files if glob not in facts.sweep.unmatched_globs)
-        draft = draft._replace(choices=(choice._replace(files=files), *others))
-    if facts.outcome is Outcome.OK:
-        return draft
-    if facts.sweep.to_accept:
-        if left_out := facts.control.reading.left_out:
-            draft = draft._replace(known_gaps=(*draft.known_gaps, left_out.reason))
-        return draft._replace(excepted=facts.sweep.to_accept, blind=(*draft.blind, *(facts.sweep.blind or ())))
+    if is_proof(facts):
+        return _with_what_it_is_blind_to(draft, facts)
+    if may_copy and (lacking := [path for path in facts.missing.to_copy if path not in draft.to_copy]):
+        return draft._replace(to_copy=(*draft.to_copy, *lacking))
+    has_timed_out = facts.attempt is not None and facts.exit is None
+    if draft.is_in_use:
+        return _failed_in_use(draft, facts, is_last=has_timed_out)
     # The script's text makes a check red only if no run proves it, and after a miss another fault may still do so.
     if draft.why_it_cannot_fail and facts.exit == 0 and facts.outcome is not Outcome.MISSED:
         return _red(draft, facts)
     if facts.outcome is Outcome.BASELINE_FAILED:
-        if may_copy and (lacking := [path for path in facts.missing.to_copy if path not in draft.to_copy]):
-            return draft._replace(to_copy=(*draft.to_copy, *lacking))
         return skipped(draft, _why_the_baseline_failed(facts))
     is_left_out = draft.is_in_a_branch and draft.tool in proved_tools and not draft.why_it_cannot_fail
     if facts.outcome is Outcome.MISSED and is_left_out:
         reason = f"The script runs {draft.tool} only under a condition, which is false here. Another control proves it."
         return draft._replace(skip=f"{reason} If that is as you mean it, keep this `skip`.")
-    has_timed_out = facts.attempt is not None and facts.exit is None
     return _with_next_choice(draft, facts, is_last=has_timed_out)
 
 
-def is_proof(facts: Facts) -> bool:
+def is_proof(facts: Facts | None) -> bool:
     """Whether the check was seen to fail on the fault, in all files or in some."""
-    return facts.outcome is Outcome.OK or bool(facts.sweep.to_accept)
+    return facts is not None and (facts.outcome is Outcome.OK or bool(facts.sweep.to_accept))
+
+
+def _with_what_it_is_blind_to(draft: Draft, facts: Facts) -> Draft:
+    sweep = facts.sweep
+    if sweep.unmatched_globs:
+        choice, *others = draft.choices
+        files = tuple(glob for glob in choice.files if glob not in sweep.unmatched_globs)
+        draft = draft._replace(choices=(choice._replace(files=files), *others))
+    blind = set(sweep.blind or ())
+    newly_blind = blind.difference(*(matching(glob, blind) for glob in draft.set_aside))
+    if (left_out := facts.control.reading.left_out) and newly_blind.intersection(left_out.files):
+        draft = draft._replace(known_gaps=(*draft.known_gaps, left_out.reason))
+    excepted = sweep.to_accept or draft.excepted
+    if draft.set_aside:
+        excepted = renewed_entries(draft.set_aside, sweep.to_accept, {*blind, *sweep.unplanted})
+    return draft._replace(excepted=excepted, set_aside=(), blind=(*draft.blind, *sorted(newly_blind)))
+
+
+def _failed_in_use(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
+    """Another stock fault may suit it now. If none does, it stays as it is, and its first trial says why."""
+    given_up = (*draft.given_up, Trial(draft.choices[0] if draft.choices else Choice(), facts))
+    may_be_the_fault = facts.outcome in (Outcome.MISSED, Outcome.WRONG_REASON, Outcome.BROKEN)
+    if draft.choices[1:] and may_be_the_fault and not is_last:
+        return draft._replace(choices=draft.choices[1:], given_up=given_up)
+    first = given_up[0].facts
+    draft, reason = draft._replace(facts=first, blind=(), to_copy=()), first.part.explanation(Topic.OTHER_FAULTS)
+    if OUTCOMES[first.outcome].category is not Category.VIOLATION:
+        return draft._replace(skip=f"It is {quote(first.outcome)} here. {reason}")
+    trace = draft.old.trace if draft.old and draft.checker == draft.old.checker.built_in else Trace()
+    is_gone = (
+        trace.is_lost and first.outcome is not Outcome.BYPASSED and draft.old and draft.step == draft.old.checker.step
+    )
+    return draft._replace(
+        why_red=trace.remark if is_gone else reason, red_cause=first.control.reading.what_hides_a_failure
+    )
+
+
+def _or_its_fallback(draft: Draft) -> Draft:
+    """No fallback helps if the step hides a failure, and none for the same step does if that can't pass here."""
+    outcome = draft.facts.outcome if draft.facts else None
+    if draft.is_open or outcome is Outcome.BYPASSED:
+        return draft
+    left = [one for one in draft.fallbacks if outcome is not Outcome.BASELINE_FAILED or one.step != draft.step]
+    return left[0]._replace(fallbacks=tuple(left[1:])) if left else draft
 
 
 def skipped(draft: Draft, reason: str) -> Draft:
@@ -153,7 +195,7 @@ def _with_next_choice(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     if passed or (draft.why_it_cannot_fail and facts.outcome is Outcome.WRONG_REASON):
         return _red(draft, facts)
     outcome = f"With the first it is {quote(facts.outcome)}: {OUTCOMES[facts.outcome].description}."
-    advice = "To see why, or once the control has a fault that suits it, remove `skip`."
+    advice = "Mend that and run `init --update`, or write a `plant` in place of this `skip`."
     return skipped(draft, f"No stock fault proves it. {outcome} {advice}")
 
 
@@ -169,8 +211,8 @@ def _red(draft: Draft, facts: Facts) -> Draft:
 
 def _why_the_baseline_failed(facts: Facts) -> str:
     if facts.missing.advice:
-        return f"The baseline fails here, with no fault planted. {facts.missing.advice} {_TRY_AGAIN}"
+        return f"The baseline fails here, with no fault planted. {facts.missing.advice} {THEN_UPDATE}"
     if facts.exit == _NOT_FOUND or (facts.attempt and re.search(_NOT_INSTALLED, facts.attempt.observation.output)):
-        return f"Something that the check needs is not installed here. Install it. {_TRY_AGAIN}"
+        return f"Something that the check needs is not installed here. Install it. {THEN_UPDATE}"
     ending = "can't start, or runs out of time" if facts.exit is None else f"exits {facts.exit}"
-    return f"The baseline fails here, with no fault planted: it {ending}. Make the check pass. {_TRY_AGAIN}"
+    return f"The baseline fails here, with no fault planted: it {ending}. Make the check pass. {THEN_UPDATE}"

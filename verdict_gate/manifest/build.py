@@ -64,7 +64,11 @@ class _Builder:
                     self._bad_tables.add(name)
 
     def add_control(self, entry: object, origin: KeyPath) -> None:
-        given, is_valid = self.check(entry, keys.CONTROL_KEYS, origin)
+        written = entry if isinstance(entry, dict) else {}
+        known = keys.CONTROL_KEYS | {name: key for name, key in keys.MISPLACED_KEYS.items() if name in written}
+        if "skip" not in written:
+            known["expect"] = known["expect"]._replace(required=True)
+        given, is_valid = self.check(entry, known, origin)
         if "id" in given:
             self._claim_id(given["id"], origin)
         name = given.get("checker", "")
@@ -84,7 +88,9 @@ class _Builder:
         own = {key: given[key] for key in ("description", "skip", "plant", "commit", "finding") if key in given}
         if settings["format"].is_console or settings["step"] or "sweep" in given:
             own.setdefault("commit", True)
-        control = Control(given["id"], given["expect"], to_checker(settings), name, origin=origin, **own)
+        control = Control(
+            given["id"], given.get("expect", Expect.DETECTED), to_checker(settings), name, origin=origin, **own
+        )
         if "sweep" in given:
             try:
                 control = with_sweep(control, given["sweep"])
@@ -92,6 +98,8 @@ class _Builder:
                 self._report(invalid.problems, origin)
                 return
         for problem in contradictions(control, settings):
+            if "expect" not in given and problem.path == ("finding",):  # It only holds a place, and has no fault yet.
+                continue
             tables = (layer.origin for layer in reversed(layers) if layer.origin and problem.path[0] in layer.settings)
             self._report([problem], next(tables, origin))
         self._note_effects(control, layers)

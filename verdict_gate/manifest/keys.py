@@ -222,7 +222,7 @@ CHECKER_TABLE_KEYS = by_name(Key("extends", CHECKER_NAME, "The checker whose key
 
 CONTROL_KEYS = by_name(
     Key("id", TEXT, "The control's unique name.", required=True),
-    Key("expect", member_of(Expect), "The verdict that the control needs.", required=True),
+    Key("expect", member_of(Expect), "The verdict that the control needs. Only a skipped one may leave it out."),
     Key("checker", CHECKER_NAME, "The name of a [checker.NAME] table or of a built-in."),
     Key("finding", one_or_more(_MATCHER), "What the checker must report. Every matcher of a list must match."),
     Key("plant", one_or_more(_EDIT), "The fault to put into a copy of the tree, as one edit or a list."),
@@ -231,6 +231,19 @@ CONTROL_KEYS = by_name(
     Key("description", TEXT_OR_EMPTY, "Text that is shown when the control fails."),
     Key("skip", SKIP_REASON, "A reason not to run the control."),
     *CHECKER_KEYS.values(),
+)
+
+
+def _misplaced(name: str, owner: str) -> Key:
+    def refuse(_value: object) -> None:
+        raise Invalid(f"belongs in `{owner}`. Write `{owner}.{name}`, or put it between the braces of `{owner}`.")
+
+    return Key(name, Type(refuse, {}))
+
+
+# These are easily pasted into the control itself.
+MISPLACED_KEYS = by_name(
+    *(_misplaced(name, "sweep") for name in SWEEP_KEYS), _misplaced("allow", "step"), _misplaced("matrix", "step")
 )
 
 PROBE_KEYS = by_name(

@@ -144,6 +144,8 @@ def _explain(error: ValueError, line: str, path: str) -> str:
     advice = ""
     if re.search("[\u201c\u201d\u2018\u2019\u00a0]", line):
         advice = "This line has curly quotes or a no-break space. Type plain ones."
+    elif line.lstrip().startswith("sweep") and "Cannot" in str(error):
+        advice = "The control has a `sweep` already. Remove `sweep = true`, or the line that this one is to replace."
     elif "\\" in line:
         advice = "In double quotes a backslash begins an escape. Write paths with `/`, or double the backslash."
     elif line.startswith("{") and not is_json(path):

@@ -4,8 +4,9 @@ from posixpath import join, normpath
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place
-from verdict_gate.core.text import one_line, quote, shorten
+from verdict_gate.core.text import one_line, quote, sentences, shorten
 from verdict_gate.output.escape import command_message, command_property
+from verdict_gate.output.wording import last_advice
 from verdict_gate.results.record import GateRun, Result
 
 # A step may have ten of each level, and the runner adds an error of its own when the step fails.
@@ -33,15 +34,16 @@ def render(run: GateRun, failures: list[Annotation], why_red: str) -> str:
 
 def of_failed_controls(run: GateRun) -> list[Annotation]:
     titled = ((f"{result.id}: {result.outcome}", result) for result in run.failures)
-    failed = [Annotation(title, f"{title}: {result.reason}", result.place) for title, result in titled]
+    failed = [
+        Annotation(title, sentences(f"{title}: {result.reason}", last_advice(result)), result.place)
+        for title, result in titled
+    ]
     return failed + [_blind_file(result, path, run) for result in run.failures for path in result.blind or ()]
 
 
 def _blind_file(result: Result, path: str, run: GateRun) -> Annotation:
-    message = (
-        f"{result.id}: The check passed with a fault in {quote(path)}. "
-        "Make it cover this file, or accept the file in the sweep's `except`."
-    )
+    passed = f"{result.id}: The check passed with a fault in {quote(path)}."
+    message = sentences(passed, "Make it cover this file.", last_advice(result))
     return Annotation(f"{result.id}: blind file", message, Place(normpath(join(run.provenance.directory, path)), 1))
 
 

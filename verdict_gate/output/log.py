@@ -10,7 +10,7 @@ from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import plural, shorten, split_lines, strip_ansi
 from verdict_gate.output.escape import command_message, hidden_from_problem_matchers, log_block, log_line
-from verdict_gate.output.wording import by_folder, duration, except_line
+from verdict_gate.output.wording import TO_PASTE, by_folder, duration, last_advice
 from verdict_gate.process.context import CHUNK_BYTES, Stream
 from verdict_gate.results.record import GateExit, GateRun, Result
 
@@ -62,13 +62,14 @@ class Log:
             text += self._warning(f"{result.id}: {result.warning}")
         text += _in_margin(_other_failures(result))
         if result.blind:
-            lines = ["Blind files, by folder:", by_folder(result.blind), except_line(result)]
-            text += _in_margin(filter(None, lines))
+            lines = ["Blind files, by folder:", by_folder(result.blind)]
+            text += _in_margin([*lines, f"{TO_PASTE}:", result.paste] if result.paste else lines)
         if self._in_actions and result.log.strip():
             text += self._group(f"Output of {result.id}", result.log)
         elif result.failed and not result.blind:
             output = split_lines(result.output.rstrip()) if result.output.strip() else []
             text += _in_margin([*result.findings[:_EVIDENCE_LINES], *output[-_EVIDENCE_LINES:]])
+        text += _in_margin(filter(None, [last_advice(result)]))
         self.say(hidden_from_problem_matchers(text) if self._in_actions else text)
 
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None:

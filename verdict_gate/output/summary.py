@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from verdict_gate.core import limits
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
 from verdict_gate.core.problem import Problem, with_place
-from verdict_gate.core.text import one_line, plural, shorten
+from verdict_gate.core.text import one_line, plural, sentences, shorten
 from verdict_gate.core.verdict import Verdict
+from verdict_gate.manifest.commands import if_it_is_meant
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
-from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, by_folder, duration, except_line, headline
+from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, TO_PASTE, by_folder, duration, headline
 from verdict_gate.results.record import GateExit, GateRun, Result
 
 _ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
@@ -64,7 +65,7 @@ def _table_head(failures: list[Result]) -> str:
 
 
 def _row(result: Result) -> str:
-    reason = markdown_message(result.reason)
+    reason = markdown_message(sentences(result.reason, if_it_is_meant(result.settle)))
     if result.failed:
         reason = f"**{result.outcome}**: {reason}"
     if result.warning:
@@ -89,11 +90,12 @@ def _details(result: Result) -> str:
         ("About this control", result.description, "text"),
         ("Blind files, by folder", by_folder(result.blind or ()), "text"),
         ("The appended fault, in one file" if result.swept else "The planted fault", result.diff, "diff"),
-        ("To accept these files, put this into the control's `sweep`", except_line(result), "toml"),
+        (TO_PASTE, result.paste, "toml"),
         ("What the checker reported", "\n".join(result.findings), "text"),
         (_output_label(result), result.output, "text"),
         ("Command", result.command, "sh"),
         ("Reproduce it", result.reproduce, "sh"),
+        ("If the change is meant, bring the manifest up to date", result.settle, "sh"),
     )
     body = "".join(f"**{label}**\n\n{markdown_block(text, language)}" for label, text, language in sections if text)
     return f"<details{' open' if result.blind else ''}><summary>{title}</summary>\n\n{body}</details>\n"

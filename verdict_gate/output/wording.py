@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from verdict_gate.core import limits
 from verdict_gate.core.outcome import Category
-from verdict_gate.core.text import first_few, one_line, plural
-from verdict_gate.core.toml_text import toml_array
+from verdict_gate.core.text import first_few, one_line, plural, quote
+from verdict_gate.manifest.commands import if_it_is_meant
 from verdict_gate.results.record import GateExit, GateRun, Result
 
 EXIT_MEANINGS = {
@@ -26,6 +26,7 @@ case $? in
   *) echo "crashed or inconsistent" >&2; exit 1 ;;
 esac"""
 
+TO_PASTE = "To accept them by hand, put this line into the control, in place of its old `sweep` or `except`"
 _REST = "The results file has them all."
 
 
@@ -67,8 +68,6 @@ def by_folder(blind: Iterable[str], where_the_rest_is: str = _REST) -> str:
     return "\n".join(lines)
 
 
-def except_line(result: Result) -> str:
-    """Write the key that would accept the blind files. Half of one would not, so a very long one is left out."""
-    if len(result.to_accept) > limits.EXCEPT_ENTRIES:
-        return f"# `except` would need {len(result.to_accept):,} entries. {_REST}"
-    return f"except = {toml_array(result.to_accept)}" if result.to_accept else ""
+def last_advice(result: Result) -> str:
+    """End a failure with a command. Where only mending the check helps, that is the one which shows the mend."""
+    return if_it_is_meant(result.settle) or (result.reproduce and f"To try it again, run {quote(result.reproduce)}.")

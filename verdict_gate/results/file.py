@@ -81,6 +81,8 @@ def as_case(result: Result) -> dict[str, Any]:
         "diff": result.diff,
         "command": result.command,
         "reproduce": result.reproduce,
+        "paste": result.paste,
+        "settle": result.settle,
     }
     of_a_sweep = {"swept": result.swept, "blind": result.blind, "to_accept": result.to_accept or None}
     return (
@@ -155,7 +157,8 @@ _CASE = _record(
             optional={"matrix": mapping(STRING).then(lambda leg: tuple(leg.items())), "another_leg": BOOLEAN},
         ),
         **dict.fromkeys(("ok", "violation", "error"), Type(bool, {})),
-        **dict.fromkeys(("description", "warning", "file", "output", "diff", "command", "reproduce"), STRING),
+        **dict.fromkeys(("description", "warning", "file", "output", "diff", "command"), STRING),
+        **dict.fromkeys(("reproduce", "paste", "settle"), STRING),
     },
 ).then(_result)
 _VERSION = _record(required={"version": integer(1, 2**63)}, optional={})

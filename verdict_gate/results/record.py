@@ -40,6 +40,8 @@ class Result(NamedTuple):
     diff: str = ""
     command: str = ""
     reproduce: str = ""
+    paste: str = ""  # The manifest's line that accepts the blind files.
+    settle: str = ""  # The command that brings the manifest into line with the change, if there is one.
 
     @property
     def category(self) -> Category:

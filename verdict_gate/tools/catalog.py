@@ -67,10 +67,14 @@ class Tool(NamedTuple):
     configuration: Configuration | None
     hooks: Mapping[str, str] = {}  # By the id of a pre-commit hook, its command. The default is that id.
     actions: Mapping[str, Any] = {}  # By the name of an action, the keys of a KnownAction.
-    is_formatter: bool = False
+    roles: Sequence[str] = ()  # Such as "Python linter". A tool may take the place of another that shares one.
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
+
+    @property
+    def is_formatter(self) -> bool:
+        return bool(self.roles) and all(role.endswith("formatter") for role in self.roles)
 
 
 class CommandPatterns:
@@ -110,10 +114,17 @@ class Catalog(NamedTuple):
     check_actions: re.Pattern[str]
     check_arguments: str
     everyday_programs: frozenset[str]
+    usual_folders: frozenset[str]
+    usual_marks: frozenset[str]
     committing_actions: tuple[str, ...]
     script_inputs: tuple[str, ...]
     artifact_actions: re.Pattern[str]
     publishing_actions: re.Pattern[str]
+
+    def stand_ins_for(self, name: str) -> list[str]:
+        """List the other tools that share a role with this one."""
+        roles = set(self.tools[name].roles)
+        return [other for other, tool in self.tools.items() if other != name and roles & set(tool.roles)]
 
     def action(self, name: str) -> KnownAction | None:
         """A table for `OWNER/*` holds the keys that all of that owner's actions share."""
@@ -164,6 +175,8 @@ def data_file(path: str) -> Mapping[str, Any]:
 def catalog() -> Catalog:
     shared = data_file("shared.toml")
     others: dict[str, Any] = {name: {} for name in shared["plain-tools"]} | shared["tool"]
+    for role, names in shared["roles"].items():
+        others |= {name: {**others[name], "roles": [role]} for name in names}
     tools = [*map(built_in_tool, built_in_names()), *(_tool(name, table) for name, table in others.items())]
     launchers = [tuple(launcher.split()) for launcher in shared["launchers"]]
     return Catalog(
@@ -188,6 +201,8 @@ def catalog() -> Catalog:
         check_actions=re.compile(shared["check-actions"]),
         check_arguments=shared["check-arguments"],
         everyday_programs=frozenset(shared["everyday-programs"]),
+        usual_folders=frozenset(shared["usual-folders"]),
+        usual_marks=frozenset(shared["usual-marks"]),
         committing_actions=tuple(shared["committing-actions"]),
         script_inputs=tuple(shared["script-inputs"]),
         artifact_actions=re.compile(shared["artifact-actions"]),

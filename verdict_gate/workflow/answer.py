@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import first_few
-from verdict_gate.workflow.stops import Cause, Stop, adding
+from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, Stop, adding
 from verdict_gate.workflow.triggers import TARGET, PathFilter
 
 # For each cause: what it surely does, what it may do, and the mend.
@@ -44,6 +44,17 @@ class Wiring(NamedTuple):
     @property
     def problem(self) -> Problem | None:
         return self.explain(self.obstacles[0]) if self.obstacles else None
+
+    @property
+    def acceptable(self) -> list[Obstacle]:
+        """Those that `init` accepts: today's conditions, but none that may as well show a dead check."""
+
+        def is_plain(stop: Stop) -> bool:
+            is_a_condition = stop.cause in (Cause.CONDITION, Cause.CONTINUE_ON_ERROR)
+            return bool(stop.entry) and stop.entry != ALWAYS_SOFT and (is_a_condition or not stop.is_certain)
+
+        obstacles = () if self.answer is Answer.NO else (*self.obstacles, *self.on_other_branches)
+        return [obstacle for obstacle in obstacles if is_plain(obstacle.stop)]
 
     def effect_of(self, obstacle: Obstacle) -> str:
         stop, events = obstacle

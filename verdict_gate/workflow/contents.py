@@ -1,12 +1,14 @@
 """Following a step, on each leg of its matrix, to the commands that it runs."""
 
 import posixpath
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from verdict_gate.core.command import Shell
 from verdict_gate.core.yaml import WorkflowError
+from verdict_gate.follow.runners import tox
 from verdict_gate.follow.runners.python_calls import script_tasks
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness
@@ -41,6 +43,7 @@ def follow_step(
         for scope in filter(None, (workflow.env, job.env, step.env)):
             contexts = contexts._replace(env={**contexts.env, **_as_texts(scope, contexts)})
         env = {name: for_reading(value) for name, value in contexts.env.items()}
+        env = {**chosen_by_its_python(located, contexts, repository), **env}
         return [(task, env) for task in _tasks(step, contexts, usual_shell(job, contexts), repository)]
 
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
@@ -49,6 +52,19 @@ def follow_step(
             named = (text for name, text in env.items() if name in task.script or name == "TOXENV")
             variants.setdefault((task, *named), (task, env))
     return follow_tasks(variants.values(), repository)
+
+
+def chosen_by_its_python(located: Located, contexts: Contexts, repository: Repository) -> dict[str, str]:
+    """Say in `TOXENV` what tox runs with the Python that the job has set up. It is empty if that decides nothing."""
+    if not (by_python := tox.environments_by_python(located.step.working_directory, repository)):
+        return {}
+    given = [step.inputs.get("python-version") for step in located.job.steps[: located.position]]
+    version = fill_in(next(filter(None, reversed(given)), ""), contexts.value_of).strip()
+    if not (found := re.fullmatch(r"(pypy)?-?(\d)(\.\d+)[\w.-]*?(t?)", version)):
+        return {}
+    kind, major, minor, threads = f"{found[1]}-" if found[1] else "", found[2], found[3], found[4]
+    names = by_python.get(f"{kind}{major}{minor}{threads}") or by_python.get(f"{kind}{major}{threads}")
+    return {"TOXENV": ",".join(names or ["py"])}
 
 
 def local_action(step: Step, repository: Repository) -> Action:

@@ -90,6 +90,7 @@ class Job(NamedTuple):
     id: str
     line: int
     steps: tuple[Step, ...]
+    steps_line: int
     needs: tuple[str, ...]  # In lower case, as GitHub ignores the case of an id.
     uses: str  # The reusable workflow that it calls, in place of steps.
     inputs: Mapping[str, str]  # What it gives to that workflow.
@@ -245,6 +246,7 @@ def _job(name: str, jobs: Table, defaults: Mapping[str, str]) -> Job:
         name,
         jobs.lines[name],
         steps,
+        job.lines.get("steps", job.line),
         tuple(map(str.lower, _texts(job, "needs"))),
         _text(job, "uses"),
         _variables(job, "with"),

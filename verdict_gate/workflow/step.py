@@ -1,18 +1,18 @@
 """Resolving a step: from its name to what would run, or to why nothing can. `run`, `audit` and `init` all ask here."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, StepName
-from verdict_gate.core.text import first_few, quote, sentences, suggestion
+from verdict_gate.core.text import first_few, likeness, quote, sentences, suggestion
 from verdict_gate.follow.outside import Machine, Reach, reaches_outside
+from verdict_gate.follow.runners.tox import chooses_its_environments
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.process.context import RunningJob
 from verdict_gate.workflow.answer import Wiring
-from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.contents import chosen_by_its_python, follow_step
 from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
@@ -22,7 +22,6 @@ from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_scri
 from verdict_gate.workflow.wiring import ask
 
 _MOST_STEPS = 8
-_COMPARED_CHARS = 200
 
 
 class Bypassed(NamedTuple):
@@ -31,10 +30,12 @@ class Bypassed(NamedTuple):
     located: Located | None
     place: Place  # The line that is to blame.
     cause: str
+    hint: str = ""  # What is there in place of something that is gone.
+    can_be_accepted: bool = False  # Whether `init` would find a leg or an `allow` with which it is not.
 
     @property
     def reason(self) -> str:
-        return sentences("CI would stay green.", self.cause)
+        return sentences("CI would stay green.", self.cause, self.hint)
 
 
 class Unreadable(NamedTuple):
@@ -91,6 +92,14 @@ class Runnable:
         """Say which variable it needs and does not get here, as the rest of a sentence. It may be empty."""
         return what_it_lacks(self.located, self._contexts, self.followed, self._repository, is_own_job=self._is_own_job)
 
+    @property
+    def env(self) -> dict[str, str]:
+        """Outside its own job another Python may come first on PATH, so tox is told what the leg's would run."""
+        calls = [found.call.words for found in self.followed.commands if found.call.words[0] == "tox"]
+        is_told = calls and not self._is_own_job and not any(map(chooses_its_environments, calls))
+        chosen = chosen_by_its_python(self.located, self._contexts, self._repository) if is_told else {}
+        return {**chosen, **self.script.env}
+
     def reaches_outside(self, workdir: str, link: tuple[str, ...]) -> Iterator[Reach]:
         env = {**self._contexts.inherited, **self.script.env, **self._contexts.env}
         return reaches_outside(self.followed.commands, Machine(self._repository.root, env, workdir, link))
@@ -110,14 +119,17 @@ def resolve(
 
     `own_env` holds the control's variables, and `inherited` the gate's. `running` is the job in which the gate runs.
     """
-    located = _locate(name, repository)
+    located = locate(name, repository)
     if not isinstance(located, Located):
         return located
     pin = dict(name.matrix)
     if not (legs := [with_pin(leg, pin) for leg in located.job.legs_with(pin)]):
-        return _leg_is_gone(located, pin)
+        return leg_is_gone(located, pin)
     if problem := wiring_of(name, repository).problem:
-        return Bypassed(located, problem.place or located.workflow.place(located.step.line), problem.message)
+        on_any_leg = wiring_of(name._replace(matrix=()), repository)
+        can_be_accepted = all(obstacle in on_any_leg.acceptable for obstacle in on_any_leg.obstacles)
+        place = problem.place or located.workflow.place(located.step.line)
+        return Bypassed(located, place, problem.message, can_be_accepted=can_be_accepted)
     if problem := _unknown_key(located):
         return Unreadable(located, problem)
 
@@ -147,7 +159,7 @@ def resolve(
 @lru_cache(maxsize=1024)
 def wiring_of(name: StepName, repository: Repository) -> Wiring:
     """Ask the one question with a control's pin and its `allow`. Its step must be there."""
-    located = _locate(name, repository)
+    located = locate(name, repository)
     assert isinstance(located, Located)
     return ask(located, located.job.legs_with(dict(name.matrix)), repository, name.allow)
 
@@ -174,27 +186,25 @@ def is_running(workflow: Workflow, job: Job, running: RunningJob) -> bool:
     return is_this_workflow and running.job == job.id
 
 
-def _locate(name: StepName, repository: Repository) -> Located | Bypassed | Unreadable | Unprovable:
+def locate(name: StepName, repository: Repository) -> Located | Bypassed | Unreadable | Unprovable:
     check = f"and with it the step {quote(name.name)}."
     if name.workflow not in repository.workflow_files:
-        gone = f"The workflow {quote(name.workflow)} is gone, {check} {_restore_or_correct('workflow')}"
+        gone = f"The workflow {quote(name.workflow)} is gone, {check}"
         place = Place(f"{WORKFLOWS_FOLDER}/{name.workflow}")
-        return Bypassed(None, place, sentences(gone, suggestion(name.workflow, repository.workflow_files)))
+        return Bypassed(None, place, gone, suggestion(name.workflow, repository.workflow_files))
     workflow = repository.workflow(name.workflow)
     if isinstance(workflow, Problem):
         return Unreadable(None, workflow)
     if not (job := workflow.jobs.get(name.job)):
-        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check} {_restore_or_correct('job')}"
+        gone = f"The job {quote(name.job)} is gone from {quote(workflow.file)}, {check}"
         nearest = _nearest("The workflow's jobs", name.job, workflow.jobs)
-        return Bypassed(None, workflow.place(workflow.jobs_line), sentences(gone, nearest))
+        return Bypassed(None, workflow.place(workflow.jobs_line), gone, nearest)
     if steps := job.steps_named(name.name):
         return Located(workflow, job, steps[0]) if len(steps) == 1 else _one_of_several(name.name, job)
     gone = f"The step {quote(name.name)} is gone from job {quote(job.id)} of {quote(workflow.file)}."
-    advice = "Restore it. If it was renamed, or has a new first line, correct `step.name` in the manifest."
-    if job.uses:
-        advice = f"That job calls {quote(job.uses)}, so name that file and its own job in `step`."
+    calls = job.uses and f"That job calls {quote(job.uses)}, so name that file and its own job in `step`."
     nearest = _nearest("The job's steps", name.name, [step.label for step in job.steps])
-    return Bypassed(None, workflow.place(job.line), sentences(gone, advice, nearest))
+    return Bypassed(None, workflow.place(job.line), gone, calls or nearest)
 
 
 def _one_of_several(name: str, job: Job) -> Unprovable:
@@ -204,10 +214,7 @@ def _one_of_several(name: str, job: Job) -> Unprovable:
 
 
 def _nearest(kind: str, wanted: str, names: Collection[str]) -> str:
-    def likeness(name: str) -> float:
-        return SequenceMatcher(None, wanted[:_COMPARED_CHARS].lower(), name[:_COMPARED_CHARS].lower()).ratio()
-
-    listed = first_few(map(quote, sorted(names, key=likeness, reverse=True)), _MOST_STEPS)
+    listed = first_few(map(quote, sorted(names, key=partial(likeness, wanted), reverse=True)), _MOST_STEPS)
     return listed and f"{kind} are, nearest first: {listed}."
 
 
@@ -242,14 +249,9 @@ def _running_leg(located: Located, running: RunningJob) -> Leg | None:
     return leg if leg.texts and any(known.may_have(leg.texts) for known in located.job.legs) else None
 
 
-def _leg_is_gone(located: Located, pin: Pin) -> Bypassed:
+def leg_is_gone(located: Located, pin: Pin) -> Bypassed:
     workflow, job, _ = located
     gone = f"The job {quote(job.id)} no longer has {f'the leg {quote(describe(pin))}' if pin else 'any leg'}."
     left = (describe({key: leg.texts[key] for key in pin if key in leg.texts}) for leg in job.legs)
     listed = first_few(map(quote, filter(None, left)))
-    cause = sentences(gone, _restore_or_correct("matrix"), listed and f"The matrix has {listed}.")
-    return Bypassed(located, workflow.place(job.matrix_line), cause)
-
-
-def _restore_or_correct(key: str) -> str:
-    return f"Restore it, or correct `step.{key}` in the manifest."
+    return Bypassed(located, workflow.place(job.matrix_line), gone, listed and f"The matrix has {listed}.")

@@ -60,6 +60,8 @@ def write_whole_file(path: str, content: bytes) -> None:
     try:
         with open(unfinished, "wb") as file:
             file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # Otherwise a crash of the machine could leave the new name on an empty file.
         with suppress(FileNotFoundError):
             shutil.copymode(path, unfinished)
         os.replace(unfinished, path)

@@ -4,7 +4,6 @@ import configparser
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -49,6 +48,33 @@ def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     return list(dict.fromkeys(found))
 
 
+def chooses_its_environments(words: Sequence[str]) -> bool:
+    return any(word.startswith(("-e", "-f", "-m")) for word in words)
+
+
+def environments_by_python(folder: str, files: Files) -> dict[str, list[str]]:
+    """Read which environments the plugins tox-gh-actions and tox-gh choose for each Python, such as `pypy-3.10`."""
+    texts = (files.text(folder, name) for name in ("tox.ini", "setup.cfg"))
+    return next(filter(None, map(_by_python, texts)), {})
+
+
+@lru_cache(maxsize=16)
+def _by_python(text: str) -> dict[str, list[str]]:
+    parser, listed = _parsed(text), _ini_configuration(text)[0]
+
+    def lines_of(section: str) -> Iterator[tuple[str, list[str]]]:
+        found = re.findall(r"(?m)^([\w.-]+) *[:=](.*)", parser.get(section, "python", fallback=""))
+        return ((python, _expand_names(names)) for python, names in found)
+
+    if "gh-actions:env" in parser:  # Variables have a say too.
+        return {}
+    # tox-gh-actions names factors, which pick from the list. tox-gh names whole environments.
+    return dict(lines_of("gh")) | {
+        python: [name for name in listed if any(_applies(factor, name) for factor in factors)]
+        for python, factors in lines_of("gh-actions")
+    }
+
+
 def _configuration(named: list[str], folder: str, files: Files) -> tuple[list[str], _Environments]:
     """Return the environments that run by default, and the settings of all."""
     for name in named or ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml"):
@@ -68,18 +94,25 @@ def _configuration(named: list[str], folder: str, files: Files) -> tuple[list[st
 
 @lru_cache(maxsize=16)
 def _ini_configuration(text: str) -> tuple[list[str], _Environments]:
+    parser = _parsed(text)
+    core = next((parser[name] for name in ("tox", "tox:tox") if name in parser), parser["DEFAULT"])
+    environments = {
+        name: dict(parser[section])
+        for section in parser.sections()
+        if section.partition(":")[0] == "testenv"
+        for name in _expand_names(section.partition(":")[2]) or [""]
+    }
+    return _expand_names(core.get("env_list", core.get("envlist", ""))), environments
+
+
+def _parsed(text: str) -> configparser.ConfigParser:
+    """A broken file has no sections. tox itself will say what is wrong with it."""
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    with suppress(configparser.Error):
+    try:
         parser.read_string(text)
-        core = next((parser[name] for name in ("tox", "tox:tox") if name in parser), parser["DEFAULT"])
-        environments = {
-            name: dict(parser[section])
-            for section in parser.sections()
-            if section.partition(":")[0] == "testenv"
-            for name in _expand_names(section.partition(":")[2]) or [""]
-        }
-        return _expand_names(core.get("env_list", core.get("envlist", ""))), environments
-    return [], {}
+    except configparser.Error:
+        parser.clear()
+    return parser
 
 
 def _expand_names(text: str) -> list[str]:

@@ -1,0 +1,180 @@
+"""Letting each control follow its check, when the step or the leg that it names no longer has it."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep
+from verdict_gate.audit.folders import legs_by_folders
+from verdict_gate.audit.gate_steps import GateSteps
+from verdict_gate.audit.proofs import tool_of
+from verdict_gate.audit.successor import Candidate, LastSeen, Search, find_successor
+from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName, Trace
+from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.gate.path_filters import files_of_the_fault
+from verdict_gate.tools.catalog import catalog
+from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.matrix import describe
+from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.script import Remedy
+from verdict_gate.workflow.step import Bypassed, Unprovable, Unreadable, leg_is_gone, locate, resolve
+from verdict_gate.workspace.paths import relative_path
+
+_HAS_A_CONTROL = "It has a control of its own."
+_LACKS_THE_TOOL = "It has only the same name."
+_HAS_NO_GATE_STEP = "No gate step would run this control there."
+
+# The controls that name one step and leg, and prove one tool. They stay together.
+_Group = tuple[StepName, str]
+
+
+def follow_checks(
+    manifest: Manifest, by_job: StepsByJob, gate_steps: GateSteps, repository: Repository, workdir: str
+) -> Manifest:
+    """Let each control whose check has moved name the successor. Its `trace` says what was found."""
+    moves = _Moves(manifest.controls, by_job, gate_steps, repository, workdir)
+    return manifest._replace(controls=tuple(moves.followed.get(control.id, control) for control in manifest.controls))
+
+
+def title_of(name: StepName) -> str:
+    leg = f" on the leg {quote(describe(dict(name.matrix)))}" if name.matrix else ""
+    return f"step {quote(name.name)} of job {quote(name.job)} in {quote(name.workflow)}{leg}"
+
+
+class _Moves:
+    def __init__(
+        self, controls: Sequence[Control], by_job: StepsByJob, gates: GateSteps, repository: Repository, workdir: str
+    ) -> None:
+        self._by_job, self._gates, self._repository, self._workdir = by_job, gates, repository, workdir
+        self._groups: dict[_Group, list[Control]] = defaultdict(list)
+        # By the identity of each step, the tools that have a control there, each with its name for the step.
+        self._taken: dict[int, list[tuple[str, StepName]]] = defaultdict(list)
+        self.followed: dict[str, Control] = {}  # By id.
+        for control in controls:
+            if name := control.checker.step:
+                self._groups[name, self._tool_of(control, name)].append(control)
+        lost = {group: loss for group in self._groups if (loss := self._loss(*group))}
+        for name, tool in (group for group in self._groups if group not in lost):
+            if step := self._step(name):
+                self._taken[id(step)].append((tool, name))
+        # Where two checks have one candidate left, the nearer gets it.
+        searches = {group: self._search(group, [group[1], ""]) for group in lost}
+        by_distance = sorted(lost, key=lambda one: [found.distance for found in searches[one].nearest[:1]])
+        left = [group for group in by_distance if not self._follow(group, lost[group])]
+        for group in left:
+            trace = self._why_it_is_lost(group, lost[group])
+            self.followed |= {control.id: control._replace(trace=trace) for control in self._groups[group]}
+
+    def _step(self, name: StepName) -> SurveyedStep | None:
+        located = locate(name, self._repository)
+        return self._by_job[name.workflow, name.job][located.position] if isinstance(located, Located) else None
+
+    def _tool_of(self, control: Control, name: StepName) -> str:
+        step = self._step(name)
+        return tool_of(control, step.tools if step else catalog().tools)
+
+    def _loss(self, name: StepName, tool: str) -> str:
+        """Say what is gone. The result is empty if the check is where the name says, or if that can't be told."""
+        match located := locate(name, self._repository):
+            case Bypassed():
+                return located.cause
+            case Unprovable():
+                return f"Several steps of job {quote(name.job)} are now called {quote(name.name)}."
+            case Unreadable():
+                return ""
+        if not (legs := located.job.legs_with(dict(name.matrix))):
+            return leg_is_gone(located, dict(name.matrix)).cause
+        step = self._by_job[name.workflow, name.job][located.position]
+        followed = follow_step(located, legs, self._repository) if name.matrix and tool else step.followed
+        has_left = tool and tool not in followed.tools and followed.is_wholly_read and not located.step.uses
+        return f"{tool} is gone from the {title_of(name)}." if has_left else ""
+
+    def _search(self, group: _Group, tools: Sequence[str]) -> Search:
+        name, controls = group[0], self._groups[group]
+        folder = relative_path(self._workdir, self._repository.root)
+        files = {file for control in controls for file in files_of_the_fault(control, self._repository, self._workdir)}
+        check = LastSeen(name, tools, [posixpath.normpath(f"{folder}/{file}") for file in files])
+        return find_successor(check, self._by_job, self._repository, partial(self._objection, group))
+
+    def _objection(self, group: _Group, candidate: Candidate) -> str:
+        if self._is_taken(candidate, is_its_own_step=candidate.step is self._step(group[0])):
+            return _HAS_A_CONTROL
+        built_in = self._groups[group][0].checker.built_in
+        if built_in and not candidate.tool and candidate.step.followed.is_wholly_read:
+            return _LACKS_THE_TOOL
+        if not (active := [control for control in self._groups[group] if not control.skip]):
+            return ""
+        resolved = resolve(candidate.name, self._repository, dict(active[0].checker.command.env))
+        if isinstance(resolved, Unprovable) and resolved.remedy is not Remedy.LEG:
+            return f"It {resolved.why}"
+        # Where the gate is not in CI at all, no step of it can have been lost.
+        is_run = (self._gates.run(control.with_step(candidate.name)) is not False for control in active)
+        return _HAS_NO_GATE_STEP if self._gates.are_there and not all(is_run) else ""
+
+    def _is_taken(self, candidate: Candidate, *, is_its_own_step: bool) -> bool:
+        """A spare leg of another step has not taken over anything, unless it checks a folder of its own."""
+        others = self._taken[id(candidate.step)]
+        pins = [dict(name.matrix) for tool, name in others if tool in (candidate.tool, "") or not candidate.tool]
+        if is_its_own_step or not pins:
+            return any(map(candidate.leg.may_have, pins))
+        by_folders = legs_by_folders(candidate.step, candidate.tool, self._repository)
+        firsts = (
+            next((one for one, legs in by_folders.items() if any(leg.may_have(pin) for leg in legs)), ())
+            for pin in pins
+        )
+        return candidate.folders in firsts
+
+    def _follow(self, group: _Group, loss: str) -> bool:
+        """Return whether it has a successor."""
+        name, tool = group
+        nearest = self._search(group, [tool, ""]).nearest
+        if tool and isinstance(locate(name, self._repository), Unprovable):  # Any step with its name and tool will do.
+            nearest = nearest[:1]
+        if len(nearest) != 1 or (nearest[0].step is not self._step(name) and self._may_be_hidden(group)):
+            return False
+        successor = nearest[0]
+        self._taken[id(successor.step)].append((tool, successor.name))
+        trace = Trace(name, loss, f"The control follows its check to the {title_of(successor.name)}.")
+        self.followed |= {one.id: one.with_step(successor.name)._replace(trace=trace) for one in self._groups[group]}
+        return True
+
+    def _may_be_hidden(self, group: _Group) -> bool:
+        """A tool may run behind one with the same role, as tsc does behind vue-tsc. Only a run can tell."""
+        step = self._step(group[0])
+        return any(one.step is step for one in self._stand_ins(group).nearest)
+
+    def _stand_ins(self, group: _Group) -> Search:
+        return self._search(group, catalog().stand_ins_for(group[1]) if group[1] else [])
+
+    def _why_it_is_lost(self, group: _Group, loss: str) -> Trace:
+        name, tool = group
+        search, stand_ins = self._search(group, [tool, ""]), self._stand_ins(group)
+        flags, guesses = UPDATE, [*stand_ins.nearest, *search.nearest]
+        telling = ((one, why) for one, why in search.passed_over if why not in (_HAS_A_CONTROL, _LACKS_THE_TOOL))
+        others = [(one, why) for one, why in telling if one.is_close or not one.is_dead]
+        # A tool of another job is more likely to have been there all along than to be the replacement.
+        if len(search.nearest) > 1 or (others and guesses and guesses[0].distance > others[0][0].distance):
+            guesses = search.nearest
+        if guesses and guesses[0].tool not in (tool, ""):
+            where = "" if guesses[0].step is self._step(name) else f", in the {title_of(guesses[0].name)}"
+            found = f"{guesses[0].tool} has taken the place of {tool}{where}. If that is a mistake, restore {tool}."
+        elif guesses:
+            steps = first_few(f"the {title_of(one.name)}" for one in guesses)
+            found = f"Several steps may have taken it over: {steps}. Name the right one in `step`."
+        elif others:
+            candidate, why = others[0]
+            found = f"The {title_of(candidate.name)} can't take its place. {why}"
+            if candidate.is_dead:  # No command settles that, although a run may show that the script heeds the tool.
+                flags, guesses = (), [candidate]
+            elif why == _HAS_NO_GATE_STEP:
+                flags, guesses = (*UPDATE, "--wire", self._gates.uses), [candidate]
+        else:
+            beside = (
+                one.tool for one, why in stand_ins.passed_over if one.name[:2] == name[:2] and why == _HAS_A_CONTROL
+            )
+            like_it = next((f"{other} has the same role, and a control of its own." for other in beside), "")
+            none = f"No step without a control {f'runs {tool}' if tool else 'has that name'}."
+            found = sentences(none, like_it, "Restore the check.")
+        return Trace(None, loss, found, True, tuple((one.tool, one.name) for one in guesses), flags)

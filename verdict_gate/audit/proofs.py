@@ -1,0 +1,50 @@
+"""Which tool a control proves, and so which tools and folders of a step have none."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.folders import Folders, legs_by_folders
+from verdict_gate.core.spec import Control, Expect
+from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.workflow.repository import Repository
+
+
+def negative(controls: Iterable[Control]) -> list[Control]:
+    return [control for control in controls if control.expect is Expect.DETECTED]
+
+
+def tool_of(control: Control, tools: Iterable[str]) -> str:
+    """That is its built-in, or else the one of these tools that it is named for. The result may be empty.
+
+    The last name counts, since an id such as `coverage/sphinx` begins with its job's.
+    """
+    if control.checker.built_in:
+        return control.checker.built_in
+    names = f"{control.id} {control.checker_name}"
+    candidates = (tool for tool in tools if tool in names)
+    mentions = (found for tool in candidates for found in re.finditer(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names))
+    return max(((found.end(), len(found[0]), found[0]) for found in mentions), default=(0, 0, ""))[-1]
+
+
+def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
+    """List the tools that have no control. One that names no tool proves one with no built-in, or the only one."""
+    proved = [tool_of(control, tools) for control in controls]
+    left = [tool for tool in tools if tool not in proved]
+    unnamed = [tool for tool in left if tool not in built_in_names() or len(tools) == 1][: proved.count("")]
+    return [tool for tool in left if tool not in unnamed]
+
+
+def gaps_of(step: SurveyedStep, controls: Sequence[Control], repository: Repository) -> list[tuple[str, Folders]]:
+    """List the tools that have no control. Where the legs check different folders, each needs one of its own."""
+    left, gaps = tools_left(step.tools, controls), []
+    for tool in step.tools:
+        own = (control.checker.step for control in controls if tool_of(control, step.tools) in (tool, ""))
+        pins = [] if tool in left else [dict(name.matrix) for name in own if name]
+        by_folders = legs_by_folders(step, tool, repository)
+        gaps += [
+            (tool, folders)
+            for folders, legs in by_folders.items()
+            if tool in left or (len(by_folders) > 1 and not any(leg.may_have(pin) for leg in legs for pin in pins))
+        ]
+    return gaps

@@ -1,0 +1,192 @@
+"""`init --update`: a draft for each old control, as it would be if it were up to date. The trials then decide."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.gate_steps import is_gate_step
+from verdict_gate.audit.proofs import tool_of
+from verdict_gate.audit.survey import Survey, survey
+from verdict_gate.core.spec import Control, StepName
+from verdict_gate.follow.outside import is_allowed_by
+from verdict_gate.gate.path_filters import files_of_the_fault
+from verdict_gate.init.draft import Choice, Draft, choice_of
+from verdict_gate.init.drafter import Drafter, Scope
+from verdict_gate.manifest.stock import stock_of
+from verdict_gate.workflow.answer import Answer
+from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.script import Remedy
+from verdict_gate.workflow.step import Unprovable, locate, resolve, wiring_of
+from verdict_gate.workflow.stops import entries_of, entry
+
+
+class Updater:
+    def __init__(self, drafter: Drafter, found: Survey, scope: Scope, workdir: str) -> None:
+        self._drafter = drafter
+        self._found = found
+        self._repository = found.repository
+        self._scope = scope
+        self._workdir = workdir
+        self._claims: list[tuple[Located, Control]] = []
+
+    def drafts(self, commands: list[str]) -> list[Draft]:
+        """List those for the old controls, then those for the new checks, and last those that remove a stale `skip`."""
+        drafter = self._drafter
+        in_use = [one for one in self._found.controls if one.runs_in_a_copy and not one.skip]
+        drafts = [self._for_one_in_use(control) for control in in_use]
+        drafts = [draft for draft in drafts if drafter.is_in_scope(draft.located)]
+        retried = [run for one in drafter.to_retry.values() if isinstance(run := one.checker.command.run, str) and run]
+        drafts += drafter.for_commands([*commands, *retried]) if not self._scope.is_this_job else ()
+        drafts += drafter.for_steps(self._claims) if not commands else ()
+        return [*drafts, *self._for_moved_skips({draft.id for draft in drafts})]
+
+    def _for_one_in_use(self, control: Control) -> Draft:
+        name, trace = control.checker.step, control.trace
+        draft = Draft(control.id, tool_of(control, ()), control.checker.built_in, step=name, old=control)
+        if not name:
+            return _in_turn(self._sweeps(draft))
+        is_there = self._has_its_leg(name)
+        tries = self._sweeps(self._on_its_step(draft, name)) if is_there else []
+        if trace.is_lost:
+            # Its tool seems gone. One run tells whether that is so, and other faults would add nothing.
+            tries = [
+                one._replace(choices=one.choices[:1], set_aside=(), excepted=_excepted(control)) for one in tries[:1]
+            ]
+            tries += self._for_a_guess(draft) or self._for_a_removal(draft)
+        why = self._found.bypassed.get(control.id, trace.remark)
+        return _in_turn(tries or [self._drafter.unless_held_back(draft) if not why else draft._replace(why_red=why)])
+
+    def _surveyed(self, name: StepName) -> SurveyedStep | None:
+        located = locate(name, self._repository)
+        return self._found.by_job[name[:2]][located.position] if isinstance(located, Located) else None
+
+    def _has_its_leg(self, name: StepName) -> bool:
+        surveyed = self._surveyed(name)
+        return bool(surveyed and surveyed.located.job.legs_with(dict(name.matrix)))
+
+    def _on_its_step(self, draft: Draft, name: StepName) -> Draft:
+        """Give it the `allow` that it needs there, and another leg if its own can't prove anything."""
+        surveyed = self._surveyed(name)
+        assert surveyed
+        assert draft.old
+        name = name._replace(allow=self._needed_entries(name, surveyed))
+        wiring, resolved = wiring_of(name, self._repository), resolve(name, self._repository)
+        if wiring.answer is Answer.NO or (isinstance(resolved, Unprovable) and resolved.remedy is Remedy.LEG):
+            tool = tool_of(draft.old, surveyed.tools) if not draft.checker else draft.tool
+            moved = draft._replace(tool=tool, old=draft.old.with_step(name))
+            return self._drafter.on_its_best_leg(moved, surveyed)._replace(old=draft.old, fallbacks=())
+        allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
+        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+        draft = draft._replace(step=name._replace(allow=tuple(allow)), located=surveyed.located, known_gaps=gaps)
+        return self._drafter.unless_held_back(draft)
+
+    def _sweeps(self, draft: Draft) -> list[Draft]:
+        """Try it first without its `except`, to learn which entries it needs. A file there may also break the run."""
+        control = draft.old
+        assert control
+        if not control.sweep:
+            return [draft]
+        own = choice_of(control)
+        own = own if draft.checker == control.checker.built_in else own._replace(fault="")
+        stock, excepted = stock_of(draft.checker), _excepted(control)
+        faults = ["", *list(stock.faults)[1:]] if stock and control.sweep.fault else []
+        choices = [own, *(Choice(own.files, fault) for fault in faults)]
+        if draft.step and draft.located and not files_of_the_fault(control, self._repository, self._workdir):
+            legs = draft.located.job.legs_with(dict(draft.step.matrix))
+            followed = follow_step(draft.located, legs, self._repository)
+            choices = [*self._drafter.sweeps_for(draft.checker, followed)[:1], *choices] if faults else choices
+        as_written = draft._replace(choices=tuple(dict.fromkeys(choices)), excepted=excepted)
+        without = draft._replace(choices=as_written.choices[:1], set_aside=excepted)
+        return [without, as_written] if excepted and draft.is_open else [as_written]
+
+    def _for_a_guess(self, draft: Draft) -> list[Draft]:
+        """Try the nearest step that may have taken over, or the tool that may have."""
+        control = draft.old
+        assert control
+        for tool, name in control.trace.guesses[:1]:
+            if tool and control.checker.built_in not in ("", tool):
+                is_stock = control.sweep and control.sweep.fault and control.checker_name == control.checker.built_in
+                if not (is_stock and stock_of(tool) and self._drafter.has_its_built_in(tool)):
+                    return []
+                draft = draft._replace(id=self._renamed(control, tool), tool=tool, checker=tool)
+            draft = self._on_its_step(draft, name)
+            assert draft.located
+            claim = control.with_step(name)
+            self._claims.append((draft.located, claim._replace(checker=claim.checker._replace(built_in=draft.checker))))
+            return self._sweeps(draft)
+        return []
+
+    def _for_a_removal(self, draft: Draft) -> list[Draft]:
+        """Only the user can say that a check is meant to be gone, and does so by naming its control in full."""
+        assert draft.old
+        is_asked_for = draft.id in self._scope.only and len(self._found.controls) > 1
+        return [draft._replace(why_removed=draft.old.trace.loss)] if is_asked_for else []
+
+    def _for_moved_skips(self, drafted: set[str]) -> Iterator[Draft]:
+        """A skipped control follows its check too. One of `init`'s own goes when its check has gone."""
+        for control in (one for one in self._found.controls if one.skip and one.id not in drafted):
+            name, trace = control.checker.step, control.trace
+            draft = Draft(control.id, "", "", step=name, old=control)
+            if self._scope.is_this_job:
+                continue
+            if control.id in self._drafter.to_retry and trace.is_lost and self._may_go(control):
+                yield draft._replace(why_removed=trace.loss)
+            elif trace.written:
+                yield draft._replace(skip=control.skip)
+
+    def _may_go(self, control: Control) -> bool:
+        """It may not if an `only` of a gate step, or the manifest, would be left with no control."""
+        picking = self._found.gate_steps.globs_that_pick
+        others = [picking(one.id) for one in self._found.controls if not (one.skip and one.trace.is_lost)]
+        return bool(others) and picking(control.id) <= set().union(*others)
+
+    def _renamed(self, control: Control, tool: str) -> str:
+        """Put the new tool into the id, unless a gate step would then pick other controls."""
+        start, old, end = control.id.rpartition(control.checker.built_in)
+        new, picking = f"{start}{tool}{end}", self._found.gate_steps.globs_that_pick
+        return new if old and picking(new) == picking(control.id) and self._drafter.claim_id(new) else control.id
+
+    def _needed_entries(self, name: StepName, surveyed: SurveyedStep) -> tuple[str, ...]:
+        """Drop each entry of `allow` that accepts nothing any more."""
+        own_job = (step for step in self._found.by_job[name[:2]] if is_gate_step(step, self._repository))
+        of_the_gate = {entry(one.key, one.text) for step in own_job for one in step.located.step.conditions}
+        for written in name.allow:
+            fewer = name._replace(allow=tuple(other for other in name.allow if other != written))
+            (spelt,) = entries_of([written]) or [""]
+            if spelt.startswith("rule: "):
+                is_needed = spelt.removeprefix("rule: ") in self._rules_that_apply.get(id(surveyed.located.step), ())
+            elif spelt.startswith("runs: "):
+                is_needed = any(
+                    is_allowed_by([written], found, self._repository) for found in surveyed.followed.commands
+                )
+            else:
+                is_needed = spelt in of_the_gate or self._wired(fewer) != self._wired(name)
+            name = name if is_needed else fewer
+        return name.allow
+
+    def _wired(self, name: StepName) -> object:
+        wiring = wiring_of(name, self._repository)
+        return wiring.answer, wiring.obstacles, wiring.on_other_branches, wiring.filters
+
+    @cached_property
+    def _rules_that_apply(self) -> dict[int, set[str]]:
+        """By the identity of each step, the rules that would warn of it if no control accepted them."""
+        assert self._found.manifest
+
+        def accepting_none(control: Control) -> Control:
+            name = control.checker.step
+            allow = tuple(one for one in entries_of(name.allow) if not one.startswith("rule: ")) if name else ()
+            return control.with_step(name._replace(allow=allow)) if name else control
+
+        manifest = self._found.manifest._replace(controls=tuple(map(accepting_none, self._found.controls)))
+        steps = survey(manifest, self._repository, self._workdir, needs_gate_steps=True).steps
+        return {id(step.surveyed.located.step): {one.rule for one in step.warnings} for step in steps if step.surveyed}
+
+
+def _excepted(control: Control) -> tuple[str, ...]:
+    return control.sweep.excepted if control.sweep else ()
+
+
+def _in_turn(tries: list[Draft]) -> Draft:
+    return tries[0]._replace(fallbacks=tuple(tries[1:]) if tries[0].is_open else ())
