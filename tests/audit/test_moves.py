@@ -52,7 +52,6 @@ FOLLOWED = {
         "ci.yml/lint/ruff check",
     ),
     "an unread step in a renamed job": (flow(a=job({"name": "Lint", "run": "just lint"})), "ci.yml/a/Lint"),
-    "past one that only reports": (flow(lint=job("ruff check --exit-zero"), a=job(STYLE)), "ci.yml/a/Style"),
 }
 
 
@@ -69,6 +68,7 @@ def test_a_control_follows_its_check_with_a_warning(project, workflows, place):
 LOST = {
     "no step": (flow(lint=job("mypy")), "No step without a control runs ruff"),
     "|| true": (flow(lint=job("ruff check || true")), "is lost, because"),
+    "|| true beside another": (flow(lint=job("ruff check || true"), a=job(STYLE)), "is lost, because"),
     "a flag": (flow(lint=job("ruff check --exit-zero")), "can pass although"),
     "continue-on-error": (flow(lint=job(STYLE | {"continue-on-error": True})), "its failure fails nothing"),
     "if: false": (flow(lint=job(STYLE | {"if": False})), "it never runs"),
@@ -123,6 +123,13 @@ def test_the_controls_of_one_check_move_together_and_so_does_a_skipped_one(proje
         project, flow(lint=job("ruff check; sphinx-build a b", GATE)), sweep(), plant, skipped, flags=["--strict"]
     )
     assert (ran.case["controls"], ran.case["state"]) == (["c", "p", "lint/sphinx"], "skipped")
+
+
+def test_the_controls_of_one_step_keep_their_own_legs_and_entries(project):
+    steps = [{"matrix": {"v": 1}}, {"matrix": {"v": 2}}, {"matrix": {"v": 2}, "allow": "rule: fixed-before"}]
+    own = [sweep(name, step=step) for name, step in zip("cde", steps, strict=True)]
+    ran = audited(project, flow(lint=job(STYLE, matrix={"v": [1, 2, 3]})), *own)
+    assert (ran.code, ran.case["controls"], "v: 3" in ran.out) == (0, ["c", "d", "e"], False)
 
 
 def test_a_check_of_one_folder_follows_to_that_folder(project):
@@ -180,6 +187,8 @@ def test_it_follows_a_tool_to_the_python_for_which_tox_runs_it(project, section)
         "check to the step `Lint` of job `lint` in `ci.yml` on the leg `python: 3.13`"
         in audited(project, text, pinned).out
     )
+    assert "flake8 is gone" in (gone := audited(project, text, pinned | {"checker": "flake8"}).out)
+    assert "follows" not in gone
     assert "TOXENV" in project.gate(*project.run_words(pinned), "--dry-run").out
 
 

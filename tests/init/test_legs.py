@@ -7,8 +7,9 @@ from support import linux
 from workflows import WORKFLOW
 
 from verdict_gate.audit.survey import survey
-from verdict_gate.init.drafter import Drafter, Scope
+from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.manifest import OldManifest
+from verdict_gate.init.request import Request
 from verdict_gate.workflow.repository import Repository
 
 pytestmark = linux
@@ -21,7 +22,11 @@ def drafts(project, matrix, step="run: ruff check", job="runs-on: '${{ matrix.os
     text = f"on: push\njobs:\n  a: {{strategy: {{matrix: {{{matrix}}}}}, {job}, steps: [{{{step}}}]}}\n"
     project.write({WORKFLOW: text})
     repository = Repository(context := project.context())
-    return list(Drafter(OldManifest("m.toml"), survey(None, repository, context.workdir), Scope(), context).for_steps())
+    return list(
+        Drafter(
+            OldManifest("m.toml"), survey(None, repository, context.workdir), Request("m.toml"), context
+        ).for_steps()
+    )
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,15 @@ def test_it_tries_its_own_skips_again_and_leaves_the_users(shop):
     assert shop.gate("run", "--results", shop.results_file).outcomes == ["ok", "skipped"]
 
 
+def test_its_own_skip_for_a_release_goes_and_makes_nothing_red(shop):
+    init(shop)
+    before = text(shop)
+    step = "step = { workflow = 'release.yml', job = 'check', name = 'Lint' }"
+    skipped = f"\n[[control]]\nid = 'release/ruff'\n{step}\nchecker = 'ruff'\nskip = 'Remove `skip` to try it.'\n"
+    shop.write({MANIFEST: before + skipped, ".github/workflows/release.yml": workflow(CHECK, top="on: release\n")})
+    assert (update(shop).code, text(shop)) == (0, before)
+
+
 def test_it_moves_a_step_that_several_controls_inherit(shop):
     step = "step = { workflow = 'ci.yml', job = 'check', name = 'Lint' }"
     plant = "plant = { file = 'src/a.py', append = 'import os' }\nfinding = 'F401'"
@@ -178,7 +187,9 @@ def test_it_moves_a_step_that_several_controls_inherit(shop):
 def test_it_follows_a_renamed_folder(shop):
     init(shop, CHECK + "  working-directory: src\n")
     (shop.root / "src").rename(shop.root / "lib")
-    assert update(shop, CHECK + "  working-directory: lib\n").code == 0
+    shop.write({WORKFLOW: workflow(CHECK + "  working-directory: lib\n")})
+    shop.commit()
+    assert shop.gate(*offered(shop.gate("run")), "--yes").code == 0
     assert controls(shop)["check/ruff"]["sweep"] == {"files": ["lib/**/*.{py,pyi}"]}
 
 

@@ -29,11 +29,6 @@ def legs_by_folders(step: SurveyedStep, tool: str, repository: Repository) -> di
     return by_folders if len(by_folders) > 1 else {(): legs}
 
 
-def lies_in_one(path: str, folders: Iterable[str]) -> bool:
-    """A folder that is not known may be any."""
-    return any(folder in (".", path) or "$" in folder or path.startswith(f"{folder}/") for folder in folders)
-
-
 def _folders_of(calls: Iterable[ToolCall], job: Job, repository: Repository) -> Folders:
     """That is where each call runs, unless a value of the matrix gives it a folder, as in `pytest tests/VALUE`."""
     values = {f"/{posixpath.normpath(text)}/" for leg in job.legs for text in leg.texts.values() if text}

@@ -49,8 +49,8 @@ class _Moves:
     ) -> None:
         self._by_job, self._gates, self._repository, self._workdir = by_job, gates, repository, workdir
         self._groups: dict[_Group, list[Control]] = defaultdict(list)
-        # By the identity of each step, the tools that have a control there, each with its name for the step.
-        self._taken: dict[int, list[tuple[str, StepName]]] = defaultdict(list)
+        # By the identity of each step, the controls that are there, with the name that they have there.
+        self._taken: dict[int, list[tuple[_Group, StepName]]] = defaultdict(list)
         self.followed: dict[str, Control] = {}  # By id.
         for control in controls:
             if name := control.checker.step:
@@ -58,7 +58,7 @@ class _Moves:
         lost = {group: loss for group in self._groups if (loss := self._loss(*group))}
         for name, tool in (group for group in self._groups if group not in lost):
             if step := self._step(name):
-                self._taken[id(step)].append((tool, name))
+                self._taken[id(step)].append(((name, tool), name))
         # Where two checks have one candidate left, the nearer gets it.
         searches = {group: self._search(group, [group[1], ""]) for group in lost}
         by_distance = sorted(lost, key=lambda one: [found.distance for found in searches[one].nearest[:1]])
@@ -99,10 +99,10 @@ class _Moves:
         return find_successor(check, self._by_job, self._repository, partial(self._objection, group))
 
     def _objection(self, group: _Group, candidate: Candidate) -> str:
-        if self._is_taken(candidate, is_its_own_step=candidate.step is self._step(group[0])):
+        if self._is_taken(candidate, group[0]):
             return _HAS_A_CONTROL
         built_in = self._groups[group][0].checker.built_in
-        if built_in and not candidate.tool and candidate.step.followed.is_wholly_read:
+        if built_in and not candidate.tool and candidate.followed.is_wholly_read:
             return _LACKS_THE_TOOL
         if not (active := [control for control in self._groups[group] if not control.skip]):
             return ""
@@ -113,29 +113,33 @@ class _Moves:
         is_run = (self._gates.run(control.with_step(candidate.name)) is not False for control in active)
         return _HAS_NO_GATE_STEP if self._gates.are_there and not all(is_run) else ""
 
-    def _is_taken(self, candidate: Candidate, *, is_its_own_step: bool) -> bool:
-        """A spare leg of another step has not taken over anything, unless it checks a folder of its own."""
-        others = self._taken[id(candidate.step)]
-        pins = [dict(name.matrix) for tool, name in others if tool in (candidate.tool, "") or not candidate.tool]
-        if is_its_own_step or not pins:
-            return any(map(candidate.leg.may_have, pins))
-        by_folders = legs_by_folders(candidate.step, candidate.tool, self._repository)
-        firsts = (
-            next((one for one, legs in by_folders.items() if any(leg.may_have(pin) for leg in legs)), ())
-            for pin in pins
-        )
-        return candidate.folders in firsts
+    def _is_taken(self, candidate: Candidate, old: StepName) -> bool:
+        """A spare leg of another check's step has taken over nothing, unless it has a folder of its own."""
+        for (their_old, tool), theirs in self._taken[id(candidate.step)]:
+            pin = dict(theirs.matrix)
+            if (tool and candidate.tool and tool != candidate.tool) or their_old[:4] == old[:4]:
+                continue
+            if their_old[:3] == old[:3] or candidate.step is self._step(old):
+                is_taken = candidate.leg.may_have(pin)
+            else:
+                by_folders = legs_by_folders(candidate.step, candidate.tool, self._repository).items()
+                own = (folders for folders, legs in by_folders if any(leg.may_have(pin) for leg in legs))
+                is_taken = next(own, ()) == candidate.folders
+            if is_taken:
+                return True
+        return False
 
     def _follow(self, group: _Group, loss: str) -> bool:
         """Return whether it has a successor."""
         name, tool = group
-        nearest = self._search(group, [tool, ""]).nearest
+        search = self._search(group, [tool, ""])
+        nearest = [] if _switched_off(search) else search.nearest
         if tool and isinstance(locate(name, self._repository), Unprovable):  # Any step with its name and tool will do.
             nearest = nearest[:1]
         if len(nearest) != 1 or (nearest[0].step is not self._step(name) and self._may_be_hidden(group)):
             return False
         successor = nearest[0]
-        self._taken[id(successor.step)].append((tool, successor.name))
+        self._taken[id(successor.step)].append((group, successor.name))
         trace = Trace(name, loss, f"The control follows its check to the {title_of(successor.name)}.")
         self.followed |= {one.id: one.with_step(successor.name)._replace(trace=trace) for one in self._groups[group]}
         return True
@@ -151,30 +155,46 @@ class _Moves:
     def _why_it_is_lost(self, group: _Group, loss: str) -> Trace:
         name, tool = group
         search, stand_ins = self._search(group, [tool, ""]), self._stand_ins(group)
-        flags, guesses = UPDATE, [*stand_ins.nearest, *search.nearest]
-        telling = ((one, why) for one, why in search.passed_over if why not in (_HAS_A_CONTROL, _LACKS_THE_TOOL))
-        others = [(one, why) for one, why in telling if one.is_close or not one.is_dead]
-        # A tool of another job is more likely to have been there all along than to be the replacement.
-        if len(search.nearest) > 1 or (others and guesses and guesses[0].distance > others[0][0].distance):
-            guesses = search.nearest
-        if guesses and guesses[0].tool not in (tool, ""):
-            where = "" if guesses[0].step is self._step(name) else f", in the {title_of(guesses[0].name)}"
-            found = f"{guesses[0].tool} has taken the place of {tool}{where}. If that is a mistake, restore {tool}."
-        elif guesses:
-            steps = first_few(f"the {title_of(one.name)}" for one in guesses)
-            found = f"Several steps may have taken it over: {steps}. Name the right one in `step`."
-        elif others:
-            candidate, why = others[0]
-            found = f"The {title_of(candidate.name)} can't take its place. {why}"
-            if candidate.is_dead:  # No command settles that, although a run may show that the script heeds the tool.
-                flags, guesses = (), [candidate]
-            elif why == _HAS_NO_GATE_STEP:
-                flags, guesses = (*UPDATE, "--wire", self._gates.uses), [candidate]
-        else:
-            beside = (
-                one.tool for one, why in stand_ins.passed_over if one.name[:2] == name[:2] and why == _HAS_A_CONTROL
+        reasons = ((one, why) for one, why in search.passed_over if why not in (_HAS_A_CONTROL, _LACKS_THE_TOOL))
+        unfit = _switched_off(search) or next(((one, why) for one, why in reasons if not one.is_dead), None)
+        stand_in = next(iter(stand_ins.nearest), None)
+
+        def lost(finding: str, guesses: Sequence[Candidate] = (), flags: tuple[str, ...] = UPDATE) -> Trace:
+            return Trace(None, loss, finding, True, tuple((one.tool, one.name) for one in guesses), flags)
+
+        if len(search.nearest) > 1:
+            steps = first_few(f"the {title_of(one.name)}" for one in search.nearest)
+            return lost(f"Several steps may have taken it over: {steps}. Name the right one in `step`.", search.nearest)
+        if stand_in and not (unfit and unfit[0].distance <= stand_in.distance):
+            where = "" if stand_in.step is self._step(name) else f", in the {title_of(stand_in.name)}"
+            replaced = f"{stand_in.tool} has taken the place of {tool}{where}."
+            return lost(f"{replaced} If that is a mistake, restore {tool}.", [stand_in])
+        if unfit:
+            candidate, why = unfit
+            finding = f"The {title_of(candidate.name)} can't take its place. {why}"
+            if why == _HAS_NO_GATE_STEP:
+                return lost(finding, [candidate], (*UPDATE, "--wire", self._gates.uses))
+            # No command settles a dead check, although a run may yet show that the script heeds the tool.
+            return (
+                lost(finding, [candidate], ())
+                if candidate.is_dead and not search.nearest
+                else lost(finding, search.nearest)
             )
-            like_it = next((f"{other} has the same role, and a control of its own." for other in beside), "")
-            none = f"No step without a control {f'runs {tool}' if tool else 'has that name'}."
-            found = sentences(none, like_it, "Restore the check.")
-        return Trace(None, loss, found, True, tuple((one.tool, one.name) for one in guesses), flags)
+        beside = (one for one, why in stand_ins.passed_over if one.name[:2] == name[:2] and why == _HAS_A_CONTROL)
+        like_it = next((f"{one.tool} has the same role, and a control of its own." for one in beside), "")
+        none = f"No step without a control {f'runs {tool}' if tool else 'has that name'}."
+        return lost(sentences(none, like_it, "Restore the check."))
+
+
+def _switched_off(search: Search) -> tuple[Candidate, str] | None:
+    """Find a step that can't fail, and is likely the check itself. One that is farther off does not make up for it."""
+    for candidate, why in search.passed_over:
+        is_nearer = all(candidate.distance < one.distance for one in search.nearest)
+        if (
+            candidate.is_dead
+            and candidate.distance.is_close
+            and is_nearer
+            and why not in (_HAS_A_CONTROL, _LACKS_THE_TOOL)
+        ):
+            return candidate, why
+    return None

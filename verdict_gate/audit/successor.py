@@ -9,24 +9,37 @@ from itertools import groupby
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
-from verdict_gate.audit.folders import Folders, legs_by_folders, lies_in_one
+from verdict_gate.audit.folders import Folders, legs_by_folders
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.core.spec import StepName
 from verdict_gate.core.text import likeness
-from verdict_gate.follow.tool_calls import ToolCall
+from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.contents import follow_step
-from verdict_gate.workflow.matrix import Leg
+from verdict_gate.workflow.matrix import Leg, Pin
+from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import age, is_a_release, is_a_version, system_of_leg, values_to_pin, values_used_by
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step import name_of
 from verdict_gate.workflow.wiring import a_pull_request_may_start, ask
+from verdict_gate.workspace.paths import lies_in
 
 # Two names that are less alike than this say nothing about which step is meant.
 _ALIKE = 0.75
 
-# The smaller, the nearer.
-Distance = tuple[float, ...]
+
+class Distance(NamedTuple):
+    """The smaller, the nearer."""
+
+    is_in_another_workflow: bool
+    is_in_another_job: bool
+    is_not_on_pull_requests: bool
+    unlikeness: float  # It is below zero if the step's name is much like the old one.
+
+    @property
+    def is_close(self) -> bool:
+        """Whether the step may well be the old one itself."""
+        return not (self.is_in_another_workflow or self.is_in_another_job) or self.unlikeness < 0
 
 
 class LastSeen(NamedTuple):
@@ -44,23 +57,17 @@ class Candidate(NamedTuple):
     tool: str
     name: StepName  # It has the old `allow`.
     distance: Distance
-    calls: Sequence[ToolCall]
+    followed: Followed  # On that leg.
     wiring: Wiring
 
     @property
     def why_the_script_loses_it(self) -> str:
-        is_lost = self.calls and all(call.is_powerless for call in self.calls)
-        return self.calls[0].why_it_cannot_fail if is_lost else ""
+        calls = self.followed.calls_of(self.tool)
+        return calls[0].why_it_cannot_fail if calls and all(call.is_powerless for call in calls) else ""
 
     @property
     def is_dead(self) -> bool:
         return self.wiring.answer is Answer.NO or bool(self.why_the_script_loses_it)
-
-    @property
-    def is_close(self) -> bool:
-        """Whether it is in the same job or has a name like the old one, and so may well be the old step itself."""
-        is_in_another_workflow, is_in_another_job, _, unlikeness = self.distance
-        return not (is_in_another_workflow or is_in_another_job) or unlikeness < 0
 
 
 class Search(NamedTuple):
@@ -98,54 +105,69 @@ def find_successor(
 
 
 def _tool_in(step: SurveyedStep, check: LastSeen) -> str | None:
-    _, job, own = step.located
-    tools = step.tools
-    return next(
-        (tool for tool in check.tools if (tool in tools if tool else own in job.steps_named(check.name.name))), None
-    )
+    has_the_name = step.located.step in step.located.job.steps_named(check.name.name)
+    own = {*step.tools, *[""] * has_the_name}
+    return next((tool for tool in check.tools if tool in own), None)
 
 
 def _distance(old: StepName, step: SurveyedStep, repository: Repository) -> Distance:
     workflow, job, own = step.located
     is_on_pull_requests = a_pull_request_may_start(workflow, job, repository)
     alike = max(likeness(old.name, name) for name in (own.label, own.name, *own.first_lines))
-    return workflow.file != old.workflow, job.id != old.job, not is_on_pull_requests, -alike * (alike >= _ALIKE)
+    unlikeness = -alike if alike >= _ALIKE else 0
+    return Distance(workflow.file != old.workflow, job.id != old.job, not is_on_pull_requests, unlikeness)
 
 
 def _legs(
     check: LastSeen, step: SurveyedStep, tool: str, distance: Distance, repository: Repository
 ) -> Iterator[Candidate]:
     """Yield the legs on which the step runs the tool in the check's folder. The nearest comes first."""
-    located, pin, used = step.located, dict(check.name.matrix), values_used_by(step.located.step)
-    by_folders = legs_by_folders(step, tool, repository)
-    holds_all = {folders: all(lies_in_one(path, folders) for path in check.paths) for folders in by_folders}
-
-    def rank(folders: Folders, leg: Leg) -> tuple[object, ...]:
-        kept = sum(leg.texts.get(name, "") == text for name, text in pin.items())
-        kept_under_another_name = len({*pin.values()} & {*leg.texts.values()})
-        is_for_linux = system_of_leg(located, leg) in ("", "Linux")
-        by_folder = not holds_all[folders], -len("".join(folders)) * holds_all[folders]
-        return *by_folder, -kept, -kept_under_another_name, not is_for_linux, not is_a_release(leg), age(leg)
-
+    located, pin = step.located, dict(check.name.matrix)
     if not (name := name_of(located)):
         return
-    for folders, leg in sorted(
-        ((one, leg) for one, legs in by_folders.items() for leg in legs), key=lambda two: rank(*two)
-    ):
-        calls = follow_step(located, [leg], repository).calls_of(tool)
-        started_in = {posixpath.normpath(call.found.task.folder) for call in calls}
+    by_folders = legs_by_folders(step, tool, repository)
+    holds_all = {folders: _hold_all(folders, check.paths) for folders in by_folders}
+    ranked = [(folders, leg) for folders, legs in by_folders.items() for leg in legs]
+    ranked.sort(key=lambda two: _rank_of_a_leg(located, two[1], pin))
+    # Of the folders that hold all that the check saw, the innermost is meant.
+    ranked.sort(key=lambda two: -len("".join(two[0])) if holds_all[two[0]] else 1)
+    for folders, leg in ranked:
         # In its own job the step may have become a leg, and a tool may see more than the folder that it is given.
-        is_there = all(lies_in_one(path, started_in) for path in check.paths) and (
-            holds_all[folders] or not folders or name[:2] == check.name[:2]
-        )
-        # With no tool to go by, the leg must give the step the same task.
-        has_the_task = not (used and pin) or all(
-            is_a_version(leg.texts.get(one, "")) or leg.texts.get(one, "") in ("", *pin.values()) for one in used
-        )
-        if calls and is_there if tool else has_the_task:
-            values = values_to_pin(located, leg) if pin or (used and tool) else {}
-            own = name._replace(matrix=tuple(values.items()), allow=check.name.allow)
-            yield Candidate(step, leg, folders, tool, own, distance, calls, ask(located, [leg], repository, own.allow))
+        if folders and not holds_all[folders] and name[:2] != check.name[:2]:
+            continue
+        followed = follow_step(located, [leg], repository)
+        calls = followed.calls_of(tool)
+        runs_it_there = calls and _hold_all([call.found.task.folder for call in calls], check.paths)
+        if runs_it_there if tool else _has_the_same_task(located, leg, pin):
+            own = name._replace(matrix=tuple(_new_pin(located, leg, pin, tool).items()), allow=check.name.allow)
+            wiring = ask(located, [leg], repository, own.allow)
+            yield Candidate(step, leg, folders, tool, own, distance, followed, wiring)
+
+
+def _hold_all(folders: Sequence[str], paths: Sequence[str]) -> bool:
+    """A folder that is not known may be any."""
+    known = {posixpath.normpath(folder) for folder in folders}
+    return any(folder == "." or "$" in folder for folder in known) or all(lies_in(path, known) for path in paths)
+
+
+def _rank_of_a_leg(located: Located, leg: Leg, pin: Pin) -> tuple[object, ...]:
+    kept = sum(leg.texts.get(name, "") == text for name, text in pin.items())
+    kept_under_any_name = len({*pin.values()} & {*leg.texts.values()})
+    is_for_linux = system_of_leg(located, leg) in ("", "Linux")
+    return -kept, -kept_under_any_name, not is_for_linux, not is_a_release(leg), age(leg)
+
+
+def _has_the_same_task(located: Located, leg: Leg, pin: Pin) -> bool:
+    """With no tool to go by, the leg may give the step another version, but no other word."""
+    given = (leg.texts.get(name, "") for name in values_used_by(located.step))
+    return not pin or all(text in ("", *pin.values()) or is_a_version(text) for text in given)
+
+
+def _new_pin(located: Located, leg: Leg, old: Pin, tool: str) -> Pin:
+    """The old one stays if it still fits, and says all that the step needs."""
+    new, with_pin = values_to_pin(located, leg), located.job.legs_with
+    is_enough = not (values_used_by(located.step) and tool) or len(with_pin(old)) == len(with_pin(new))
+    return old if leg.may_have(old) and is_enough else new
 
 
 def _best_wired(legs: Iterator[Candidate]) -> Candidate | None:

@@ -12,9 +12,9 @@ from verdict_gate.cli.session import run_and_publish
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import quote
-from verdict_gate.init.command import GIVE_COMMANDS, Init, Request
-from verdict_gate.init.drafter import Scope
+from verdict_gate.init.command import Init
 from verdict_gate.init.report import InitReport
+from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.escape import log_line
 from verdict_gate.output.log import Log
@@ -36,8 +36,8 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
             os.chdir(root := repository_root(context))
             if root != context.workdir:
                 log.say(f"This works in {log_line(quote(root))}, the repository's root.\n")
-        scope = Scope(arguments.only, arguments.update, arguments.this_job)
-        request = Request(path, arguments.run, scope, arguments.wire or "", arguments.dry_run)
+        flags = arguments.update, arguments.this_job, arguments.wire or "", arguments.dry_run
+        request = Request(path, arguments.run, arguments.only, *flags)
         ask = None if arguments.yes else partial(require_consent, log=log, stop=stop)
         return Init(request, context._replace(workdir=os.getcwd()), log).run(ask)
 

@@ -52,6 +52,7 @@ class FoundCommand(NamedTuple):
     depth: int  # This is 0 in the step's own script.
     names: tuple[str, ...] = ()  # For a runner or a script, the words that name what it runs.
     is_followed: bool = False
+    has_tasks: bool = False  # Whether a script was found behind it. One that several legs share is listed only once.
     inner: int = 0  # How many of the commands after this one lie behind it.
 
     @property
@@ -154,7 +155,9 @@ class _Follower:
                 self.followed.add(inner)
                 self.read(inner, dict(variables), (*above, inner), is_tested=call.is_tested)
         behind = len(self.found) - position - 1
-        self.found[position] = self.found[position]._replace(names=names, is_followed=tasks is not None, inner=behind)
+        self.found[position] = self.found[position]._replace(
+            names=names, is_followed=tasks is not None, has_tasks=bool(tasks), inner=behind
+        )
 
     def _behind(
         self, path: str, words: list[str], task: Task, variables: Mapping[str, str]

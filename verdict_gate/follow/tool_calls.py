@@ -112,7 +112,7 @@ class Followed(NamedTuple):
         def is_understood(found: FoundCommand) -> bool:
             words = found.call.words
             is_harmless = found.is_everyday and "may-start-a-tool" not in signs.names_for(words)
-            return id(found) in tools or bool(found.inner) or is_harmless or launched_command(list(words)) is not None
+            return id(found) in tools or found.has_tasks or is_harmless or launched_command(list(words)) is not None
 
         return all(map(is_understood, self.commands))
 

@@ -6,7 +6,7 @@ from functools import partial
 from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.secrets import secrets_of_dotenv
-from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.spec import UPDATE, Control, Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
@@ -109,6 +109,7 @@ class ControlsInCopies:
             with copy_errors_as_not_planted():
                 missing = what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)
             part = Part("baseline", Outcome.BASELINE_FAILED, baseline_reason(control, failure, missing))
+            part = part._replace(init_flags=UPDATE if missing.to_copy else ())
             return Facts(control, part, failure, missing=missing)
         run = PlantedRun(control, baseline, copy, self._pool, self._context)
         run_once = partial(run_plant, run, fault) if isinstance(fault, Changes) else partial(run_sweep, run, fault)
@@ -125,4 +126,8 @@ class ControlsInCopies:
 
 
 def _not_planted(control: Control, error: NotPlanted) -> Facts:
-    return Facts(control, Part("plant", Outcome.NOT_PLANTED, str(error)), has_no_copy=isinstance(error, NotCopied))
+    """If a stock sweep's own `files` no longer fit, `init` can look for the folder in which its step now runs."""
+    has_no_copy, sweep = isinstance(error, NotCopied), control.sweep
+    may_have_moved = sweep and sweep.fault and not sweep.has_default_files and control.checker.step and not has_no_copy
+    part = Part("plant", Outcome.NOT_PLANTED, str(error), init_flags=UPDATE if may_have_moved else ())
+    return Facts(control, part, has_no_copy=has_no_copy)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count
-from typing import NamedTuple
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import Folders, legs_by_folders
 from verdict_gate.audit.proofs import gaps_of, negative, tool_of, tools_left
-from verdict_gate.audit.survey import Survey
+from verdict_gate.audit.purpose import why_it_is_not_for_changes
+from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import UsageError
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote
@@ -23,6 +23,7 @@ from verdict_gate.init.draft import Choice, Draft, choice_of
 from verdict_gate.init.legs import ReadLeg, legs_to_try
 from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
+from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names
@@ -41,37 +42,32 @@ from verdict_gate.workflow.step import (
     name_of,
     resolve,
 )
+from verdict_gate.workflow.wiring import ask
 from verdict_gate.workspace.paths import relative_path
 
 _MOST_WORDS = 3
 
 
-class Scope(NamedTuple):
-    """What the command line asks `init` to look at."""
-
-    only: Sequence[str] = ()  # With these, a task runner that can't be followed does not hold a step back.
-    updates: bool = False
-    is_this_job: bool = False  # Only the running job's steps count, and they have what its earlier steps left.
-
-
 class Drafter:
     """It reads files, and runs nothing of the project's."""
 
-    def __init__(self, old: OldManifest, found: Survey, scope: Scope, context: Context) -> None:
+    def __init__(self, old: OldManifest, found: Survey, request: Request, context: Context) -> None:
         self._old = old
         self._found = found
         self._repository = found.repository
-        self._scope = scope
+        self._request = request
         self._context = context
         self._folder = relative_path(context.workdir, found.repository.root)
         self._env = {**local_fields(context), **context.env}
         self._ids = {control.id for control in old.controls}
         # By id, the skipped controls that are to be tried again, and that no draft has taken up yet.
-        self.to_retry = {one.id: one for one in found.controls if scope.updates and obstacles.has_a_skip_of_inits(one)}
+        self.to_retry = {
+            one.id: one for one in found.controls if request.updates and obstacles.has_a_skip_of_inits(one)
+        }
         self._retried = set(self.to_retry)
 
     def is_in_scope(self, located: Located | None) -> bool:
-        return not self._scope.is_this_job or bool(located and is_running(*located[:2], self._context.running))
+        return not self._request.is_this_job or bool(located and is_running(*located[:2], self._context.running))
 
     def for_commands(self, commands: Sequence[str]) -> Iterator[Draft]:
         machine = Machine(self._repository.root, self._env, self._context.workdir, self._old.linked)
@@ -88,7 +84,7 @@ class Drafter:
     def for_steps(self, claims: Sequence[tuple[Located, Control]] = ()) -> Iterator[Draft]:
         """`claims` are the controls that are about to move to a step, which then needs no new one."""
         by_job = self._found.by_job
-        not_for_changes = {id(step.surveyed) for step in self._found.steps if step.needs_no_control}
+        not_for_changes = {id(step.surveyed) for step in self._found.steps if self._needs_no_control(step)}
 
         def needs_controls(surveyed: SurveyedStep) -> bool:
             return surveyed.is_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
@@ -146,6 +142,15 @@ class Drafter:
         self._ids.add(wanted)
         return is_free
 
+    def _needs_no_control(self, step: AuditedStep) -> bool:
+        """A skip that is to be tried again must not make a release's check look as if someone wanted it proved."""
+        surveyed, by_job = step.surveyed, self._found.by_job
+        if not (surveyed and surveyed.controls) or not self._retried.issuperset(step.controls):
+            return step.needs_no_control
+        allow = [entry for control in surveyed.controls if control.checker.step for entry in control.checker.step.allow]
+        wiring = ask(surveyed.located, surveyed.located.job.legs, self._repository, allow)
+        return bool(why_it_is_not_for_changes(surveyed, wiring, by_job, self._repository))
+
     def _for_step(self, surveyed: SurveyedStep, controls: Sequence[Control], prefix: str) -> Iterator[Draft]:
         """A check in which no tool is seen needs one control, for which the empty name stands."""
         gaps = gaps_of(surveyed, controls, self._repository) if surveyed.tools or controls else [("", ())]
@@ -170,7 +175,7 @@ class Drafter:
     def _resolve(self, draft: Draft) -> Resolution:
         assert draft.step
         own_env = dict(draft.old.checker.command.env) if draft.old else {}
-        running = self._context.running if self._scope.is_this_job else None
+        running = self._context.running if self._request.is_this_job else None
         return resolve(draft.step, self._repository, own_env, self._env, running)
 
     def _script(self, draft: Draft) -> object:
@@ -180,7 +185,7 @@ class Drafter:
     def _obstacles(self, draft: Draft, step: Runnable) -> Iterator[str]:
         assert draft.step
         located, reaches = step.located, step.reaches_outside(self._context.workdir, self._old.linked)
-        if self._scope.is_this_job:
+        if self._request.is_this_job:
             yield step.lack and f"The step {step.lack} Give it a value in the control's `env`. {THEN_UPDATE}"
             left = not_allowed(reaches, draft.step.allow, self._repository)
             yield obstacles.reaches_outside_the_copy(one for one in left if not may_reach_outside(one, self._env))
@@ -192,7 +197,7 @@ class Drafter:
             yield obstacles.is_for_another_system(located, located.job.legs_with(dict(draft.step.matrix))[0])
         if not draft.is_in_use:
             yield obstacles.has_no_sweep(draft)
-            yield "" if self._scope.only else obstacles.has_an_unread_runner(step.followed, draft)
+            yield "" if self._request.only else obstacles.has_an_unread_runner(step.followed, draft)
 
     def _draft(self, name: str, tool: str, followed: Followed, folders: Folders = ()) -> Draft:
         own, checker = followed.calls_of(tool), tool if self.has_its_built_in(tool) else ""

@@ -1,11 +1,10 @@
 """What `init` prints: its plan, its progress, and what it found."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from difflib import unified_diff
 
-from verdict_gate.audit.rules import TOOL_IS_GONE, RuleWarning
-from verdict_gate.audit.survey import AuditedStep
+from verdict_gate.audit.rules import TOOL_IS_GONE
 from verdict_gate.core import limits
 from verdict_gate.core.command import for_pasting
 from verdict_gate.core.outcome import Category, Outcome
@@ -14,7 +13,7 @@ from verdict_gate.core.spec import Control
 from verdict_gate.core.text import plural, quote, sentences, split_lines
 from verdict_gate.gate.facts import Facts
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.report import reason_of, state_of
+from verdict_gate.init.ending import Ending, reason_of, state_of
 from verdict_gate.output.log import Log
 from verdict_gate.output.wording import by_folder, duration
 from verdict_gate.workflow.matrix import describe
@@ -56,36 +55,36 @@ class InitLog:
             self._heartbeats += 1
             self._log.line("trying", f"{running[0]} ({done:,} of {total:,} done, {seconds:.0f} s)")
 
-    def not_run(self, drafts: Sequence[Draft]) -> None:
-        """Say of a dry run which drafts would not be tried."""
-        for draft in (one for one in drafts if not one.is_open):
-            self._line("remove" if draft.why_removed else "not run", f"{draft.id}: {reason_of(draft)}")
-
-    def findings(
-        self,
-        drafts: Sequence[Draft],
-        steps: Sequence[AuditedStep],
-        warnings: Sequence[RuleWarning],
-        red: Mapping[str, str],
-    ) -> None:
-        """The steps and warnings are the audit's, with the new manifest. The red controls come last, to be seen."""
+    def findings(self, ending: Ending) -> None:
+        """The red controls come last, to be seen."""
+        drafts, request, red = ending.drafts, ending.request, ending.red
         for draft in drafts:
             if draft.is_open and draft.facts:
                 self._proved(draft, draft.facts)
-        for draft in drafts:
-            if draft.skip or draft.why_removed:
-                evidence = self._evidence(draft)
-                self._line(state_of(draft), f"{draft.id}: {reason_of(draft)}", Category.SKIPPED, evidence)
-        for step in steps:
+        for draft in (one for one in drafts if not one.is_open):
+            if request.is_dry_run:
+                self._line("remove" if draft.why_removed else "not run", f"{draft.id}: {reason_of(draft)}")
+            elif not draft.why_red:
+                self._line(state_of(draft), f"{draft.id}: {reason_of(draft)}", Category.SKIPPED, self._evidence(draft))
+        for step in ending.steps:
             if not step.controls:
                 word = "skipped" if step.needs_no_control else "omitted"
                 self._line(word, f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
-        said = {*(draft.red_cause for draft in drafts), *(step.cause.message for step in steps if step.cause)}
-        for warning in warnings:
-            if warning.problem.message not in said and not (warning.rule == TOOL_IS_GONE and red):
+        if ending.steps and not (request.is_dry_run or request.is_this_job):
+            self._warnings_of_the_audit(ending)
+        listed = {draft.id for draft in drafts if request.is_dry_run}
+        for name in (one for one in red if one not in listed):
+            self._line("RED", f"{name}: {red[name]}", Category.VIOLATION)
+
+    def _warnings_of_the_audit(self, ending: Ending) -> None:
+        """Leave out each that a red control's reason repeats."""
+        said = {
+            *(draft.red_cause for draft in ending.drafts),
+            *(one.cause.message for one in ending.steps if one.cause),
+        }
+        for warning in ending.found.warnings:
+            if warning.problem.message not in said and not (warning.rule == TOOL_IS_GONE and ending.red):
                 self._warn(str(warning.problem.place), warning.with_its_rule.message)
-        for name, reason in red.items():
-            self._line("RED", f"{name}: {reason}", Category.VIOLATION)
 
     def difference(self, path: str, before: str, after: str, *, is_to_copy: bool = False) -> None:
         """Text that is only to be appended by hand is shown as it is."""

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verdict_gate.audit.proofs import tool_of
-from verdict_gate.audit.survey import AuditedStep, State
-from verdict_gate.core.outcome import Topic
+from verdict_gate.audit.survey import AuditedStep
 from verdict_gate.core.secrets import Redactor
+from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.init.draft import Draft
+from verdict_gate.init.ending import Ending, reason_of
+from verdict_gate.init.manifest import OldManifest
+from verdict_gate.init.next_steps import NextSteps
+from verdict_gate.manifest.edit import text_of
 from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row
 from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
@@ -27,32 +31,13 @@ class Row(NamedTuple):
     is_red: bool = False
 
 
-def state_of(draft: Draft) -> str:
-    """Give a draft the word by which the log and the totals go."""
-    if draft.is_open:
-        return "proved"
-    is_left = draft.is_in_use or draft.is_for_another_leg
-    return "removed" if draft.why_removed else "RED" if draft.why_red else "not run" if is_left else "skipped"
+class Block(NamedTuple):
+    label: str
+    text: str
+    language: str = "toml"
 
 
-def reason_of(draft: Draft) -> str:
-    if draft.is_open:
-        return draft.facts.part.explanation(Topic.EXCEPTED_FILES) if draft.facts else "It would be tried."
-    return draft.why_removed or draft.why_red or draft.skip
-
-
-def red_controls(drafts: Sequence[Draft], steps: Sequence[AuditedStep], bypassed: Mapping[str, str]) -> dict[str, str]:
-    """Say by id why each control is red, be it new or old. The steps and `bypassed` are those of the new manifest."""
-    reasons = {
-        control: bypassed.get(control, "" if step.state is State.BYPASSED else step.reason)
-        for step in steps
-        if step.cause or step.state is State.BYPASSED
-        for control in step.controls
-    }
-    return {name: why for name, why in reasons.items() if why} | {one.id: one.why_red for one in drafts if one.why_red}
-
-
-def rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping[str, str]) -> Iterator[Row]:
+def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping[str, str]) -> Iterator[Row]:
     def of_drafts(step: AuditedStep | None, tool: str, own: Sequence[Draft]) -> Row:
         """Where each leg has a control of its own, the one that fared worst speaks for all."""
         worst = min(own, key=lambda draft: (draft.id not in red, draft.is_open))
@@ -80,29 +65,49 @@ def _is_at(located: Located, step: AuditedStep) -> bool:
     return bool(step.surveyed and place == (step.workflow, step.job, step.surveyed.located.position))
 
 
-class InitReport(NamedTuple):
-    run: GateRun  # Its problems.
-    code: GateExit
-    title: str
-    rows: Sequence[Row]
-    to_copy: Sequence[tuple[str, str, str]]  # Each block has a label, a text and a language.
-    redactor: Redactor
+def blocks_to_copy(drafts: Sequence[Draft], old: OldManifest, new: Manifest, left: NextSteps) -> Iterator[Block]:
+    """List what the user must copy from the summary, where `init` may change no file."""
+    old_text = old.manifest.text if old.manifest else ""
+    origins = {control.id: control.origin for control in new.controls}
+    texts = [
+        (one, text_of(new.text, origins[one.id])) for one in drafts if one.id in origins and not one.is_for_another_leg
+    ]
+    if added := [text for draft, text in texts if not draft.old]:
+        yield Block(f"Add these controls to {quote(old.path)}:", "\n\n".join(added))
+    for draft, text in texts:
+        if draft.old and text != text_of(old_text, draft.old.origin):
+            yield Block(f"Put this in place of the control {quote(draft.old.id)}:", text)
+    for path in (*(("checker", name) for name in old.checkers), ("workspace",)):
+        if (text := text_of(new.text, path)) != text_of(old_text, path):
+            yield Block("The manifest needs this table, in place of any with its name:", text)
+    for step in left.steps:
+        label = f"Then put this step in place of the one that ran `init`, in {step.job}:"
+        yield Block(label, "\n".join(step.lines), "yaml")
+
+
+class InitReport:
+    def __init__(self, ending: Ending, to_copy: Sequence[Block], redactor: Redactor) -> None:
+        self._ending, self._to_copy, self._redactor = ending, to_copy, redactor
+        self._rows = list(_rows_of(ending.drafts, ending.steps, ending.red))
+        self._code, problems = ending.verdict
+        forced = GateExit.ERROR if ending.failures else None
+        self.run = GateRun(problems=tuple(problems), forced_exit=forced).masked(redactor)
 
     def exit_code(self) -> GateExit:
-        return self.code
+        return self._code
 
     def headline(self) -> str:
-        return self.title
+        return self._redactor.mask_message(self._ending.headline)
 
     def counts(self) -> tuple[int, int]:
-        return len(self.rows), sum(row.is_red for row in self.rows)
+        return len(self._rows), sum(row.is_red for row in self._rows)
 
     def annotations(self) -> list[Annotation]:
-        red = (row for row in self.rows if row.is_red)
+        red = (row for row in self._rows if row.is_red)
         return [Annotation(f"{self._id(row)}: RED", self._reason(row), row.step and row.step.place) for row in red]
 
     def cases(self) -> list[dict[str, Any]]:
-        uses = Counter(map(self._id, self.rows))
+        uses = Counter(map(self._id, self._rows))
         return [
             {
                 "id": name if uses[name] == 1 else f"{name}:{number}",
@@ -118,22 +123,22 @@ class InitReport(NamedTuple):
                 "tried": row.is_tried,
                 "reason": self._reason(row),
             }
-            for number, row in enumerate(self.rows, 1)
+            for number, row in enumerate(self._rows, 1)
             for step, name in [(row.step, self._id(row))]
         ]
 
     def summary(self, room: int) -> str:
         """What is to be copied comes first, and is never cut short."""
-        head = f"## {'✅' if self.code is GateExit.PASS else '❌'} {markdown_message(self.title)}\n\n"
+        head = f"## {'✅' if self._code is GateExit.PASS else '❌'} {markdown_message(self.headline())}\n\n"
         budget = Budget(room - len(head.encode()) - RESERVE_BYTES)
         problems = budget.take((bullet("❌", problem) for problem in self.run.problems), share=0.2)
         blocks = (
-            f"{markdown_message(label)}\n\n{markdown_block(self.redactor.mask(text).rstrip(), language)}"
-            for label, text, language in self.to_copy
+            f"{markdown_message(label)}\n\n{markdown_block(self._redactor.mask(text).rstrip(), language)}"
+            for label, text, language in self._to_copy
         )
-        shown, rows = budget.take(blocks, share=0.8), budget.take(map(self._row, self.rows), share=1)
+        shown, rows = budget.take(blocks, share=0.8), budget.take(map(self._row, self._rows), share=1)
         table = markdown_row("Job", "Step", "Tool", "Tried", "Result") + "|:--|:--|:--|:--|:--|\n" + "".join(rows)
-        left_out = what_was_left_out({"block": len(self.to_copy) - len(shown), "row": len(self.rows) - len(rows)})
+        left_out = what_was_left_out({"block": len(self._to_copy) - len(shown), "row": len(self._rows) - len(rows)})
         return head + "".join(f"{one}\n" for one in ("".join(problems), *shown, table * bool(rows), left_out) if one)
 
     def _row(self, row: Row) -> str:
@@ -147,4 +152,4 @@ class InitReport(NamedTuple):
         return "/".join(filter(None, (row.step and row.step.id, row.tool))) or "command"
 
     def _reason(self, row: Row) -> str:
-        return self.redactor.mask_message(row.reason)
+        return self._redactor.mask_message(row.reason)

@@ -11,7 +11,8 @@ from verdict_gate.core.spec import Control, StepName
 from verdict_gate.follow.outside import is_allowed_by
 from verdict_gate.gate.path_filters import files_of_the_fault
 from verdict_gate.init.draft import Choice, Draft, choice_of
-from verdict_gate.init.drafter import Drafter, Scope
+from verdict_gate.init.drafter import Drafter
+from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.workflow.answer import Answer
 from verdict_gate.workflow.contents import follow_step
@@ -22,24 +23,27 @@ from verdict_gate.workflow.stops import entries_of, entry
 
 
 class Updater:
-    def __init__(self, drafter: Drafter, found: Survey, scope: Scope, workdir: str) -> None:
+    def __init__(self, drafter: Drafter, found: Survey, request: Request, workdir: str) -> None:
         self._drafter = drafter
         self._found = found
         self._repository = found.repository
-        self._scope = scope
+        self._request = request
         self._workdir = workdir
         self._claims: list[tuple[Located, Control]] = []
 
-    def drafts(self, commands: list[str]) -> list[Draft]:
+    def drafts(self) -> list[Draft]:
         """List those for the old controls, then those for the new checks, and last those that remove a stale `skip`."""
-        drafter = self._drafter
+        drafter, commands = self._drafter, self._request.commands
         in_use = [one for one in self._found.controls if one.runs_in_a_copy and not one.skip]
         drafts = [self._for_one_in_use(control) for control in in_use]
         drafts = [draft for draft in drafts if drafter.is_in_scope(draft.located)]
         retried = [run for one in drafter.to_retry.values() if isinstance(run := one.checker.command.run, str) and run]
-        drafts += drafter.for_commands([*commands, *retried]) if not self._scope.is_this_job else ()
-        drafts += drafter.for_steps(self._claims) if not commands else ()
-        return [*drafts, *self._for_moved_skips({draft.id for draft in drafts})]
+        drafts += drafter.for_commands([*commands, *retried]) if not self._request.is_this_job else ()
+        if not commands:
+            drafts += drafter.for_steps(self._claims)
+        if not (commands or self._request.is_this_job):
+            drafts += self._for_other_skips({draft.id for draft in drafts})
+        return drafts
 
     def _for_one_in_use(self, control: Control) -> Draft:
         name, trace = control.checker.step, control.trace
@@ -120,26 +124,28 @@ class Updater:
     def _for_a_removal(self, draft: Draft) -> list[Draft]:
         """Only the user can say that a check is meant to be gone, and does so by naming its control in full."""
         assert draft.old
-        is_asked_for = draft.id in self._scope.only and len(self._found.controls) > 1
+        is_asked_for = draft.id in self._request.only and len(self._found.controls) > 1
         return [draft._replace(why_removed=draft.old.trace.loss)] if is_asked_for else []
 
-    def _for_moved_skips(self, drafted: set[str]) -> Iterator[Draft]:
-        """A skipped control follows its check too. One of `init`'s own goes when its check has gone."""
+    def _for_other_skips(self, drafted: set[str]) -> Iterator[Draft]:
+        """A skipped control follows its check too. One of `init`'s own goes if no check needs it any more."""
+        spare = self._drafter.to_retry
+        staying = [
+            self._found.gate_steps.globs_that_pick(one.id) for one in self._found.controls if one.id not in spare
+        ]
         for control in (one for one in self._found.controls if one.skip and one.id not in drafted):
             name, trace = control.checker.step, control.trace
             draft = Draft(control.id, "", "", step=name, old=control)
-            if self._scope.is_this_job:
-                continue
-            if control.id in self._drafter.to_retry and trace.is_lost and self._may_go(control):
-                yield draft._replace(why_removed=trace.loss)
+            # Neither the manifest nor an `only` of a gate step may be left with no control.
+            may_go = staying and self._found.gate_steps.globs_that_pick(control.id) <= set().union(*staying)
+            if control.id in spare and may_go and name and (trace.is_lost or self._is_a_script(name)):
+                yield draft._replace(why_removed=trace.loss if trace.is_lost else "Its step needs no such control.")
             elif trace.written:
                 yield draft._replace(skip=control.skip)
 
-    def _may_go(self, control: Control) -> bool:
-        """It may not if an `only` of a gate step, or the manifest, would be left with no control."""
-        picking = self._found.gate_steps.globs_that_pick
-        others = [picking(one.id) for one in self._found.controls if not (one.skip and one.trace.is_lost)]
-        return bool(others) and picking(control.id) <= set().union(*others)
+    def _is_a_script(self, name: StepName) -> bool:
+        surveyed = self._surveyed(name)
+        return bool(surveyed and surveyed.located.step.run)
 
     def _renamed(self, control: Control, tool: str) -> str:
         """Put the new tool into the id, unless a gate step would then pick other controls."""
