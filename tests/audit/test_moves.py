@@ -188,7 +188,7 @@ def test_it_follows_a_tool_to_the_python_for_which_tox_runs_it(project, section)
         in audited(project, text, pinned).out
     )
     assert "flake8 is gone" in (gone := audited(project, text, pinned | {"checker": "flake8"}).out)
-    assert "follows" not in gone
+    assert "out of date" not in gone
     assert "TOXENV" in project.gate(*project.run_words(pinned), "--dry-run").out
 
 

@@ -35,8 +35,11 @@ def test_the_results_have_a_case_for_each_tool_of_each_check(shop, flag, code):
     assert "omitted .github/workflows/ci.yml:11" in ran.out
 
 
-def test_the_results_never_overwrite_the_manifest(shop):
-    assert (init(shop, CHECK, "--yes", "--results", MANIFEST).code, (shop.root / MANIFEST).exists()) == (2, False)
+@pytest.mark.parametrize("path", [MANIFEST, WORKFLOW])
+def test_the_results_never_overwrite_the_manifest_or_a_workflow(shop, path):
+    init(shop)
+    before = fingerprint(shop.root)
+    assert (shop.gate("init", "--dry-run", "--results", path).code, fingerprint(shop.root)) == (2, before)
 
 
 def in_this_job(shop, matrix="null"):

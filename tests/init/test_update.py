@@ -248,3 +248,82 @@ def test_the_offered_line_can_take_the_place_of_the_old_one(shop, sweep):
 def test_a_line_that_is_pasted_beside_the_old_one_says_what_to_do(shop, line, advice):
     shop.write({MANIFEST: f"[[control]]\nid = 'a'\nchecker = 'ruff'\nsweep = true\nexpect = 'detected'\n{line}\n"})
     assert advice in shop.gate("run").err
+
+
+TWO = "- name: Source\n  run: ruff check src\n- name: Tests\n  run: ruff check tests\n"
+
+
+def test_a_check_that_sees_none_of_its_old_files_is_not_accepted(shop):
+    shop.write({"tests/c.py": ""})
+    init(shop, TWO)
+    before = text(shop)
+    assert (update(shop, TWO.replace("check src", "check tests")).code, text(shop)) == (3, before)
+
+
+def test_two_steps_of_one_tool_can_be_renamed_at_once(shop):
+    shop.write({"tests/c.py": ""})
+    init(shop, TWO)
+    shop.write({WORKFLOW: workflow(TWO.replace("Source", "One").replace("Tests", "Other"))})
+    assert shop.gate("run").code == 0
+
+
+@pytest.mark.parametrize(("paths", "left"), [("src tests", ["check/ruff", "check/ruff-2"]), ("src", ["check/ruff"])])
+def test_it_tells_a_merged_step_from_a_deleted_one(shop, paths, left):
+    shop.write({"tests/c.py": ""})
+    init(shop, TWO)
+    shop.write({WORKFLOW: workflow(f"- name: Source\n  run: ruff check {paths}\n")})
+    assert shop.gate(*offered(shop.gate("run")), "--yes").code == 0
+    assert (list(controls(shop)), shop.gate("run").code) == (left, 0)
+
+
+PACKAGES, EACH = "strategy: {matrix: {p: [src, lib]}}", "- name: Lint\n  run: ruff check ${{ matrix.p }}\n"
+
+
+def test_legs_that_become_one_run_keep_all_of_their_controls(shop):
+    shop.write({"lib/c.py": ""})
+    init(shop, EACH, job=PACKAGES)
+    for steps, code in ((CHECK, 0), (CHECK.replace("check", "check src"), 3)):
+        shop.write({WORKFLOW: workflow(steps)})
+        assert shop.gate("run").code == code
+
+
+def test_one_update_gives_each_leg_of_a_split_check_its_control(shop):
+    shop.write({"lib/c.py": ""})
+    init(shop)
+    assert update(shop, EACH, job=PACKAGES).code == 0
+    assert [own["sweep"] for own in controls(shop).values()] == [
+        {"files": [f"{name}/**/*.{{py,pyi}}"]} for name in ("src", "lib")
+    ]
+
+
+def test_a_package_that_is_switched_off_is_not_proved_by_another(shop):
+    shop.write({"lib/c.py": ""})
+    init(shop, EACH, job=PACKAGES)
+    ran = update(shop, EACH + "  if: matrix.p != 'lib'\n", job=PACKAGES)
+    assert (ran.code, "it never runs" in ran.out, offered(shop.gate("run"))[0]) == (3, True, "run")
+
+
+def test_a_control_that_changes_its_job_changes_its_gate_step_and_the_idle_one_is_named(shop):
+    init(shop, CHECK + GATE)
+    shop.write({WORKFLOW: workflow(GATE) + "  style:\n    steps:\n      - name: Lint\n        run: ruff check\n"})
+    ran = shop.gate("init", "--update", "--yes", "--wire", USES)
+    assert (ran.code, list(controls(shop)), 'only: "style/*"' in (shop.root / WORKFLOW).read_text()) == (
+        0,
+        ["style/ruff"],
+        True,
+    )
+    assert "ci.yml:6: This gate step fails, as `check/*` matches no control." in ran.out
+
+
+def test_the_last_control_is_not_removed(shop):
+    init(shop)
+    ran = update(shop, "- run: echo\n", "--only", "check/ruff")
+    assert (ran.code, "It is the last control" in ran.out) == (3, True)
+
+
+def test_a_manifest_may_be_a_link(shop):
+    init(shop, CHECK + GATE)
+    (shop.root / MANIFEST).rename(shop.root / "real.toml")
+    (shop.root / MANIFEST).symlink_to("../real.toml")
+    assert update(shop, CHECK.replace("Lint", "Style") + GATE).code == 0
+    assert ((shop.root / MANIFEST).is_symlink(), shop.gate("audit", "--strict").code) == (True, 0)

@@ -17,6 +17,8 @@ CHANGES = [
     ("sweep.except = [\n\t'a', # A.\n\t'b'\n]", EXCEPT, ["a", "c"], "sweep.except = [\n\t'a', # A.\n\t\"c\",\n]"),
     ("sweep.except = [\n  'a', # A.\n  'b',\n]", EXCEPT, ["b"], "sweep.except = [\n  # A.\n  'b',\n]"),
     ("sweep.except = ['a',\n  'b']", EXCEPT, ["b", "c"], "sweep.except = [\n  'b', \"c\",]"),
+    ("sweep.except = [\n  # A.\n  'a', # B.\n]\nx = 1", ("sweep",), True, "# A.\n# B.\nsweep = true\nx = 1"),
+    ("step = { job = 'j', allow = [\n  'a', # A.\n] }", ("step", "allow"), None, "# A.\nstep = { job = 'j' }"),
     ("sweep = { except = ['a'], files = 'f' }", EXCEPT, None, "sweep = { files = 'f' }"),
     ("sweep = { files = 'f', except = ['a'] }", EXCEPT, None, "sweep = { files = 'f' }"),
     ("sweep.except = ['a'] # Why.\nx = 1", ("sweep",), True, "sweep = true # Why.\nx = 1"),

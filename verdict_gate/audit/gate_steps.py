@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
 from verdict_gate.core.globs import name_matches
+from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control, StepName
 from verdict_gate.follow.runners.task import parse_arguments
 from verdict_gate.gate.select import is_chosen
@@ -22,7 +23,6 @@ from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, entry
 from verdict_gate.workflow.triggers import BY_HAND, CALLED
 from verdict_gate.workflow.wiring import ask
-from verdict_gate.workspace.paths import path_from_root
 
 ANY_OWNERS = "OWNER/verdict-gate@v1"
 _NAMES = ("verdict-gate", "verdict_gate")
@@ -56,13 +56,13 @@ def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
 
 
 class GateSteps:
-    """The steps that run or audit one manifest, whose path must be absolute."""
+    """The steps that run or audit one manifest, whose path is given from the repository's root."""
 
     def __init__(self, path: str, by_job: StepsByJob, repository: Repository) -> None:
         self._repository = repository
         steps = [step for own in by_job.values() for step in own]
         calls = [call for step in steps for call in _calls(step, repository)]
-        own = [call for call in calls if call.reads(path_from_root(path, repository.root))]
+        own = [call for call in calls if call.reads(path)]
         self._running = [call for call in own if name_matches(call.command, "run")]
         self._answers: dict[tuple[int, StepName | None], Truth] = {}
         self.run_the_audit = any(call.command == "audit" for call in own)
@@ -78,9 +78,13 @@ class GateSteps:
             self._answers[number, name] = _runs_and_can_fail(self._running[number].located, name, self._repository)
         return any_of(self._answers[number, name] for number in picking)
 
-    def globs_that_pick(self, control_id: str) -> set[str]:
-        """List the entries of their `only` that match this id."""
-        return {glob for call in self._running for glob in call.only if name_matches(glob, control_id)}
+    def globs(self, job: tuple[str, str] | None = None) -> dict[str, Place]:
+        """Map each entry of their `only` to its step. A job is given by its workflow's file and its id."""
+        own = (call for call in self._running if job in (None, (call.located.workflow.file, call.located.job.id)))
+        return {glob: call.located.workflow.place(call.located.step.line) for call in own for glob in call.only}
+
+    def globs_that_pick(self, control_id: str, job: tuple[str, str] | None = None) -> set[str]:
+        return {glob for glob in self.globs(job) if name_matches(glob, control_id)}
 
 
 def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:

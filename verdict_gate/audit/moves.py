@@ -8,7 +8,7 @@ from functools import partial
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
 from verdict_gate.audit.folders import legs_by_folders
 from verdict_gate.audit.gate_steps import GateSteps
-from verdict_gate.audit.proofs import tool_of
+from verdict_gate.audit.proofs import negative, tool_of
 from verdict_gate.audit.successor import Candidate, LastSeen, Search, find_successor
 from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName, Trace
 from verdict_gate.core.text import first_few, quote, sentences
@@ -88,18 +88,27 @@ class _Moves:
             return leg_is_gone(located, dict(name.matrix)).cause
         step = self._by_job[name.workflow, name.job][located.position]
         followed = follow_step(located, legs, self._repository) if name.matrix and tool else step.followed
-        has_left = tool and tool not in followed.tools and followed.is_wholly_read and not located.step.uses
+        is_needed = tool and not located.step.uses and negative(self._groups[name, tool])
+        has_left = is_needed and tool not in followed.tools and followed.is_wholly_read
         return f"{tool} is gone from the {title_of(name)}." if has_left else ""
 
     def _search(self, group: _Group, tools: Sequence[str]) -> Search:
-        name, controls = group[0], self._groups[group]
-        folder = relative_path(self._workdir, self._repository.root)
-        files = {file for control in controls for file in files_of_the_fault(control, self._repository, self._workdir)}
-        check = LastSeen(name, tools, [posixpath.normpath(f"{folder}/{file}") for file in files])
+        check = LastSeen(group[0], tools, sorted(self._files_of(group)))
         return find_successor(check, self._by_job, self._repository, partial(self._objection, group))
 
+    def _files_of(self, group: _Group) -> set[str]:
+        """List those in which its controls plant a fault, from the repository's root."""
+        folder = relative_path(self._workdir, self._repository.root)
+        files = (files_of_the_fault(control, self._repository, self._workdir) for control in self._groups[group])
+        return {posixpath.normpath(f"{folder}/{file}") for own in files for file in own}
+
+    def _may_be_merged(self, group: _Group, candidate: Candidate, other: _Group) -> bool:
+        """Two checks of different files can become one run of the tool, and each control then still proves its own."""
+        files = self._files_of(group)
+        return bool(files) and files.isdisjoint(self._files_of(other)) and candidate.holds_all(sorted(files))
+
     def _objection(self, group: _Group, candidate: Candidate) -> str:
-        if self._is_taken(candidate, group[0]):
+        if self._is_taken(candidate, group):
             return _HAS_A_CONTROL
         built_in = self._groups[group][0].checker.built_in
         if built_in and not candidate.tool and candidate.followed.is_wholly_read:
@@ -113,14 +122,15 @@ class _Moves:
         is_run = (self._gates.run(control.with_step(candidate.name)) is not False for control in active)
         return _HAS_NO_GATE_STEP if self._gates.are_there and not all(is_run) else ""
 
-    def _is_taken(self, candidate: Candidate, old: StepName) -> bool:
+    def _is_taken(self, candidate: Candidate, group: _Group) -> bool:
         """A spare leg of another check's step has taken over nothing, unless it has a folder of its own."""
+        old = group[0]
         for (their_old, tool), theirs in self._taken[id(candidate.step)]:
             pin = dict(theirs.matrix)
             if (tool and candidate.tool and tool != candidate.tool) or their_old[:4] == old[:4]:
                 continue
             if their_old[:3] == old[:3] or candidate.step is self._step(old):
-                is_taken = candidate.leg.may_have(pin)
+                is_taken = candidate.leg.may_have(pin) and not self._may_be_merged(group, candidate, (their_old, tool))
             else:
                 by_folders = legs_by_folders(candidate.step, candidate.tool, self._repository).items()
                 own = (folders for folders, legs in by_folders if any(leg.may_have(pin) for leg in legs))
@@ -159,31 +169,42 @@ class _Moves:
         unfit = _switched_off(search) or next(((one, why) for one, why in reasons if not one.is_dead), None)
         stand_in = next(iter(stand_ins.nearest), None)
 
-        def lost(finding: str, guesses: Sequence[Candidate] = (), flags: tuple[str, ...] = UPDATE) -> Trace:
-            return Trace(None, loss, finding, True, tuple((one.tool, one.name) for one in guesses), flags)
+        def lost(finding: str, *guesses: Candidate) -> Trace:
+            places = tuple((one.tool, one.name) for one in guesses)
+            return Trace(
+                None, loss, finding, True, places, UPDATE, may_live_on=bool(guesses), may_be_removed=not guesses
+            )
 
         if len(search.nearest) > 1:
             steps = first_few(f"the {title_of(one.name)}" for one in search.nearest)
-            return lost(f"Several steps may have taken it over: {steps}. Name the right one in `step`.", search.nearest)
+            return lost(
+                f"Several steps may have taken it over: {steps}. Name the right one in `step`.", *search.nearest
+            )
         if stand_in and not (unfit and unfit[0].distance <= stand_in.distance):
             where = "" if stand_in.step is self._step(name) else f", in the {title_of(stand_in.name)}"
             replaced = f"{stand_in.tool} has taken the place of {tool}{where}."
-            return lost(f"{replaced} If that is a mistake, restore {tool}.", [stand_in])
+            return lost(f"{replaced} If that is a mistake, restore {tool}.", stand_in)
         if unfit:
             candidate, why = unfit
             finding = f"The {title_of(candidate.name)} can't take its place. {why}"
             if why == _HAS_NO_GATE_STEP:
-                return lost(finding, [candidate], (*UPDATE, "--wire", self._gates.uses))
-            # No command settles a dead check, although a run may yet show that the script heeds the tool.
-            return (
-                lost(finding, [candidate], ())
-                if candidate.is_dead and not search.nearest
-                else lost(finding, search.nearest)
-            )
+                return lost(finding, candidate)._replace(init_flags=(*UPDATE, "--wire", self._gates.uses))
+            if candidate.is_dead and not search.nearest:
+                # No command settles that, although a run may yet show that the script heeds the tool.
+                return lost(finding, candidate)._replace(init_flags=(), may_live_on=False)
+            return lost(finding, *search.nearest)._replace(may_live_on=not candidate.is_dead)
         beside = (one for one, why in stand_ins.passed_over if one.name[:2] == name[:2] and why == _HAS_A_CONTROL)
         like_it = next((f"{one.tool} has the same role, and a control of its own." for one in beside), "")
         none = f"No step without a control {f'runs {tool}' if tool else 'has that name'}."
-        return lost(sentences(none, like_it, "Restore the check."))
+        merged = [one for one, _ in search.passed_over if self._may_have_swallowed(one, group)][:1]
+        trace = lost(sentences(none, like_it, "Restore the check."), *merged)
+        return trace._replace(may_live_on=False, may_be_removed=True)
+
+    def _may_have_swallowed(self, candidate: Candidate, group: _Group) -> bool:
+        """Only a run tells a step that was merged into another from one that was deleted, so `init` must try it."""
+        others = [other for other, _ in self._taken[id(candidate.step)] if other[1] == candidate.tool]
+        is_in_its_job = candidate.name[:2] == group[0][:2] and bool(candidate.tool) and not candidate.is_dead
+        return is_in_its_job and all(self._may_be_merged(group, candidate, other) for other in others)
 
 
 def _switched_off(search: Search) -> tuple[Candidate, str] | None:

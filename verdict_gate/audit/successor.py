@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep
-from verdict_gate.audit.folders import Folders, legs_by_folders
+from verdict_gate.audit.folders import Folders, legs_by_folders, paths_given_to
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.core.spec import StepName
 from verdict_gate.core.text import likeness
@@ -35,6 +35,7 @@ class Distance(NamedTuple):
     is_in_another_job: bool
     is_not_on_pull_requests: bool
     unlikeness: float  # It is below zero if the step's name is much like the old one.
+    leaves_out_files: bool  # Whether the paths that it gives to the tool lack some that the check saw.
 
     @property
     def is_close(self) -> bool:
@@ -64,6 +65,9 @@ class Candidate(NamedTuple):
     def why_the_script_loses_it(self) -> str:
         calls = self.followed.calls_of(self.tool)
         return calls[0].why_it_cannot_fail if calls and all(call.is_powerless for call in calls) else ""
+
+    def holds_all(self, paths: Sequence[str]) -> bool:
+        return not self.folders or _hold_all(self.folders, paths)
 
     @property
     def is_dead(self) -> bool:
@@ -96,7 +100,7 @@ def find_successor(
         return not why_not
 
     tools = ((step, _tool_in(step, check)) for own in by_job.values() for step in own)
-    steps = [(_distance(check.name, step, repository), step, tool) for step, tool in tools if tool is not None]
+    steps = [(_distance(check, step, tool, repository), step, tool) for step, tool in tools if tool is not None]
     for distance, alike in groupby(sorted(steps, key=lambda one: one[0]), key=lambda one: one[0]):
         on_each_leg = (filter(is_fit, _legs(check, step, tool, distance, repository)) for _, step, tool in alike)
         if nearest := [best for best in map(_best_wired, on_each_leg) if best]:
@@ -110,12 +114,17 @@ def _tool_in(step: SurveyedStep, check: LastSeen) -> str | None:
     return next((tool for tool in check.tools if tool in own), None)
 
 
-def _distance(old: StepName, step: SurveyedStep, repository: Repository) -> Distance:
-    workflow, job, own = step.located
-    is_on_pull_requests = a_pull_request_may_start(workflow, job, repository)
+def _distance(check: LastSeen, step: SurveyedStep, tool: str, repository: Repository) -> Distance:
+    old, (workflow, job, own) = check.name, step.located
     alike = max(likeness(old.name, name) for name in (own.label, own.name, *own.first_lines))
-    unlikeness = -alike if alike >= _ALIKE else 0
-    return Distance(workflow.file != old.workflow, job.id != old.job, not is_on_pull_requests, unlikeness)
+    given = [path for call in step.followed.calls_of(tool) for path in paths_given_to(call, repository)]
+    return Distance(
+        workflow.file != old.workflow,
+        job.id != old.job,
+        not a_pull_request_may_start(workflow, job, repository),
+        -alike if alike >= _ALIKE else 0,
+        bool(given) and not _hold_all(given, check.paths),
+    )
 
 
 def _legs(

@@ -1,6 +1,7 @@
 """Each check step of the workflows, with its state. The survey reads files, and runs nothing."""
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
@@ -147,8 +148,8 @@ def survey(
         for job in workflow.jobs.values()
     }
     path = os.path.join(workdir, manifest.path if manifest else DEFAULT_PATH)
-    commands = Commands(relative_path(workdir, repository.root), path_from_root(path, workdir))
-    gates = GateSteps(path, by_job, repository)
+    commands = Commands(relative_path(workdir, repository.root), _as_it_is_named(path, workdir))
+    gates = GateSteps(_as_it_is_named(path, repository.root), by_job, repository)
     manifest = manifest and follow_checks(manifest._replace(path=path), by_job, gates, repository, workdir)
     errors, unreadable = [], repository.unreadable
     bypassed: dict[str, _Bypass] = {}  # By the id of each control.
@@ -188,6 +189,12 @@ def survey(
     reasons = {name: one.reason for name, one in bypassed.items()}
     problems = tuple(dict.fromkeys(unreadable))
     return Survey(manifest, repository, gates, commands, listed, by_job, reasons, errors, problems, rules.never_run)
+
+
+def _as_it_is_named(path: str, start: str) -> str:
+    """Spell a file from a folder. If it is a link, that is what the workflows name."""
+    folder, name = os.path.split(path)
+    return posixpath.normpath(posixpath.join(path_from_root(folder, start), name))
 
 
 def _bypass(control: Control, bypassed: Bypassed, commands: Commands) -> _Bypass:

@@ -12,6 +12,7 @@ from threading import Event
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.gate.run import CANCELLED, own_failure
 from verdict_gate.output.log import Log
@@ -81,19 +82,21 @@ def refuse_to_overwrite(paths: OutputPaths, inputs: Sequence[str]) -> None:
         if path.endswith(("/", os.sep)):
             raise UsageError(Problem(f"The output {quote(path)} names a folder. Add a file's name."))
         real = os.path.realpath(path)
-        if what := taken.get(real) or ("a manifest" if _looks_like_a_manifest(path) else ""):
+        if what := taken.get(real) or _what_it_seems_to_be(path):
             raise UsageError(Problem(f"The output {quote(path)} would overwrite {what}. Choose another path."))
         taken[real] = "another output"
 
 
-def _looks_like_a_manifest(path: str) -> bool:
-    """Whether the file seems to be a manifest. Typing `run --summary gate.toml` is an easy slip."""
+def _what_it_seems_to_be(path: str) -> str:
+    """Say if the file is a manifest or a workflow. Typing `run --summary gate.toml` is an easy slip."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
+        return ""
+    if os.path.dirname(os.path.abspath(path)).replace(os.sep, "/").endswith(WORKFLOWS_FOLDER):
+        return "a workflow" if path.endswith((".yml", ".yaml")) else ""
     with open(path, "rb") as file:
         start = "".join(decode_text(file.read(limits.MIB)).split())
     is_json_manifest = start.startswith("{") and ('"control":[' in start or '"probe":[' in start)
-    return is_json_manifest or path.lower().endswith(".toml")
+    return "a manifest" if is_json_manifest or path.lower().endswith(".toml") else ""
 
 
 def running_job() -> RunningJob:

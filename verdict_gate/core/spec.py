@@ -247,6 +247,8 @@ class Trace(NamedTuple):
     is_lost: bool = False  # It has no successor.
     guesses: tuple[tuple[str, StepName], ...] = ()  # The tools and steps that `init` may then try.
     init_flags: tuple[str, ...] = ()  # Those with which `init` would settle it.
+    may_live_on: bool = False  # Whether CI may well still run the check, and only the manifest is stale.
+    may_be_removed: bool = False  # Whether the control goes if no guess holds, and the user says so.
 
     @property
     def remark(self) -> str:

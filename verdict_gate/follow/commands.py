@@ -156,7 +156,7 @@ class _Follower:
                 self.read(inner, dict(variables), (*above, inner), is_tested=call.is_tested)
         behind = len(self.found) - position - 1
         self.found[position] = self.found[position]._replace(
-            names=names, is_followed=tasks is not None, has_tasks=bool(tasks), inner=behind
+            names=names, is_followed=tasks is not None, has_tasks=any(one.script for one in tasks or ()), inner=behind
         )
 
     def _behind(

@@ -23,6 +23,9 @@ class Files:
             return sorted(os.listdir(os.path.join(self.root, folder)))
         return []
 
+    def has(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
     def text(self, *parts: str) -> str:
         """Read a file such as a Makefile. The result is empty if the repository has no such text file."""
         path = posixpath.normpath(posixpath.join(*parts))

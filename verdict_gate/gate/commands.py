@@ -13,18 +13,20 @@ from verdict_gate.core.command import WORKSPACE, Command, fill, filled
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName
-from verdict_gate.core.text import quote
+from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import follow_script
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
+from verdict_gate.manifest.commands import commands_for
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.expressions import THIS_SYSTEM
 from verdict_gate.workflow.needs import reads, secret_names
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.run_fields import local_fields
+from verdict_gate.workflow.script import Remedy
 from verdict_gate.workflow.step import Bypassed, ForAnotherLeg, Runnable, Unprovable, Unreadable, is_running, resolve
 from verdict_gate.workspace.paths import github_workspace, relative_path
 
@@ -64,7 +66,8 @@ class CommandReader:
                 self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"{quote(str(place))}: {message}", place)
             case ForAnotherLeg(_, reason):
                 self.decided_early[control.id] = Part("step", Outcome.SKIPPED, reason)
-            case Unprovable(_, why):
+            case Unprovable(_, why, remedy):
+                why = sentences(why, commands_for(self._manifest, self._context).to_update() * (remedy is Remedy.LEG))
                 self._errors.append(unprovable_step_error(control, why, self._manifest))
         return control
 
@@ -108,8 +111,7 @@ class CommandReader:
 def as_outcome(control: Control, bypassed: Bypassed) -> Part:
     reason, flags, trace = bypassed.reason, UPDATE if bypassed.can_be_accepted else (), control.trace
     if trace.is_lost:
-        may_be_only_stale = trace.guesses and trace.init_flags
-        reason = trace.remark if may_be_only_stale else bypassed._replace(cause=trace.remark).reason
+        reason = trace.remark if trace.may_live_on else bypassed._replace(cause=trace.remark).reason
         flags = trace.init_flags
     return Part("step", Outcome.BYPASSED, reason, bypassed.place, init_flags=flags)
 

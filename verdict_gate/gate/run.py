@@ -9,7 +9,7 @@ from typing import Protocol
 from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Control, Expect
+from verdict_gate.core.spec import UPDATE, Control, Expect
 from verdict_gate.core.text import quote
 from verdict_gate.gate.attempt import attempt_together, reader_for
 from verdict_gate.gate.facts import Facts, repeated
@@ -84,7 +84,7 @@ class _Runner:
 
     def run(self, control: Control) -> Facts:
         began = monotonic()
-        facts = _with_its_loss(self._run_by_kind(control))
+        facts = _with_its_trace(self._run_by_kind(control))
         if control.expect is not Expect.PASS:
             facts = facts.doubted(built_in_warnings(control.checker, self._context.workdir))
         return facts._replace(seconds=round(monotonic() - began, 3))
@@ -107,9 +107,11 @@ class _Runner:
         return Facts(control, judge(control, attempt, label), attempt)
 
 
-def _with_its_loss(facts: Facts) -> Facts:
+def _with_its_trace(facts: Facts) -> Facts:
     """If the step no longer seems to run the control's tool, and the run bears that out, that is the whole reason."""
     trace = facts.control.trace
+    if trace.written and facts.outcome is Outcome.BASELINE_FAILED:  # Its tool may have moved to another job with it.
+        return facts._replace(part=facts.part._replace(init_flags=UPDATE))
     is_borne_out = facts.outcome in (Outcome.MISSED, Outcome.WRONG_REASON, Outcome.BROKEN) and not facts.sweep.to_accept
     if not (trace.is_lost and is_borne_out):
         return facts

@@ -97,7 +97,9 @@ def _with_blind_files(runs: PlantedRun, files: SweptFiles, last: _Run, blind: li
         (Topic.HISTORY, runs.why_history_hides_it if blind else ""),
         (Topic.EXCEPTED_FILES, what_is_excepted(files)),
     )
-    part = part._replace(reason=reason, remarks=remarks, init_flags=UPDATE if blind and seen else ())
+    part = part._replace(
+        reason=reason, remarks=remarks, init_flags=UPDATE if blind and (seen or files.sweep.other_faults) else ()
+    )
     facts = _facts(runs, files, part, last.attempt, blind)
     # An `except` for every file would leave nothing to prove.
     in_use = (glob for glob, paths in files.excepted.items() if paths)
@@ -237,5 +239,5 @@ def _what_the_pass_shows(report: Report, tracer: FileTracer) -> str:
 
 
 def _other_faults(sweep: Sweep) -> str:
-    choices = " or ".join(quote(f'fault = "{name}"') for name in sweep.other_faults)
+    choices = " or ".join(quote(f'sweep.fault = "{name}"') for name in sweep.other_faults)
     return choices and f"If the fault {quote(sweep.fault)} does not suit this project, try {choices}."

@@ -34,6 +34,7 @@ class Draft(NamedTuple):
     old: Control | None = None  # The control of the manifest that it is to change.
     excepted: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()  # Old entries of `except`, without which it is tried to see if they are needed.
+    saw: tuple[str, ...] = ()  # The files that it proves with those entries, of which it must still see some.
     blind: tuple[str, ...] = ()  # The files that the new entries of `excepted` stand for.
     known_gaps: tuple[str, ...] = ()  # What its `allow` or its `except` newly accepts of the wiring, in sentences.
     to_copy: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names
-from verdict_gate.workflow.matrix import NO_MATRIX
+from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import values_to_pin
 from verdict_gate.workflow.run_fields import local_fields
@@ -77,13 +77,13 @@ class Drafter:
             controls = self._that_stay(own)
             for tool in tools_left(followed.tools, controls) if followed.tools else [] if controls else [""]:
                 old = self._take_up(own, tool, followed.tools)
-                draft = self._draft(old.id if old else self._new_id(tool or _as_name(command)), tool, followed)
+                draft = self._draft(old.id if old else self.new_id(tool or _as_name(command)), tool, followed)
                 reaches = obstacles.reaches_outside_the_copy(reaches_outside(followed.commands, machine))
                 yield _in_place_of(old, draft)._replace(run=command, skip=reaches or obstacles.has_no_sweep(draft))
 
     def for_steps(self, claims: Sequence[tuple[Located, Control]] = ()) -> Iterator[Draft]:
-        """`claims` are the controls that are about to move to a step, which then needs no new one."""
-        by_job = self._found.by_job
+        """`claims` are the controls that are about to move to a step or a leg, which then needs no new one."""
+        by_job, moving = self._found.by_job, {control.id for _, control in claims}
         not_for_changes = {id(step.surveyed) for step in self._found.steps if self._needs_no_control(step)}
 
         def needs_controls(surveyed: SurveyedStep) -> bool:
@@ -92,18 +92,16 @@ class Drafter:
         with_checks = [key for key, own in by_job.items() if any(map(needs_controls, own))]
         for file, job in with_checks:
             is_ambiguous = sum(job == other for _, other in with_checks) > 1
-            prefix = self._prefix_of(by_job[file, job]) or _as_name(
-                f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job
-            )
+            prefix = self.prefix_for((file, job), f"{posixpath.splitext(file)[0]}-{job}" if is_ambiguous else job)
             for surveyed in filter(needs_controls, by_job[file, job]):
                 if self.is_in_scope(surveyed.located) and name_of(surveyed.located):
                     coming = [control for located, control in claims if located.step is surveyed.located.step]
-                    yield from self._for_step(surveyed, self._that_stay([*surveyed.controls, *coming]), prefix)
+                    there = [control for control in surveyed.controls if control.id not in moving]
+                    yield from self._for_step(surveyed, self._that_stay([*there, *coming]), prefix)
 
-    def on_its_best_leg(self, draft: Draft, surveyed: SurveyedStep, folders: Folders = ()) -> Draft:
+    def on_its_best_leg(self, draft: Draft, surveyed: SurveyedStep, legs: Sequence[Leg], folders: Folders) -> Draft:
         """Give a draft its step and its sweeps. A second leg is a fallback, if the step differs on that one."""
-        legs = legs_by_folders(surveyed, draft.tool, self._repository).get(folders, surveyed.located.job.legs)
-        read = legs_to_try(surveyed.located, legs or [NO_MATRIX], draft.tool, self._env.get("PATH"), self._repository)
+        read = legs_to_try(surveyed.located, legs, draft.tool, self._env.get("PATH"), self._repository)
         best, *others = (self._on_the_leg(draft, surveyed.located, one, folders) for one in read)
         spare = (other for other in others if other.is_open and self._script(other) != self._script(best))
         return best._replace(fallbacks=tuple(spare) if best.is_open else ())
@@ -137,11 +135,6 @@ class Drafter:
             return True
         return False
 
-    def claim_id(self, wanted: str) -> bool:
-        is_free = wanted not in self._ids
-        self._ids.add(wanted)
-        return is_free
-
     def _needs_no_control(self, step: AuditedStep) -> bool:
         """A skip that is to be tried again must not make a release's check look as if someone wanted it proved."""
         surveyed, by_job = step.surveyed, self._found.by_job
@@ -158,8 +151,9 @@ class Drafter:
             old = self._take_up(surveyed.controls, tool, surveyed.tools)
             where = [_as_name(posixpath.basename(folder)) for folder in folders[:1] if folder != "."]
             name = "-".join([tool or _as_name(surveyed.located.step.label), *where])
-            draft = Draft(old.id if old else self._new_id(f"{prefix}/{name}"), tool, "", old=old)
-            yield self.on_its_best_leg(draft, surveyed, folders)
+            draft = Draft(old.id if old else self.new_id(f"{prefix}/{name}"), tool, "", old=old)
+            legs = legs_by_folders(surveyed, tool, self._repository)[folders]
+            yield self.on_its_best_leg(draft, surveyed, legs, folders)
 
     def _on_the_leg(self, draft: Draft, located: Located, read: ReadLeg, folders: Folders) -> Draft:
         leg, wiring, followed = read
@@ -218,13 +212,12 @@ class Drafter:
         own = (one.id for one in controls if one.id in self.to_retry and tool_of(one, tools) == tool)
         return self.to_retry.pop(next(own, ""), None)
 
-    def _prefix_of(self, steps: Sequence[SurveyedStep]) -> str:
-        """A job's new controls begin as its old ones do, so that its gate step picks them even after a rename."""
-        globs = [self._found.gate_steps.globs_that_pick(control.id) for step in steps for control in step.controls]
-        shared = set.intersection(*globs) if globs else set()
-        return min((glob.removesuffix("/*") for glob in shared if re.fullmatch(r"[^*?]+/\*", glob)), default="")
+    def prefix_for(self, job: tuple[str, str], usual: str = "") -> str:
+        """A job's controls begin as its gate step's `only` does, which stays as it is when the job is renamed."""
+        globs = (glob for glob in self._found.gate_steps.globs(job) if re.fullmatch(r"[^*?]+/\*", glob))
+        return next(globs, _as_name(usual or job[1])).removesuffix("/*")
 
-    def _new_id(self, wanted: str) -> str:
+    def new_id(self, wanted: str) -> str:
         self._ids.add(new := self._unused_id(wanted))
         return new
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from verdict_gate.audit.survey import AuditedStep, State, Survey
+from verdict_gate.core.globs import name_matches
 from verdict_gate.core.outcome import Topic
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.results.record import GateExit
+from verdict_gate.workflow.model import Located
 
 
 def state_of(draft: Draft) -> str:
@@ -25,6 +27,12 @@ def reason_of(draft: Draft) -> str:
     if draft.is_open:
         return draft.facts.part.explanation(Topic.EXCEPTED_FILES) if draft.facts else "It would be tried."
     return draft.why_removed or draft.why_red or draft.skip
+
+
+def is_at(located: Located, step: AuditedStep) -> bool:
+    """Its workflow may have been read again since."""
+    place = (located.workflow.file, located.job.id, located.position)
+    return bool(step.surveyed and place == (step.workflow, step.job, step.surveyed.located.position))
 
 
 class Ending:
@@ -54,9 +62,11 @@ class Ending:
         reasons |= {
             name: found.bypassed[name] for step in self.steps for name in step.controls if name in found.bypassed
         }
+        if only := self.request.only:
+            reasons = {name: why for name, why in reasons.items() if any(name_matches(glob, name) for glob in only)}
         for draft in (one for one in self.drafts if one.why_red):
             trace = draft.old and draft.old.trace
-            is_only_gone = trace and draft.why_red == trace.remark and not trace.guesses
+            is_only_gone = trace and draft.why_red == trace.remark
             settle = found.commands.to_settle(draft.id, trace.init_flags) if trace and is_only_gone else ""
             reasons[draft.id] = sentences(draft.why_red, settle)
         return reasons
@@ -80,10 +90,13 @@ class Ending:
 
     @property
     def headline(self) -> str:
-        request, path, counts = self.request, quote(self.request.path), Counter(map(state_of, self.drafts))
-        controls, states = plural(len(self.drafts), "control"), ", ".join(f"{n:,} {one}" for one, n in counts.items())
+        request, path = self.request, quote(self.request.path)
+        counts = Counter("RED" if draft.id in self.red else state_of(draft) for draft in self.drafts)
+        controls = plural(len(self.drafts), "control")
+        states = ", ".join(f"{count:,} {state}" for state, count in counts.items())
+        to_try = plural(sum(draft.is_open for draft in self.drafts), "control")
         if request.is_dry_run:
-            return f"This dry run would try {plural(counts['proved'], 'control')}. Nothing was run or written"
+            return f"This dry run would try {to_try}. Nothing was run or written"
         if self.failures:
             is_written = self._is_changed and not request.is_this_job
             return f"Wrote only the {controls} proved so far to {path}" if is_written else "Nothing was written"

@@ -10,7 +10,7 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending, reason_of
+from verdict_gate.init.ending import Ending, is_at, reason_of
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.init.next_steps import NextSteps
 from verdict_gate.manifest.edit import text_of
@@ -18,7 +18,6 @@ from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row
 from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
 from verdict_gate.results.record import GateExit, GateRun
-from verdict_gate.workflow.model import Located
 
 
 class Row(NamedTuple):
@@ -46,7 +45,7 @@ def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping
 
     for step in (one for one in steps if one.line is not None):
         controls = step.surveyed.controls if step.surveyed else ()
-        here = [one for one in drafts if one.located and _is_at(one.located, step)]
+        here = [one for one in drafts if one.located and is_at(one.located, step)]
         for tool in step.tools or [""]:
             names = [control.id for control in controls if tool_of(control, step.tools) in (tool, "")]
             if own := [draft for draft in here if draft.tool == tool or draft.id in names]:
@@ -57,12 +56,6 @@ def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping
                 has_one = names and f"The manifest has a control for it already: {first_few(map(quote, names))}."
                 yield Row(step, tool, False, has_one or step.reason)
     yield from (of_drafts(None, draft.tool, [draft]) for draft in drafts if not draft.step)
-
-
-def _is_at(located: Located, step: AuditedStep) -> bool:
-    """Its workflow may have been read again since."""
-    place = (located.workflow.file, located.job.id, located.position)
-    return bool(step.surveyed and place == (step.workflow, step.job, step.surveyed.located.position))
 
 
 def blocks_to_copy(drafts: Sequence[Draft], old: OldManifest, new: Manifest, left: NextSteps) -> Iterator[Block]:

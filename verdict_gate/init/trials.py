@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome, Topic
 from verdict_gate.core.problem import Problem
-from verdict_gate.core.spec import Manifest, Trace
+from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.faults.accepting import renewed_entries
 from verdict_gate.faults.swept_files import matching
@@ -108,7 +108,7 @@ def _run(
 def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_copy: bool) -> Draft:
     """`proved_tools` are those that some control has seen fail."""
     draft = draft._replace(facts=facts)
-    if is_proof(facts):
+    if is_proof(facts) and not (draft.saw and set(draft.saw) <= set(facts.sweep.blind or ())):
         return _with_what_it_is_blind_to(draft, facts)
     if may_copy and (lacking := [path for path in facts.missing.to_copy if path not in draft.to_copy]):
         return draft._replace(to_copy=(*draft.to_copy, *lacking))
@@ -158,13 +158,10 @@ def _failed_in_use(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     draft, reason = draft._replace(facts=first, blind=(), to_copy=()), first.part.explanation(Topic.OTHER_FAULTS)
     if OUTCOMES[first.outcome].category is not Category.VIOLATION:
         return draft._replace(skip=f"It is {quote(first.outcome)} here. {reason}")
-    trace = draft.old.trace if draft.old and draft.checker == draft.old.checker.built_in else Trace()
-    is_gone = (
-        trace.is_lost and first.outcome is not Outcome.BYPASSED and draft.old and draft.step == draft.old.checker.step
-    )
-    return draft._replace(
-        why_red=trace.remark if is_gone else reason, red_cause=first.control.reading.what_hides_a_failure
-    )
+    if draft.old and draft.old.trace.is_lost and first.outcome is not Outcome.BYPASSED:
+        is_as_it_was = (draft.step, draft.checker) == (draft.old.checker.step, draft.old.checker.built_in)
+        reason = draft.old.trace.remark if is_as_it_was or draft.old.trace.may_be_removed else reason
+    return draft._replace(why_red=reason, red_cause=first.control.reading.what_hides_a_failure)
 
 
 def _or_its_fallback(draft: Draft) -> Draft:
@@ -172,7 +169,8 @@ def _or_its_fallback(draft: Draft) -> Draft:
     outcome = draft.facts.outcome if draft.facts else None
     if draft.is_open or outcome is Outcome.BYPASSED:
         return draft
-    left = [one for one in draft.fallbacks if outcome is not Outcome.BASELINE_FAILED or one.step != draft.step]
+    has_run = outcome is not Outcome.BASELINE_FAILED
+    left = [one for one in draft.fallbacks if has_run or (one.step != draft.step and not one.why_removed)]
     return left[0]._replace(fallbacks=tuple(left[1:])) if left else draft
 
 

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.folders import legs_by_folders
 from verdict_gate.audit.gate_steps import is_gate_step
 from verdict_gate.audit.proofs import tool_of
 from verdict_gate.audit.survey import Survey, survey
 from verdict_gate.core.spec import Control, StepName
 from verdict_gate.follow.outside import is_allowed_by
 from verdict_gate.gate.path_filters import files_of_the_fault
-from verdict_gate.init.draft import Choice, Draft, choice_of
+from verdict_gate.init.draft import Draft, choice_of
 from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.workflow.answer import Answer
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.pins import task_in
 from verdict_gate.workflow.script import Remedy
 from verdict_gate.workflow.step import Unprovable, locate, resolve, wiring_of
 from verdict_gate.workflow.stops import entries_of, entry
@@ -29,6 +31,7 @@ class Updater:
         self._repository = found.repository
         self._request = request
         self._workdir = workdir
+        self._guessed: set[tuple[str, StepName]] = set()
         self._claims: list[tuple[Located, Control]] = []
 
     def drafts(self) -> list[Draft]:
@@ -50,16 +53,13 @@ class Updater:
         draft = Draft(control.id, tool_of(control, ()), control.checker.built_in, step=name, old=control)
         if not name:
             return _in_turn(self._sweeps(draft))
-        is_there = self._has_its_leg(name)
-        tries = self._sweeps(self._on_its_step(draft, name)) if is_there else []
+        tries = self._sweeps(self._on_its_step(draft, name)) if self._has_its_leg(name) else []
         if trace.is_lost:
-            # Its tool seems gone. One run tells whether that is so, and other faults would add nothing.
-            tries = [
-                one._replace(choices=one.choices[:1], set_aside=(), excepted=_excepted(control)) for one in tries[:1]
-            ]
-            tries += self._for_a_guess(draft) or self._for_a_removal(draft)
-        why = self._found.bypassed.get(control.id, trace.remark)
-        return _in_turn(tries or [self._drafter.unless_held_back(draft) if not why else draft._replace(why_red=why)])
+            # Its tool seems gone. One run as it is tells whether that is so, and other faults would add nothing.
+            tries = [one._replace(choices=one.choices[:1]) for one in tries[-1:]]
+            guesses = self._for_a_guess(draft)
+            tries += [*guesses, *(self._for_a_removal(draft) if trace.may_be_removed or not guesses else ())]
+        return _in_turn(tries or [draft._replace(why_red=self._found.bypassed.get(control.id, trace.remark))])
 
     def _surveyed(self, name: StepName) -> SurveyedStep | None:
         located = locate(name, self._repository)
@@ -71,19 +71,40 @@ class Updater:
 
     def _on_its_step(self, draft: Draft, name: StepName) -> Draft:
         """Give it the `allow` that it needs there, and another leg if its own can't prove anything."""
-        surveyed = self._surveyed(name)
+        control, surveyed = draft.old, self._surveyed(name)
+        assert control
         assert surveyed
-        assert draft.old
         name = name._replace(allow=self._needed_entries(name, surveyed))
+        draft = draft._replace(id=self._id_for(draft, name))
         wiring, resolved = wiring_of(name, self._repository), resolve(name, self._repository)
         if wiring.answer is Answer.NO or (isinstance(resolved, Unprovable) and resolved.remedy is Remedy.LEG):
-            tool = tool_of(draft.old, surveyed.tools) if not draft.checker else draft.tool
-            moved = draft._replace(tool=tool, old=draft.old.with_step(name))
-            return self._drafter.on_its_best_leg(moved, surveyed)._replace(old=draft.old, fallbacks=())
-        allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
-        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
-        draft = draft._replace(step=name._replace(allow=tuple(allow)), located=surveyed.located, known_gaps=gaps)
-        return self._drafter.unless_held_back(draft)
+            draft = self._on_another_leg(draft._replace(old=control.with_step(name)), name, surveyed)._replace(
+                old=control
+            )
+        else:
+            allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
+            gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+            draft = draft._replace(step=name._replace(allow=tuple(allow)), located=surveyed.located, known_gaps=gaps)
+            draft = self._drafter.unless_held_back(draft)
+        checker = control.checker._replace(step=draft.step, built_in=draft.checker)
+        self._claims.append((surveyed.located, control._replace(checker=checker)))
+        return draft
+
+    def _on_another_leg(self, draft: Draft, name: StepName, surveyed: SurveyedStep) -> Draft:
+        """The leg must have the same task. If the legs now share the folders out, it keeps the first of those."""
+        control = draft.old
+        assert control
+        tool, task = (
+            draft.checker or tool_of(control, surveyed.tools),
+            task_in(dict(name.matrix), surveyed.located.step),
+        )
+        by_folders = legs_by_folders(surveyed, tool, self._repository).items()
+        fitting = ((folders, [leg for leg in legs if leg.may_have(task)]) for folders, legs in by_folders)
+        folders, legs = next((two for two in fitting if two[1]), ((), surveyed.located.job.legs_with(task)))
+        draft = self._drafter.on_its_best_leg(draft._replace(tool=tool), surveyed, legs, folders)
+        is_shared_out = folders and not task and control.sweep and control.sweep.has_default_files
+        choices = self._drafter.sweeps_for(draft.checker, surveyed.followed, folders) if is_shared_out else ()
+        return draft._replace(fallbacks=(), choices=choices[:1])
 
     def _sweeps(self, draft: Draft) -> list[Draft]:
         """Try it first without its `except`, to learn which entries it needs. A file there may also break the run."""
@@ -91,41 +112,47 @@ class Updater:
         assert control
         if not control.sweep:
             return [draft]
-        own = choice_of(control)
+        own, stock, excepted = choice_of(control), stock_of(draft.checker), control.sweep.excepted
         own = own if draft.checker == control.checker.built_in else own._replace(fault="")
-        stock, excepted = stock_of(draft.checker), _excepted(control)
+        saw = files_of_the_fault(control, self._repository, self._workdir)
+        if not saw and control.sweep.fault and draft.step and draft.located:  # Its folder may have been renamed.
+            followed = follow_step(
+                draft.located, draft.located.job.legs_with(dict(draft.step.matrix)), self._repository
+            )
+            draft = draft._replace(choices=self._drafter.sweeps_for(draft.checker, followed)[:1])
+        own = own._replace(files=draft.choices[0].files) if draft.choices else own
         faults = ["", *list(stock.faults)[1:]] if stock and control.sweep.fault else []
-        choices = [own, *(Choice(own.files, fault) for fault in faults)]
-        if draft.step and draft.located and not files_of_the_fault(control, self._repository, self._workdir):
-            legs = draft.located.job.legs_with(dict(draft.step.matrix))
-            followed = follow_step(draft.located, legs, self._repository)
-            choices = [*self._drafter.sweeps_for(draft.checker, followed)[:1], *choices] if faults else choices
-        as_written = draft._replace(choices=tuple(dict.fromkeys(choices)), excepted=excepted)
-        without = draft._replace(choices=as_written.choices[:1], set_aside=excepted)
+        choices = tuple(dict.fromkeys([own, *(own._replace(fault=fault) for fault in faults)]))
+        as_written = draft._replace(choices=choices, excepted=excepted)
+        without = draft._replace(choices=(own,), set_aside=excepted, saw=tuple(saw))
         return [without, as_written] if excepted and draft.is_open else [as_written]
 
     def _for_a_guess(self, draft: Draft) -> list[Draft]:
         """Try the nearest step that may have taken over, or the tool that may have."""
         control = draft.old
         assert control
-        for tool, name in control.trace.guesses[:1]:
+        guesses = control.trace.guesses
+        for tool, name in [one for one in guesses if one not in self._guessed][:1] or guesses[:1]:
+            self._guessed.add((tool, name))
             if tool and control.checker.built_in not in ("", tool):
                 is_stock = control.sweep and control.sweep.fault and control.checker_name == control.checker.built_in
                 if not (is_stock and stock_of(tool) and self._drafter.has_its_built_in(tool)):
                     return []
-                draft = draft._replace(id=self._renamed(control, tool), tool=tool, checker=tool)
-            draft = self._on_its_step(draft, name)
-            assert draft.located
-            claim = control.with_step(name)
-            self._claims.append((draft.located, claim._replace(checker=claim.checker._replace(built_in=draft.checker))))
-            return self._sweeps(draft)
+                draft = draft._replace(tool=tool, checker=tool)
+            return self._sweeps(self._on_its_step(draft, name))
         return []
 
     def _for_a_removal(self, draft: Draft) -> list[Draft]:
         """Only the user can say that a check is meant to be gone, and does so by naming its control in full."""
         assert draft.old
-        is_asked_for = draft.id in self._request.only and len(self._found.controls) > 1
-        return [draft._replace(why_removed=draft.old.trace.loss)] if is_asked_for else []
+        loss = draft.old.trace.loss
+        if draft.id not in self._request.only:
+            return []
+        if len(self._found.controls) == 1:
+            return [
+                draft._replace(why_red=f"{loss} It is the last control, so remove the manifest and the gate's steps.")
+            ]
+        return [draft._replace(why_removed=loss)]
 
     def _for_other_skips(self, drafted: set[str]) -> Iterator[Draft]:
         """A skipped control follows its check too. One of `init`'s own goes if no check needs it any more."""
@@ -147,11 +174,21 @@ class Updater:
         surveyed = self._surveyed(name)
         return bool(surveyed and surveyed.located.step.run)
 
-    def _renamed(self, control: Control, tool: str) -> str:
-        """Put the new tool into the id, unless a gate step would then pick other controls."""
-        start, old, end = control.id.rpartition(control.checker.built_in)
-        new, picking = f"{start}{tool}{end}", self._found.gate_steps.globs_that_pick
-        return new if old and picking(new) == picking(control.id) and self._drafter.claim_id(new) else control.id
+    def _id_for(self, draft: Draft, name: StepName) -> str:
+        """An id names its job and its tool. It changes with them, where the right gate steps then pick it."""
+        control, picking = draft.old, self._found.gate_steps.globs_that_pick
+        assert control
+        new, written = control.id, control.trace.written or control.checker.step or name
+        start, old_tool, end = new.rpartition(control.checker.built_in or new)
+        if (
+            draft.checker != control.checker.built_in
+            and old_tool
+            and picking(start + draft.checker + end) == picking(new)
+        ):
+            new = start + draft.checker + end
+        if picking(new, written[:2]) and not picking(new, name[:2]):  # It has left the job whose gate step runs it.
+            new = f"{self._drafter.prefix_for(name[:2])}/{new.rpartition('/')[2]}"
+        return new if new == control.id else self._drafter.new_id(new)
 
     def _needed_entries(self, name: StepName, surveyed: SurveyedStep) -> tuple[str, ...]:
         """Drop each entry of `allow` that accepts nothing any more."""
@@ -188,10 +225,6 @@ class Updater:
         manifest = self._found.manifest._replace(controls=tuple(map(accepting_none, self._found.controls)))
         steps = survey(manifest, self._repository, self._workdir, needs_gate_steps=True).steps
         return {id(step.surveyed.located.step): {one.rule for one in step.warnings} for step in steps if step.surveyed}
-
-
-def _excepted(control: Control) -> tuple[str, ...]:
-    return control.sweep.excepted if control.sweep else ()
 
 
 def _in_turn(tries: list[Draft]) -> Draft:

@@ -2,12 +2,13 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from verdict_gate.core.spec import KeyPath
 from verdict_gate.core.toml_text import toml_pair, toml_string, toml_value
-from verdict_gate.manifest.key_locator import Entry, KeyLocator
+from verdict_gate.manifest.key_locator import Entry, KeyLocator, comments_in
 
 
 class NotEditable(Exception):
@@ -31,6 +32,7 @@ def with_value(text: str, path: KeyPath, value: Any) -> str:
     else:
         written = toml_value(value, may_wrap=not own.is_in_brackets)
         edited = text[: own.value_start] + _with_its_line_ends(written, text) + text[own.end :]
+    edited = _with_lost_comments(text, edited)
     if _without_empty_tables(_parsed(edited)) != _without_empty_tables(expected):
         raise NotEditable
     return edited
@@ -60,6 +62,17 @@ def without_comments(text: str, path: KeyPath, beginnings: tuple[str, ...]) -> s
         while start and text[(above := _start_of_line(text, start - 1)) : start].lstrip().startswith(beginnings):
             text, start = text[:above] + text[start:], above
     return text
+
+
+def _with_lost_comments(text: str, edited: str) -> str:
+    """Those that stood inside a value which is gone are put above its line."""
+    if not (lost := list((Counter(comments_in(text)) - Counter(comments_in(edited))).elements())):
+        return edited
+    changes = (position for position, (old, new) in enumerate(zip(text, edited, strict=False)) if old != new)
+    start = _start_of_line(edited, next(changes, len(edited)))
+    lines = (one for one in _entries(edited) if not one.is_in_brackets and one.start < start < one.end)
+    start = next((_start_of_line(edited, line.start) for line in lines), start)
+    return edited[:start] + _with_its_line_ends("".join(f"{comment}\n" for comment in lost), text) + edited[start:]
 
 
 def _parsed(text: str) -> Any:

@@ -30,6 +30,10 @@ def is_json(path: str) -> bool:
     return path.lower().endswith(".json")
 
 
+def comments_in(text: str) -> list[str]:
+    return [token.rstrip("\r") for token in re.findall(_TOKEN, text) if token.startswith("#")]
+
+
 class KeyLocator:
     def __init__(self, text: str, path: str) -> None:
         self.entries: list[Entry] = []  # In the order in which they end.

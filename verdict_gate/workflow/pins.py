@@ -43,6 +43,11 @@ def values_used_by(step: Step) -> set[str]:
     return {".".join(name[1:]).lower() for text in texts for name in names_read_by(text) if name[0] == "matrix"}
 
 
+def task_in(pin: Pin, step: Step) -> Pin:
+    """Keep the values that tell the step what to check, and not with which version."""
+    return {name: text for name, text in pin.items() if name in values_used_by(step) and not is_a_version(text)}
+
+
 def values_to_pin(located: Located, leg: Leg) -> Pin:
     """Keep the values that tell the leg from the others, and those that tell the step what to do.
 

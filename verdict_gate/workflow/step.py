@@ -17,6 +17,7 @@ from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
 from verdict_gate.workflow.needs import exported_in, variables_without_a_value, what_it_lacks
+from verdict_gate.workflow.pins import task_in
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
 from verdict_gate.workflow.wiring import ask
@@ -126,7 +127,7 @@ def resolve(
     if not (legs := [with_pin(leg, pin) for leg in located.job.legs_with(pin)]):
         return leg_is_gone(located, pin)
     if problem := wiring_of(name, repository).problem:
-        on_any_leg = wiring_of(name._replace(matrix=()), repository)
+        on_any_leg = wiring_of(name._replace(matrix=tuple(task_in(pin, located.step).items())), repository)
         can_be_accepted = all(obstacle in on_any_leg.acceptable for obstacle in on_any_leg.obstacles)
         place = problem.place or located.workflow.place(located.step.line)
         return Bypassed(located, place, problem.message, can_be_accepted=can_be_accepted)
