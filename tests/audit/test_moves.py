@@ -132,6 +132,11 @@ def test_the_controls_of_one_step_keep_their_own_legs_and_entries(project):
     assert (ran.code, ran.case["controls"], "v: 3" in ran.out) == (0, ["c", "d", "e"], False)
 
 
+def test_a_tool_that_was_there_all_along_is_no_replacement(project):
+    ran = audited(project, flow(lint=job("flake8")), sweep(), sweep("d", "flake8"))
+    assert (ran.code, "flake8 has the same role, and a control of its own" in ran.out) == (3, True)
+
+
 def test_a_check_of_one_folder_follows_to_that_folder(project):
     steps = [{"name": name, "run": "ruff check", "working-directory": name} for name in "ab"]
     assert place_of(audited(project, flow(lint=job(*steps)), sweep(sweep={"files": "b/**"}))) == "ci.yml/lint/b"

@@ -127,7 +127,8 @@ class _Moves:
         old = group[0]
         for (their_old, tool), theirs in self._taken[id(candidate.step)]:
             pin = dict(theirs.matrix)
-            if (tool and candidate.tool and tool != candidate.tool) or their_old[:4] == old[:4]:
+            is_of_the_same_check = (their_old[:4], tool) == (old[:4], group[1])  # Only its `allow` differs.
+            if is_of_the_same_check or (tool and candidate.tool and tool != candidate.tool):
                 continue
             if their_old[:3] == old[:3] or candidate.step is self._step(old):
                 is_taken = candidate.leg.may_have(pin) and not self._may_be_merged(group, candidate, (their_old, tool))

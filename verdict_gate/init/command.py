@@ -92,7 +92,9 @@ class Init:
             self._init_log.plan(controls, self._context.workdir)
 
     def _close(self, trials: Trials) -> InitReport:
-        drafts, problems, old = trials.drafts, trials.problems, self._old
+        problems, old = trials.problems, self._old
+        # An old control gets a new id only if it is proved under that.
+        drafts = [one._replace(id=one.old.id) if one.old and not one.is_open else one for one in trials.drafts]
         has_a_text = any(not draft.is_for_another_leg for draft in drafts)
         content, manifest = load_drafts(drafts, old) if has_a_text else (old.content or b"", old.manifest)
         is_changed = content != (old.content or b"")

@@ -1,16 +1,14 @@
 """`init --update`: a draft for each old control, as it would be if it were up to date. The trials then decide."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import legs_by_folders
-from verdict_gate.audit.gate_steps import is_gate_step
 from verdict_gate.audit.proofs import tool_of
-from verdict_gate.audit.survey import Survey, survey
+from verdict_gate.audit.survey import Survey
 from verdict_gate.core.spec import Control, StepName
-from verdict_gate.follow.outside import is_allowed_by
 from verdict_gate.gate.path_filters import files_of_the_fault
+from verdict_gate.init.allow import EntriesOfAllow
 from verdict_gate.init.draft import Draft, choice_of
 from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.request import Request
@@ -21,7 +19,6 @@ from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import task_in
 from verdict_gate.workflow.script import Remedy
 from verdict_gate.workflow.step import Unprovable, locate, resolve, wiring_of
-from verdict_gate.workflow.stops import entries_of, entry
 
 
 class Updater:
@@ -31,6 +28,7 @@ class Updater:
         self._repository = found.repository
         self._request = request
         self._workdir = workdir
+        self._entries = EntriesOfAllow(found, workdir)
         self._guessed: set[tuple[str, StepName]] = set()
         self._claims: list[tuple[Located, Control]] = []
 
@@ -74,13 +72,11 @@ class Updater:
         control, surveyed = draft.old, self._surveyed(name)
         assert control
         assert surveyed
-        name = name._replace(allow=self._needed_entries(name, surveyed))
+        name = name._replace(allow=self._entries.that_are_needed(name, surveyed))
         draft = draft._replace(id=self._id_for(draft, name))
         wiring, resolved = wiring_of(name, self._repository), resolve(name, self._repository)
         if wiring.answer is Answer.NO or (isinstance(resolved, Unprovable) and resolved.remedy is Remedy.LEG):
-            draft = self._on_another_leg(draft._replace(old=control.with_step(name)), name, surveyed)._replace(
-                old=control
-            )
+            draft = self._on_another_leg(draft._replace(old=control.with_step(name)), name, surveyed)
         else:
             allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
             gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
@@ -88,16 +84,14 @@ class Updater:
             draft = self._drafter.unless_held_back(draft)
         checker = control.checker._replace(step=draft.step, built_in=draft.checker)
         self._claims.append((surveyed.located, control._replace(checker=checker)))
-        return draft
+        return draft._replace(old=control)
 
     def _on_another_leg(self, draft: Draft, name: StepName, surveyed: SurveyedStep) -> Draft:
         """The leg must have the same task. If the legs now share the folders out, it keeps the first of those."""
         control = draft.old
         assert control
-        tool, task = (
-            draft.checker or tool_of(control, surveyed.tools),
-            task_in(dict(name.matrix), surveyed.located.step),
-        )
+        tool = draft.checker or tool_of(control, surveyed.tools)
+        task = task_in(dict(name.matrix), surveyed.located.step)
         by_folders = legs_by_folders(surveyed, tool, self._repository).items()
         fitting = ((folders, [leg for leg in legs if leg.may_have(task)]) for folders, legs in by_folders)
         folders, legs = next((two for two in fitting if two[1]), ((), surveyed.located.job.legs_with(task)))
@@ -116,9 +110,8 @@ class Updater:
         own = own if draft.checker == control.checker.built_in else own._replace(fault="")
         saw = files_of_the_fault(control, self._repository, self._workdir)
         if not saw and control.sweep.fault and draft.step and draft.located:  # Its folder may have been renamed.
-            followed = follow_step(
-                draft.located, draft.located.job.legs_with(dict(draft.step.matrix)), self._repository
-            )
+            legs = draft.located.job.legs_with(dict(draft.step.matrix))
+            followed = follow_step(draft.located, legs, self._repository)
             draft = draft._replace(choices=self._drafter.sweeps_for(draft.checker, followed)[:1])
         own = own._replace(files=draft.choices[0].files) if draft.choices else own
         faults = ["", *list(stock.faults)[1:]] if stock and control.sweep.fault else []
@@ -131,16 +124,16 @@ class Updater:
         """Try the nearest step that may have taken over, or the tool that may have."""
         control = draft.old
         assert control
-        guesses = control.trace.guesses
-        for tool, name in [one for one in guesses if one not in self._guessed][:1] or guesses[:1]:
-            self._guessed.add((tool, name))
-            if tool and control.checker.built_in not in ("", tool):
-                is_stock = control.sweep and control.sweep.fault and control.checker_name == control.checker.built_in
-                if not (is_stock and stock_of(tool) and self._drafter.has_its_built_in(tool)):
-                    return []
-                draft = draft._replace(tool=tool, checker=tool)
-            return self._sweeps(self._on_its_step(draft, name))
-        return []
+        if not control.trace.guesses:
+            return []
+        tool, name = min(control.trace.guesses, key=self._guessed.__contains__)  # Another control may have the first.
+        self._guessed.add((tool, name))
+        if tool and control.checker.built_in not in ("", tool):
+            is_stock = control.sweep and control.sweep.fault and control.checker_name == control.checker.built_in
+            if not (is_stock and stock_of(tool) and self._drafter.has_its_built_in(tool)):
+                return []
+            draft = draft._replace(tool=tool, checker=tool)
+        return self._sweeps(self._on_its_step(draft, name))
 
     def _for_a_removal(self, draft: Draft) -> list[Draft]:
         """Only the user can say that a check is meant to be gone, and does so by naming its control in full."""
@@ -149,22 +142,19 @@ class Updater:
         if draft.id not in self._request.only:
             return []
         if len(self._found.controls) == 1:
-            return [
-                draft._replace(why_red=f"{loss} It is the last control, so remove the manifest and the gate's steps.")
-            ]
+            advice = "It is the last control, so remove the manifest and the gate's steps."
+            return [draft._replace(why_red=f"{loss} {advice}")]
         return [draft._replace(why_removed=loss)]
 
     def _for_other_skips(self, drafted: set[str]) -> Iterator[Draft]:
         """A skipped control follows its check too. One of `init`'s own goes if no check needs it any more."""
-        spare = self._drafter.to_retry
-        staying = [
-            self._found.gate_steps.globs_that_pick(one.id) for one in self._found.controls if one.id not in spare
-        ]
+        spare, picking = self._drafter.to_retry, self._found.gate_steps.globs_that_pick
+        staying = [picking(control.id) for control in self._found.controls if control.id not in spare]
         for control in (one for one in self._found.controls if one.skip and one.id not in drafted):
             name, trace = control.checker.step, control.trace
             draft = Draft(control.id, "", "", step=name, old=control)
             # Neither the manifest nor an `only` of a gate step may be left with no control.
-            may_go = staying and self._found.gate_steps.globs_that_pick(control.id) <= set().union(*staying)
+            may_go = staying and picking(control.id) <= set().union(*staying)
             if control.id in spare and may_go and name and (trace.is_lost or self._is_a_script(name)):
                 yield draft._replace(why_removed=trace.loss if trace.is_lost else "Its step needs no such control.")
             elif trace.written:
@@ -179,52 +169,12 @@ class Updater:
         control, picking = draft.old, self._found.gate_steps.globs_that_pick
         assert control
         new, written = control.id, control.trace.written or control.checker.step or name
-        start, old_tool, end = new.rpartition(control.checker.built_in or new)
-        if (
-            draft.checker != control.checker.built_in
-            and old_tool
-            and picking(start + draft.checker + end) == picking(new)
-        ):
-            new = start + draft.checker + end
+        if draft.checker != control.checker.built_in:
+            renamed = draft.checker.join(new.rsplit(control.checker.built_in, 1))
+            new = renamed if picking(renamed) == picking(new) else new
         if picking(new, written[:2]) and not picking(new, name[:2]):  # It has left the job whose gate step runs it.
             new = f"{self._drafter.prefix_for(name[:2])}/{new.rpartition('/')[2]}"
         return new if new == control.id else self._drafter.new_id(new)
-
-    def _needed_entries(self, name: StepName, surveyed: SurveyedStep) -> tuple[str, ...]:
-        """Drop each entry of `allow` that accepts nothing any more."""
-        own_job = (step for step in self._found.by_job[name[:2]] if is_gate_step(step, self._repository))
-        of_the_gate = {entry(one.key, one.text) for step in own_job for one in step.located.step.conditions}
-        for written in name.allow:
-            fewer = name._replace(allow=tuple(other for other in name.allow if other != written))
-            (spelt,) = entries_of([written]) or [""]
-            if spelt.startswith("rule: "):
-                is_needed = spelt.removeprefix("rule: ") in self._rules_that_apply.get(id(surveyed.located.step), ())
-            elif spelt.startswith("runs: "):
-                is_needed = any(
-                    is_allowed_by([written], found, self._repository) for found in surveyed.followed.commands
-                )
-            else:
-                is_needed = spelt in of_the_gate or self._wired(fewer) != self._wired(name)
-            name = name if is_needed else fewer
-        return name.allow
-
-    def _wired(self, name: StepName) -> object:
-        wiring = wiring_of(name, self._repository)
-        return wiring.answer, wiring.obstacles, wiring.on_other_branches, wiring.filters
-
-    @cached_property
-    def _rules_that_apply(self) -> dict[int, set[str]]:
-        """By the identity of each step, the rules that would warn of it if no control accepted them."""
-        assert self._found.manifest
-
-        def accepting_none(control: Control) -> Control:
-            name = control.checker.step
-            allow = tuple(one for one in entries_of(name.allow) if not one.startswith("rule: ")) if name else ()
-            return control.with_step(name._replace(allow=allow)) if name else control
-
-        manifest = self._found.manifest._replace(controls=tuple(map(accepting_none, self._found.controls)))
-        steps = survey(manifest, self._repository, self._workdir, needs_gate_steps=True).steps
-        return {id(step.surveyed.located.step): {one.rule for one in step.warnings} for step in steps if step.surveyed}
 
 
 def _in_turn(tries: list[Draft]) -> Draft:
