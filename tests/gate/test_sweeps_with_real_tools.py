@@ -121,7 +121,7 @@ def test_the_second_fault_serves_where_the_first_is_not_collected(project):
     )
     ran = project.run(first, second)
     assert ran.outcomes == ["missed", "ok"]
-    assert 'try `fault = "failing-class"`' in ran.cases["True"]["reason"]
+    assert 'try `sweep.fault = "failing-class"`' in ran.cases["True"]["reason"]
 
 
 def test_a_fault_that_stops_the_collection_gives_no_list(project):

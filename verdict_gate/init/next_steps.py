@@ -10,7 +10,7 @@ from verdict_gate.audit.gate_steps import ANY_OWNERS, checkout_folder
 from verdict_gate.audit.survey import Survey
 from verdict_gate.core.globs import name_matches
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
-from verdict_gate.core.text import quote
+from verdict_gate.core.text import quote, split_lines
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.escape import log_line, yaml_string
 from verdict_gate.workflow.model import Located
@@ -126,7 +126,7 @@ def _audit_workflow(found: Survey, uses: str) -> NewWorkflow:
 
 
 def _column_of_dash(located: Located, repository: Repository) -> int:
-    lines = repository.text(WORKFLOWS_FOLDER, located.workflow.file).split("\n")[: located.job.steps[0].line]
+    lines = split_lines(repository.text(WORKFLOWS_FOLDER, located.workflow.file))[: located.job.steps[0].line]
     dashes = (re.match(r" *(?=-(?:\s|$))", line) for line in reversed(lines[located.job.steps_line :]))
     return min((dash.end() for dash in dashes if dash), default=_USUAL_INDENT)
 
