@@ -30,7 +30,7 @@ def legs_by_folders(step: SurveyedStep, tool: str, repository: Repository) -> di
 
 def paths_given_to(call: ToolCall, repository: Repository) -> Iterator[str]:
     """Yield the files and folders of the repository that its arguments name."""
-    for word in call.found.call.words[1:]:
+    for word in (word for word in call.found.call.words[1:] if "=" in word or not word.startswith("-")):
         path = posixpath.normpath(posixpath.join(call.found.task.folder, word.rpartition("=")[2]))
         if not posixpath.isabs(path) and (path == "." or repository.has(path)):
             yield path

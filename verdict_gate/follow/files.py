@@ -16,6 +16,7 @@ class Files:
     def __init__(self, root: str) -> None:
         self.root = root
         self._texts: dict[str, str] = {}
+        self._is_there: dict[str, bool] = {}
         self._tables: dict[str, dict[str, Any]] = {}
 
     def names_in(self, folder: str) -> list[str]:
@@ -24,7 +25,9 @@ class Files:
         return []
 
     def has(self, path: str) -> bool:
-        return os.path.lexists(os.path.join(self.root, path))
+        if path not in self._is_there:
+            self._is_there[path] = os.path.lexists(os.path.join(self.root, path))
+        return self._is_there[path]
 
     def text(self, *parts: str) -> str:
         """Read a file such as a Makefile. The result is empty if the repository has no such text file."""
