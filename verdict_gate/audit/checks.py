@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from verdict_gate.core.spec import Control
+from verdict_gate.core.spec import Control, StepName
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.tools.catalog import catalog, fits
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.model import Job, Located, Step, Workflow, local_path
 from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.step import locate
 
 _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 # These run nothing but checks, unless the task's name says otherwise.
@@ -50,6 +51,11 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
         fixers = tuple(call for call in own.calls if call.is_fixing)
         surveyed.append(SurveyedStep(Located(workflow, job, step), own, calls, fixers, is_check, is_compared))
     return surveyed
+
+
+def step_named(name: StepName, by_job: StepsByJob, repository: Repository) -> SurveyedStep | None:
+    located = locate(name, repository)
+    return by_job[name.workflow, name.job][located.position] if isinstance(located, Located) else None
 
 
 def is_named_as_a_check(job: Job) -> bool:

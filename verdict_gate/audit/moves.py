@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from verdict_gate.audit.checks import StepsByJob, SurveyedStep
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep, step_named
 from verdict_gate.audit.folders import legs_by_folders
 from verdict_gate.audit.gate_steps import GateSteps
 from verdict_gate.audit.proofs import negative, tool_of
@@ -16,7 +16,6 @@ from verdict_gate.gate.path_filters import files_of_the_fault
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.matrix import describe
-from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import Remedy
 from verdict_gate.workflow.step import Bypassed, Unprovable, Unreadable, leg_is_gone, locate, resolve
@@ -68,8 +67,7 @@ class _Moves:
             self.followed |= {control.id: control._replace(trace=trace) for control in self._groups[group]}
 
     def _step(self, name: StepName) -> SurveyedStep | None:
-        located = locate(name, self._repository)
-        return self._by_job[name.workflow, name.job][located.position] if isinstance(located, Located) else None
+        return step_named(name, self._by_job, self._repository)
 
     def _tool_of(self, control: Control, name: StepName) -> str:
         step = self._step(name)
@@ -158,7 +156,7 @@ class _Moves:
     def _may_be_hidden(self, group: _Group) -> bool:
         """A tool may run behind one with the same role, as tsc does behind vue-tsc. Only a run can tell."""
         step = self._step(group[0])
-        return any(one.step is step for one in self._stand_ins(group).nearest)
+        return step is not None and any(one.step is step for one in self._stand_ins(group).nearest)
 
     def _stand_ins(self, group: _Group) -> Search:
         return self._search(group, catalog().stand_ins_for(group[1]) if group[1] else [])
@@ -172,9 +170,7 @@ class _Moves:
 
         def lost(finding: str, *guesses: Candidate) -> Trace:
             places = tuple((one.tool, one.name) for one in guesses)
-            return Trace(
-                None, loss, finding, True, places, UPDATE, may_live_on=bool(guesses), may_be_removed=not guesses
-            )
+            return Trace(None, loss, finding, places, UPDATE, may_live_on=bool(guesses), may_be_removed=not guesses)
 
         if len(search.nearest) > 1:
             steps = first_few(f"the {title_of(one.name)}" for one in search.nearest)

@@ -12,7 +12,7 @@ from verdict_gate.audit.gate_steps import GateSteps
 from verdict_gate.audit.summing import LostFailure, SummingJobs
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.spec import Control, Manifest
-from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.text import first_few, quote
 from verdict_gate.follow.tool_calls import ToolCall
 from verdict_gate.manifest.commands import Commands
 from verdict_gate.manifest.load import problem_at
@@ -114,14 +114,13 @@ def _no_gate_step(check: Check) -> Iterator[Found]:
 
 def _out_of_date(check: Check) -> Iterator[Found]:
     for control in (one for one in check.step.controls if one.trace.written):
-        yield check.at_its_script(f"{control.trace.remark} {check.commands.to_update()}")
+        yield check.at_its_script(check.commands.about_its_check(control))
 
 
 def _tool_is_gone(check: Check) -> Iterator[Found]:
     """Another tool may start it as a plugin, so it is certain only if none is left."""
     for control in (one for one in check.step.controls if one.trace.is_lost and not one.skip):
-        message = sentences(control.trace.remark, check.commands.to_settle(control.id, control.trace.init_flags))
-        yield check.at_its_script(message, is_certain=not check.step.followed.tools)
+        yield check.at_its_script(check.commands.about_its_check(control), is_certain=not check.step.followed.tools)
 
 
 RULES: dict[str, Callable[[Check], Iterator[Found]]] = {

@@ -61,17 +61,12 @@ class Candidate(NamedTuple):
     followed: Followed  # On that leg.
     wiring: Wiring
 
-    @property
-    def why_the_script_loses_it(self) -> str:
-        calls = self.followed.calls_of(self.tool)
-        return calls[0].why_it_cannot_fail if calls and all(call.is_powerless for call in calls) else ""
-
     def holds_all(self, paths: Sequence[str]) -> bool:
         return not self.folders or _hold_all(self.folders, paths)
 
     @property
     def is_dead(self) -> bool:
-        return self.wiring.answer is Answer.NO or bool(self.why_the_script_loses_it)
+        return self.wiring.answer is Answer.NO or bool(self.followed.why_it_cannot_fail(self.tool))
 
 
 class Search(NamedTuple):
@@ -90,7 +85,7 @@ def find_successor(
 
     def is_fit(candidate: Candidate) -> bool:
         wiring = candidate.wiring
-        why_not = objection(candidate) or candidate.why_the_script_loses_it
+        why_not = objection(candidate) or candidate.followed.why_it_cannot_fail(candidate.tool)
         if not why_not and wiring.answer is Answer.NO:
             why_not = wiring.explain(wiring.obstacles[0]).message
         if not why_not and candidate.name[:2] != check.name[:2]:

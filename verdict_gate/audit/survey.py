@@ -83,6 +83,10 @@ class AuditedStep(NamedTuple):
         return "/".join(filter(None, (self.workflow, self.job, self.step)))
 
     @property
+    def located(self) -> Located | None:
+        return self.surveyed and self.surveyed.located
+
+    @property
     def needs_no_control(self) -> bool:
         return self.state is State.SKIPPED and not self.controls
 
@@ -302,4 +306,4 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
 
 def step_entry(name: StepName) -> str:
     """Write the manifest's line that names the step."""
-    return toml_pair(["step"], {key: value for key, value in name.as_written.items() if value})
+    return toml_pair(["step"], name.as_written)

@@ -103,11 +103,8 @@ def _warnings(selection: Selection, plans: Plans) -> list[Problem]:
 
 def _moves(selection: Selection, commands: Commands) -> list[Problem]:
     """List the controls whose check is not where the manifest says."""
-    messages = []
-    for control in (one for one in selection.in_copies if one.trace.remark):
-        trace = control.trace
-        advice = commands.to_settle(control.id, trace.init_flags) if trace.is_lost else commands.to_update()
-        messages.append((control, sentences(f"{quote(control.id)}: {trace.remark}", advice)))
+    moved = (control for control in selection.in_copies if control.trace.loss)
+    messages = [(control, f"{quote(control.id)}: {commands.about_its_check(control)}") for control in moved]
     return _at_their_lines(messages, selection)
 
 

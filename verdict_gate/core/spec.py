@@ -100,8 +100,9 @@ class StepName(NamedTuple):
 
     @property
     def as_written(self) -> dict[str, object]:
-        """Its keys as a manifest has them. The value of one that is left out is None."""
-        return self._asdict() | {"matrix": dict(self.matrix) or None, "allow": list(self.allow) or None}
+        """Its keys as a manifest has them, which leaves out the empty ones."""
+        keys = self._asdict() | {"matrix": dict(self.matrix), "allow": list(self.allow)}
+        return {key: value for key, value in keys.items() if value}
 
 
 class Checker(NamedTuple):
@@ -244,11 +245,15 @@ class Trace(NamedTuple):
     written: StepName | None = None  # If the control has followed its check, this is what the manifest still says.
     loss: str = ""  # What is gone.
     finding: str = ""  # What has taken its place, or why nothing has.
-    is_lost: bool = False  # It has no successor.
     guesses: tuple[tuple[str, StepName], ...] = ()  # The tools and steps that `init` may then try.
     init_flags: tuple[str, ...] = ()  # Those with which `init` would settle it.
     may_live_on: bool = False  # Whether CI may well still run the check, and only the manifest is stale.
     may_be_removed: bool = False  # Whether the control goes if no guess holds, and the user says so.
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the check has no successor."""
+        return bool(self.loss) and not self.written
 
     @property
     def remark(self) -> str:

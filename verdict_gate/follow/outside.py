@@ -5,7 +5,7 @@ import posixpath
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -124,15 +124,16 @@ def reaches_outside(commands: Sequence[FoundCommand], machine: Machine) -> Itera
 
 
 def not_allowed(reaches: Iterable[Reach], allow: Sequence[str], files: Files) -> Iterator[Reach]:
-    return (one for one in reaches if not is_allowed_by(allow, one.found, files))
+    is_allowed = allowed_by(allow, files)
+    return (one for one in reaches if not is_allowed(one.found))
 
 
-def is_allowed_by(allow: Sequence[str], command: FoundCommand, files: Files) -> bool:
-    """Whether the command begins with one that `allow` names, which is read as a script would be."""
+def allowed_by(allow: Sequence[str], files: Files) -> Callable[[FoundCommand], bool]:
+    """Make the test of whether a command begins with one that `allow` names, which is read as a script would be."""
     scripts = [entry.strip().removeprefix(_ALLOWS) for entry in allow if entry.strip().startswith(_ALLOWS)]
     allowed = {found.call.words for script in scripts for found in follow_script(script, ".", files).commands}
     allowed |= {tuple(script.split()) for script in scripts if script.strip()}
-    return any(command.call.words[: len(words)] == words for words in allowed)
+    return lambda command: any(command.call.words[: len(words)] == words for words in allowed)
 
 
 def _changes_python(commands: Sequence[FoundCommand]) -> bool:

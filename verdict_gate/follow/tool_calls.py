@@ -87,6 +87,11 @@ class Followed(NamedTuple):
     def calls_of(self, tool: str) -> list[ToolCall]:
         return [call for call in self.calls if call.tool.name == tool]
 
+    def why_it_cannot_fail(self, tool: str) -> str:
+        """The result is empty unless the tool runs, and each of its runs is powerless."""
+        calls = self.calls_of(tool)
+        return calls[0].why_it_cannot_fail if calls and all(call.is_powerless for call in calls) else ""
+
     def first_with_sign(self, sign: str) -> FoundCommand | None:
         return next((found for found in self.commands if sign in catalog().signs.names_for(found.call.words)), None)
 

@@ -29,7 +29,7 @@ class Recorder:
         control, attempt, sweep = facts.control, facts.attempt, facts.sweep
         mask, mask_message = self._redactor.mask, self._redactor.mask_message
         is_out_of_date = control.trace.written and facts.outcome is not Outcome.SKIPPED
-        moved = [control.trace.remark, self._commands.to_update()] if is_out_of_date else []
+        moved = [self._commands.about_its_check(control)] if is_out_of_date else []
         warning = sentences(*map(mask_message, [*facts.all_warnings, facts.tree_changes, *moved]))
         result = Result(
             control.id,

@@ -6,7 +6,7 @@ from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.gate_steps import is_gate_step
 from verdict_gate.audit.survey import Survey, survey
 from verdict_gate.core.spec import Control, StepName
-from verdict_gate.follow.outside import is_allowed_by
+from verdict_gate.follow.outside import allowed_by
 from verdict_gate.workflow.step import wiring_of
 from verdict_gate.workflow.stops import entries_of, entry
 
@@ -29,7 +29,7 @@ class EntriesOfAllow:
         if spelt.startswith(
             "runs: "
         ):  # Whether the command reaches outside may differ in CI, so it need only be there.
-            return any(is_allowed_by([written], found, repository) for found in step.followed.commands)
+            return any(map(allowed_by([written], repository), step.followed.commands))
         gates = (one.located.step for one in self._found.by_job[name[:2]] if is_gate_step(one, repository))
         if any(spelt == entry(one.key, one.text) for gate in gates for one in gate.conditions):
             return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from verdict_gate.audit.survey import AuditedStep, Survey, survey
+from verdict_gate.audit.survey import Survey, survey
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control, Manifest
 from verdict_gate.core.text import quote
@@ -99,8 +99,9 @@ class Init:
         content, manifest = load_drafts(drafts, old) if has_a_text else (old.content or b"", old.manifest)
         is_changed = content != (old.content or b"")
         unwritten = self._write(content) if is_changed and self._writes else None
-        found = self._survey(manifest)
-        steps = [] if self._request.commands or problems else list(filter(self._is_in_scope, found.steps))
+        found = self._survey(manifest) if is_changed else self._before
+        in_scope = [step for step in found.steps if self._drafter.is_in_scope(step.located)]
+        steps = [] if self._request.commands or problems else in_scope
         problems += (unwritten,) if unwritten else ()
         ending = Ending(self._request, drafts, steps, found, problems, is_changed and not unwritten)
         self._log.say("\n")
@@ -111,9 +112,6 @@ class Init:
         left = self._next_steps(found) if manifest and not problems else NextSteps()
         blocks = list(blocks_to_copy(drafts, old, manifest, left)) if manifest and self._request.is_this_job else []
         return InitReport(ending, blocks, self._context.redactor)
-
-    def _is_in_scope(self, step: AuditedStep) -> bool:
-        return self._drafter.is_in_scope(step.surveyed and step.surveyed.located)
 
     def _write(self, content: bytes) -> Problem | None:
         """If the manifest can't be written, the caller prints the change, so that the trials' time is not lost."""

@@ -57,6 +57,9 @@ class Draft(NamedTuple):
         """Whether the manifest has it already, with no `skip`."""
         return self.old is not None and not self.old.skip
 
+    def is_for(self, located: Located | None) -> bool:
+        return bool(self.located and located and self.located.step is located.step)
+
     @property
     def sweeps_other_files(self) -> bool:
         """Whether it left the usual files unproven, as a fault in them gave no proof."""

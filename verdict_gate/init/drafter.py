@@ -12,7 +12,7 @@ from verdict_gate.audit.proofs import gaps_of, negative, tool_of, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import UsageError
-from verdict_gate.core.spec import Control
+from verdict_gate.core.spec import Control, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.faults.swept_files import as_glob
 from verdict_gate.follow.outside import Machine, not_allowed, reaches_outside
@@ -27,6 +27,7 @@ from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import values_to_pin
@@ -106,7 +107,14 @@ class Drafter:
         spare = (other for other in others if other.is_open and self._script(other) != self._script(best))
         return best._replace(fallbacks=tuple(spare) if best.is_open else ())
 
-    def unless_held_back(self, draft: Draft) -> Draft:
+    def with_its_step(self, draft: Draft, name: StepName, located: Located, wiring: Wiring) -> Draft:
+        """Let its `allow` accept today's conditions too."""
+        allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
+        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+        name = name._replace(allow=tuple(allow))
+        return self._unless_held_back(draft._replace(step=name, located=located, known_gaps=gaps))
+
+    def _unless_held_back(self, draft: Draft) -> Draft:
         """Settle a draft whose step needs no trial to be red, or may not be tried here."""
         match self._resolve(draft):
             case Bypassed() as bypassed:
@@ -159,12 +167,10 @@ class Drafter:
         leg, wiring, followed = read
         name, old = name_of(located), draft.old and draft.old.checker.step
         assert name, "Only a step that has a name gets a draft."
-        allow = dict.fromkeys([*(old.allow if old else ()), *(obstacle.stop.entry for obstacle in wiring.acceptable)])
-        name = (old or name)._replace(matrix=tuple(values_to_pin(located, leg).items()), allow=tuple(allow))
-        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+        name = (old or name)._replace(matrix=tuple(values_to_pin(located, leg).items()))
         if not draft.is_in_use:
             draft = _in_place_of(draft.old, self._draft(draft.id, draft.tool, followed, folders))
-        return self.unless_held_back(draft._replace(step=name, located=located, known_gaps=gaps))
+        return self.with_its_step(draft, name, located, wiring)
 
     def _resolve(self, draft: Draft) -> Resolution:
         assert draft.step
@@ -200,7 +206,7 @@ class Drafter:
             tool,
             checker,
             self.sweeps_for(checker, followed, folders),
-            own[0].why_it_cannot_fail if own and all(call.is_powerless for call in own) else "",
+            followed.why_it_cannot_fail(tool),
             bool(own) and all(call.is_in_a_branch for call in own),
         )
 

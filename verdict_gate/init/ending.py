@@ -12,7 +12,6 @@ from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.results.record import GateExit
-from verdict_gate.workflow.model import Located
 
 
 def state_of(draft: Draft) -> str:
@@ -27,12 +26,6 @@ def reason_of(draft: Draft) -> str:
     if draft.is_open:
         return draft.facts.part.explanation(Topic.EXCEPTED_FILES) if draft.facts else "It would be tried."
     return draft.why_removed or draft.why_red or draft.skip
-
-
-def is_at(located: Located, step: AuditedStep) -> bool:
-    """Its workflow may have been read again since."""
-    place = (located.workflow.file, located.job.id, located.position)
-    return bool(step.surveyed and place == (step.workflow, step.job, step.surveyed.located.position))
 
 
 class Ending:

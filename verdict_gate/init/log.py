@@ -14,7 +14,7 @@ from verdict_gate.core.text import plural, quote, sentences, split_lines
 from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.select import is_chosen
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending, is_at, reason_of, state_of
+from verdict_gate.init.ending import Ending, reason_of, state_of
 from verdict_gate.output.log import Log
 from verdict_gate.output.wording import by_folder, duration
 from verdict_gate.workflow.matrix import describe
@@ -68,7 +68,7 @@ class InitLog:
             elif not draft.why_red:
                 self._line(state_of(draft), f"{draft.id}: {reason_of(draft)}", Category.SKIPPED, self._evidence(draft))
         for step in ending.steps:
-            if not step.controls and not any(one.located and is_at(one.located, step) for one in drafts):
+            if not step.controls and not any(one.is_for(step.located) for one in drafts):
                 word = "skipped" if step.needs_no_control else "omitted"
                 self._line(word, f"{step.place}: {quote(step.step or step.job)}: {step.reason}")
         if ending.steps and not (request.is_dry_run or request.is_this_job):

@@ -171,11 +171,12 @@ def _with_step(text: str, control: Control, step: StepName, steps: dict[str, Ste
     owner = _owner_of_the_step(control, old)
     sharing = [one for one in old.controls if one.checker.step and _owner_of_the_step(one, old) == owner]
     if any(steps.get(one.id) != step for one in sharing):  # The others still need what their checker says.
-        return with_value(text, (*control.origin, "step"), {key: one for key, one in step.as_written.items() if one})
+        return with_value(text, (*control.origin, "step"), step.as_written)
     if written.allow and not step.allow:
         text = without_comments(text, (*owner, "step"), (_ON_ALLOW,))
-    for key, value in step.as_written.items():
-        text = text if value == written.as_written[key] else with_value(text, (*owner, "step", key), value)
+    for key in StepName._fields:
+        if (value := step.as_written.get(key)) != written.as_written.get(key):
+            text = with_value(text, (*owner, "step", key), value)
     return text
 
 

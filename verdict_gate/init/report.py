@@ -10,7 +10,7 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending, is_at, reason_of
+from verdict_gate.init.ending import Ending, reason_of
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.init.next_steps import NextSteps
 from verdict_gate.manifest.edit import text_of
@@ -45,7 +45,7 @@ def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping
 
     for step in (one for one in steps if one.line is not None):
         controls = step.surveyed.controls if step.surveyed else ()
-        here = [one for one in drafts if one.located and is_at(one.located, step)]
+        here = [one for one in drafts if one.is_for(step.located)]
         for tool in step.tools or [""]:
             names = [control.id for control in controls if tool_of(control, step.tools) in (tool, "")]
             if own := [draft for draft in here if draft.tool == tool or draft.id in names]:

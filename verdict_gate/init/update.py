@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verdict_gate.audit.checks import SurveyedStep
+from verdict_gate.audit.checks import SurveyedStep, step_named
 from verdict_gate.audit.folders import legs_by_folders
 from verdict_gate.audit.proofs import tool_of
 from verdict_gate.audit.survey import Survey
@@ -18,7 +18,7 @@ from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import task_in
 from verdict_gate.workflow.script import Remedy
-from verdict_gate.workflow.step import Unprovable, locate, resolve, wiring_of
+from verdict_gate.workflow.step import Unprovable, resolve, wiring_of
 
 
 class Updater:
@@ -60,8 +60,7 @@ class Updater:
         return _in_turn(tries or [draft._replace(why_red=self._found.bypassed.get(control.id, trace.remark))])
 
     def _surveyed(self, name: StepName) -> SurveyedStep | None:
-        located = locate(name, self._repository)
-        return self._found.by_job[name[:2]][located.position] if isinstance(located, Located) else None
+        return step_named(name, self._found.by_job, self._repository)
 
     def _has_its_leg(self, name: StepName) -> bool:
         surveyed = self._surveyed(name)
@@ -78,10 +77,7 @@ class Updater:
         if wiring.answer is Answer.NO or (isinstance(resolved, Unprovable) and resolved.remedy is Remedy.LEG):
             draft = self._on_another_leg(draft._replace(old=control.with_step(name)), name, surveyed)
         else:
-            allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
-            gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
-            draft = draft._replace(step=name._replace(allow=tuple(allow)), located=surveyed.located, known_gaps=gaps)
-            draft = self._drafter.unless_held_back(draft)
+            draft = self._drafter.with_its_step(draft, name, surveyed.located, wiring)
         checker = control.checker._replace(step=draft.step, built_in=draft.checker)
         self._claims.append((surveyed.located, control._replace(checker=checker)))
         return draft._replace(old=control)

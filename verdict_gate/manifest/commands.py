@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place
-from verdict_gate.core.spec import Manifest
-from verdict_gate.core.text import quote
+from verdict_gate.core.spec import Control, Manifest
+from verdict_gate.core.text import quote, sentences
 from verdict_gate.manifest.key_locator import is_json
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.process.context import Context
@@ -38,6 +38,12 @@ class Commands(NamedTuple):
 
     def to_update(self) -> str:
         return _to("bring it up to date", self._init("--update")) or "Correct `step` in the manifest."
+
+    def about_its_check(self, control: Control) -> str:
+        """Say what became of a check that is not where the manifest says, and what to do."""
+        trace = control.trace
+        advice = self.to_settle(control.id, trace.init_flags) if trace.is_lost else self.to_update()
+        return sentences(trace.remark, advice)
 
     def to_add(self) -> str:
         return _to("add what is missing", self._init())
