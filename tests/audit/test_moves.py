@@ -160,6 +160,14 @@ def test_a_leg_that_is_gone_has_exactly_one_leg_in_its_place(project, matrix, pi
     assert (ran.code, f"on the leg `{leg}`. Correct" in ran.out) == (0, True), ran.out
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "code"), [("lint", "e2e", 3), ("lint", "s3", 3), ("3.9", "3.13", 0), ("py39", "py313", 0)]
+)
+def test_with_no_tool_to_go_by_only_a_version_may_change(project, old, new, code):
+    text = flow(lint=job({"name": "Lint", "run": "./check ${{ matrix.task }}"}, matrix={"task": [new]}))
+    assert audited(project, text, sweep(step={"matrix": {"task": old}})).code == code
+
+
 def test_no_control_is_skipped_on_every_leg(project):
     lint, pinned = {"name": "Lint", "run": "ruff check"}, sweep(step={"matrix": {"v": 1}})
     ran = audited(project, flow(lint=job(lint, GATE | {"if": "matrix.v == 2"}, matrix={"v": [2, 3]})), pinned)

@@ -90,3 +90,8 @@ def test_the_actions_command_init_under_act(shop):
     done = act(shop, workflow(steps + '- run: test -z "$(git status --porcelain)"\n'))
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Add these controls to `.github/verdict-gate.toml`" in done.stdout
+
+
+def test_a_manifest_beside_the_workflows_is_not_overwritten_either(shop):
+    shop.write({".github/workflows/gate.toml": "# Mine.\n"})
+    assert init(shop, CHECK, "--dry-run", "--results", ".github/workflows/gate.toml").code == 2

@@ -116,6 +116,20 @@ def test_the_step_has_its_checks_condition_and_the_folder_of_the_checkout(projec
     assert audit(project, flags=["--strict"]).results["coverage"] == []
 
 
+def test_an_action_that_only_starts_the_gate_is_not_offered_as_the_gate(project):
+    retry = "      - uses: nick-fields/retry@v3\n        with: {command: verdict-gate audit}\n"
+    project.write({WORKFLOW: HEAD + LINT + retry, MANIFEST: CONTROL + STEP})
+    assert "- uses: OWNER/verdict-gate@v1" in project.gate("init").out
+
+
+@pytest.mark.parametrize("other", ["", "with: {path: base}"])
+def test_a_gate_step_counts_in_any_of_its_jobs_checkouts(project, other):
+    checkouts = "".join(f"      - uses: actions/checkout@v7\n        {one}\n" for one in (other, "with: {path: own}"))
+    steps = LINT.replace("steps:\n", f"steps:\n{checkouts}") + f"{GATE}          working-directory: own\n"
+    project.write({WORKFLOW: HEAD + steps, MANIFEST: CONTROL + STEP})
+    assert audit(project).case["rules"] == []
+
+
 @pytest.mark.parametrize("uses", ["", "acme", "acme/gate", "OWNER/verdict-gate@v1", "a/b@v1\n- run: x"])
 def test_it_needs_the_name_of_an_action(project, uses):
     assert (wire(project, HEAD + LINT, uses=uses).code, read(project)) == (2, HEAD + LINT)

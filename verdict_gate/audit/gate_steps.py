@@ -67,7 +67,8 @@ class GateSteps:
         self._answers: dict[tuple[int, StepName | None], Truth] = {}
         self.run_the_audit = any(call.command == "audit" for call in own)
         self.are_there = self.run_the_audit or bool(self._running)
-        remote = (call.located.step.uses for call in calls if "@" in call.located.step.uses)
+        actions = (step for call in calls for step in _uses_of_the_action(call.located.step, repository))
+        remote = (step.uses for step in actions if not local_path(step.uses))
         self.uses = next(remote, ANY_OWNERS)  # How the repository names the gate's action.
 
     def run(self, control: Control) -> Truth:
@@ -142,12 +143,15 @@ def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[s
 def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
-    checkout = fill_in(checkout_folder(located.job), Contexts(UNKNOWN, unset=UNKNOWN).value_of)
-    return path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
+    for folder in filter(None, checkout_folders(located.job)):
+        checkout = fill_in(folder, Contexts(UNKNOWN, unset=UNKNOWN).value_of)
+        path = path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
+    return path
 
 
-def checkout_folder(job: Job) -> str:
-    """Return the `path` at which the job checks this repository out, as it is written. It is usually empty."""
+def checkout_folders(job: Job) -> list[str]:
+    """List the `path` of each checkout that may be of this repository, as it is written. It is usually empty."""
     checkouts = (step.inputs for step in job.steps if step.is_a_checkout)
-    paths = [inputs.get("path", "") for inputs in checkouts if "${{" in inputs.get("repository", "${{")]
-    return paths[0] if paths and all(paths) else ""
+    return [
+        inputs.get("path", "") for inputs in checkouts if "repository" not in inputs or "${{" in inputs["repository"]
+    ]

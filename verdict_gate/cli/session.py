@@ -91,8 +91,9 @@ def _what_it_seems_to_be(path: str) -> str:
     """Say if the file is a manifest or a workflow. Typing `run --summary gate.toml` is an easy slip."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
-    if os.path.dirname(os.path.abspath(path)).replace(os.sep, "/").endswith(WORKFLOWS_FOLDER):
-        return "a workflow" if path.endswith((".yml", ".yaml")) else ""
+    folder = os.path.dirname(os.path.abspath(path)).replace(os.sep, "/")
+    if folder.endswith(WORKFLOWS_FOLDER) and path.endswith((".yml", ".yaml")):
+        return "a workflow"
     with open(path, "rb") as file:
         start = "".join(decode_text(file.read(limits.MIB)).split())
     is_json_manifest = start.startswith("{") and ('"control":[' in start or '"probe":[' in start)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verdict_gate.audit.gate_steps import ANY_OWNERS, checkout_folder
+from verdict_gate.audit.gate_steps import ANY_OWNERS, checkout_folders
 from verdict_gate.audit.survey import Survey
 from verdict_gate.core.globs import name_matches
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
@@ -83,9 +83,9 @@ def next_steps(found: Survey, uses: str) -> NextSteps:
     steps = []
     for (_, condition), own in groups.items():
         beside = own[0][1]
-        folder = posixpath.normpath(
-            posixpath.join(checkout_folder(beside.job) if beside else "", found.commands.folder)
-        )
+        checkouts = checkout_folders(beside.job) if beside else []
+        root = checkouts[0] if checkouts and all(checkouts) else ""
+        folder = posixpath.normpath(posixpath.join(root, found.commands.folder))
         inputs = [*_where(folder, found.commands.path), *_only([control for control, _ in own], found.controls)]
         indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
         steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))

@@ -34,7 +34,8 @@ def age(leg: Leg) -> tuple[bool, list[tuple[float, ...]]]:
 
 
 def is_a_version(text: str) -> bool:
-    return bool(re.search(_VERSION, text) or re.fullmatch(_ALWAYS_NEW, text))
+    """A digit alone does not make one, as `e2e` is a task."""
+    return bool(re.search(r"\d\.[\dx]", text) or re.fullmatch(rf"(?:v|py|pypy)?\d+t?|{_ALWAYS_NEW}", text))
 
 
 def values_used_by(step: Step) -> set[str]:
