@@ -58,6 +58,23 @@ def step_named(name: StepName, by_job: StepsByJob, repository: Repository) -> Su
     return by_job[name.workflow, name.job][located.position] if isinstance(located, Located) else None
 
 
+def unknown_checks(step: SurveyedStep) -> list[FoundCommand]:
+    """List the tasks, scripts and programs that seem to check although no tool is known in them, the innermost only."""
+    commands, unknown = step.followed.commands, {id(found) for found in step.followed.without_tools}
+    found: list[FoundCommand] = []
+    innermost = len(commands)
+    for position, one in reversed(list(enumerate(commands))):
+        behind = commands[position + 1 : position + 1 + one.inner]
+        is_likely = _is_a_likely_task(one) or (not one.is_everyday and _has_a_checking_argument(one))
+        does_something = not behind or any(
+            not own.is_everyday or "tests-output" in catalog().signs.names_for(own.call.words) for own in behind
+        )
+        if id(one) in unknown and is_likely and does_something and innermost > position + one.inner:
+            found.insert(0, one)
+            innermost = position
+    return found
+
+
 def is_named_as_a_check(job: Job) -> bool:
     """Guess from the names whether a reusable workflow of another repository holds checks."""
     file = job.uses.partition("@")[0].rpartition("/")[2]
@@ -68,7 +85,7 @@ def _is_meant_to_check(call: ToolCall, step: Step, followed: Followed, commits: 
     if call.is_fixing and (commits or (call.tool.is_formatter and is_compared)):
         return False
     if _compares_the_tree(call.found) and call.found.call.is_condition:  # It may only decide whether to commit.
-        return _exits_with_an_error(followed.commands)
+        return exits_with_an_error(followed.commands)
     if call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:]):
         names = " ".join(
             [step.name, *(name for found in followed.commands if not found.depth for name in found.names[1:])]
@@ -125,7 +142,7 @@ def _asserts(step: Step, followed: Followed, is_meant_to_fail: bool) -> bool:
     return (
         compares
         or bool(re.search(r"(?m)^\s*! |\bassert ", step.run))
-        or (is_meant_to_fail and _exits_with_an_error(own))
+        or (is_meant_to_fail and exits_with_an_error(own))
     )
 
 
@@ -145,7 +162,7 @@ def _is_a_benchmark(job: Job, step: Step) -> bool:
     )
 
 
-def _exits_with_an_error(commands: Iterable[FoundCommand]) -> bool:
+def exits_with_an_error(commands: Iterable[FoundCommand]) -> bool:
     return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in commands)
 
 

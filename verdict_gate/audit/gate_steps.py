@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from verdict_gate.audit.checks import StepsByJob, SurveyedStep
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep, steps_of
 from verdict_gate.core.globs import name_matches
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control, StepName
@@ -26,16 +26,18 @@ from verdict_gate.workflow.wiring import ask
 
 ANY_OWNERS = "OWNER/verdict-gate@v1"
 _NAMES = ("verdict-gate", "verdict_gate")
-_VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary")
+_VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary", "--head", "--accept")
 _NEVER_BY_ITSELF = (entry("on", BY_HAND), entry("on", CALLED))
 
 
-class _GateCall(NamedTuple):
+class GateCall(NamedTuple):
     located: Located
     # These are globs, since an expression or a variable in them could be anything.
     command: str
     manifest: str  # From the repository's root.
     only: tuple[str, ...]
+    folder: str  # Its working directory, from that root.
+    flags: tuple[str, ...]  # Those that could narrow it, besides `only`.
 
     def reads(self, path: str) -> bool:
         """An expression in place of a folder may well be `.`, so the path is tried with that before it too."""
@@ -55,17 +57,31 @@ def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
     )
 
 
+def steps_by_job(repository: Repository) -> dict[tuple[str, str], list[SurveyedStep]]:
+    """Survey every step. The gate's own is no check to prove, unless it runs a tool too."""
+
+    def without_the_gate(step: SurveyedStep) -> SurveyedStep:
+        return step._replace(is_check=False) if not step.calls and is_gate_step(step, repository) else step
+
+    return {
+        (workflow.file, job.id): list(map(without_the_gate, steps_of(workflow, job, repository)))
+        for workflow in repository.workflows
+        for job in workflow.jobs.values()
+    }
+
+
 class GateSteps:
     """The steps that run or audit one manifest, whose path is given from the repository's root."""
 
     def __init__(self, path: str, by_job: StepsByJob, repository: Repository) -> None:
         self._repository = repository
         steps = [step for own in by_job.values() for step in own]
-        calls = [call for step in steps for call in _calls(step, repository)]
+        calls = [call for step in steps for call in gate_calls(step, repository)]
         own = [call for call in calls if call.reads(path)]
         self._running = [call for call in own if name_matches(call.command, "run")]
         self._answers: dict[tuple[int, StepName | None], Truth] = {}
         self.run_the_audit = any(call.command == "audit" for call in own)
+        self.run_compare = any(call.command == "compare" for call in calls)
         self.are_there = self.run_the_audit or bool(self._running)
         actions = (step for call in calls for step in _uses_of_the_action(call.located.step, repository))
         remote = (step.uses for step in actions if not local_path(step.uses))
@@ -117,35 +133,42 @@ def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Reposit
     return (wiring.otherwise == ("on: schedule",) and stops[0].cause is Cause.TRIGGER) or None
 
 
-def _calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[_GateCall]:
+def gate_calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[GateCall]:
     located = surveyed.located
     for step in _uses_of_the_action(located.step, repository):
         if "merge" not in step.inputs:
             on_each_leg = once_for_alike(located.job.legs, partial(_given_to_the_action, located, step))
-            yield from (_GateCall(located, *given) for given in dict.fromkeys(on_each_leg))
+            yield from {call[1:]: call for call in on_each_leg}.values()
     for found in surveyed.followed.commands:
         program, *words = found.call.words
         if program in _NAMES and words and "--dry-run" not in words and not found.call.hidden_by:
             arguments = parse_arguments(words[1:], _VALUE_FLAGS)
-            manifest = _manifest_glob(located, found.task.folder, next(iter(arguments.names), DEFAULT_PATH))
-            yield _GateCall(located, words[0], manifest, tuple(map(_glob, arguments.values("--only"))))
+            base = arguments.names if words[0] == "compare" else []
+            path = DEFAULT_PATH if base else next(iter(arguments.names), DEFAULT_PATH)
+            folder, only = found.task.folder, tuple(map(_glob, arguments.values("--only")))
+            flags = (*(f"--base={name}" for name in base), *words[1:])
+            yield GateCall(
+                located, words[0], _from_root(located, folder, path), only, _from_root(located, folder), flags
+            )
 
 
-def _given_to_the_action(located: Located, step: Step, matrix: Value) -> tuple[str, str, tuple[str, ...]]:
+def _given_to_the_action(located: Located, step: Step, matrix: Value) -> GateCall:
     def given(name: str) -> str:
         return fill_in(step.inputs.get(name, ""), Contexts(matrix, unset=UNKNOWN).value_of)
 
-    manifest = _manifest_glob(located, given("working-directory"), given("manifest") or DEFAULT_PATH)
+    folder, (command, *flags) = given("working-directory"), given("command").split() or ["run"]
+    manifest = _from_root(located, folder, given("manifest") or DEFAULT_PATH)
     only = tuple(filter(None, map(_glob, given("only").split("\n"))))
-    return _glob(given("command").partition(" ")[0]) or "run", manifest, only
+    flags += (f"--{name}={given(name)}" for name in ("base", "shard") if given(name))
+    return GateCall(located, _glob(command), manifest, only, _from_root(located, folder), tuple(flags))
 
 
-def _manifest_glob(located: Located, folder: str, manifest: str) -> str:
+def _from_root(located: Located, folder: str, manifest: str = ".") -> str:
     """Both start at the job's workspace, in which a checkout with a `path` has the repository in that folder."""
     path = posixpath.normpath(posixpath.join(_glob(folder), _glob(manifest)).replace("\\", "/"))
     for folder in filter(None, checkout_folders(located.job)):
         checkout = fill_in(folder, Contexts(UNKNOWN, unset=UNKNOWN).value_of)
-        path = path.removeprefix(f"{posixpath.normpath(_glob(checkout))}/")
+        path = f"{path}/".removeprefix(f"{posixpath.normpath(_glob(checkout))}/").removesuffix("/") or "."
     return path
 
 

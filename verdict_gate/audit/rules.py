@@ -152,7 +152,7 @@ class Rules:
         """Without a manifest, no gate step is looked for."""
         self._by_job = by_job
         self._commands = commands
-        self._summing = SummingJobs(by_job, repository)
+        self.summing = SummingJobs(by_job, repository)
         active = [control for control in manifest.controls if not control.skip] if manifest else []
         # By the id of each control that no gate step is sure to run, whether it is certain that none does.
         self._not_run = {control.id: truth is False for control in active if not (truth := gates.run(control))}
@@ -172,7 +172,7 @@ class Rules:
             step,
             wiring,
             steps[: step.located.position],
-            self._summing.lose(workflow, job)
+            self.summing.lose(workflow, job)
             if any(one.is_check for one in steps) and wiring.answer is not Answer.NO
             else None,
             (self.never_run, any(not_run)) if self.never_run and not_run else None,

@@ -95,7 +95,7 @@ def find_successor(
         return not why_not
 
     tools = ((step, _tool_in(step, check)) for own in by_job.values() for step in own)
-    steps = [(_distance(check, step, tool, repository), step, tool) for step, tool in tools if tool is not None]
+    steps = [(distance_to(check, step, tool, repository), step, tool) for step, tool in tools if tool is not None]
     for distance, alike in groupby(sorted(steps, key=lambda one: one[0]), key=lambda one: one[0]):
         on_each_leg = (filter(is_fit, _legs(check, step, tool, distance, repository)) for _, step, tool in alike)
         if nearest := [best for best in map(_best_wired, on_each_leg) if best]:
@@ -109,7 +109,7 @@ def _tool_in(step: SurveyedStep, check: LastSeen) -> str | None:
     return next((tool for tool in check.tools if tool in own), None)
 
 
-def _distance(check: LastSeen, step: SurveyedStep, tool: str, repository: Repository) -> Distance:
+def distance_to(check: LastSeen, step: SurveyedStep, tool: str, repository: Repository) -> Distance:
     old, (workflow, job, own) = check.name, step.located
     alike = max(likeness(old.name, name) for name in (own.label, own.name, *own.first_lines))
     given = [path for call in step.followed.calls_of(tool) for path in paths_given_to(call, repository)]

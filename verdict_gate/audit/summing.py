@@ -42,16 +42,26 @@ class SummingJobs:
             self._answers[key] = (above[0] if all(above) else None) if above else self._lose_here(workflow, job)
         return self._answers[key]
 
+    def waiting_for(self, workflow: Workflow, job: Job) -> list[Job] | None:
+        """List the summing jobs that wait for this one. The result is None if the workflow has none that could."""
+        run = run_before_a_merge(workflow, self._repository)
+        summing = self._later_than(job, run) if run else []
+        return [other for other in summing if _waits_for(other, job, workflow)] if summing else None
+
+    def _later_than(self, job: Job, run: Run) -> list[Job]:
+        workflow = run.workflow
+        if workflow.file not in self._by_file:
+            truths = {one.id: _sums_up(one, self._by_job[workflow.file, one.id], run) for one in workflow.jobs.values()}
+            self._by_file[workflow.file] = {name: bool(truth) for name, truth in truths.items() if truth is not False}
+        earlier = {job.id, *(needed.id for needed in workflow.needed_by(job))}
+        return [workflow.jobs[name] for name in self._by_file[workflow.file] if name not in earlier]
+
     def _lose_here(self, workflow: Workflow, job: Job) -> LostFailure | None:
         run = run_before_a_merge(workflow, self._repository)
         if not run or run.job_runs(job) is False:
             return None
-        if workflow.file not in self._by_file:
-            truths = {one.id: _sums_up(one, self._by_job[workflow.file, one.id], run) for one in workflow.jobs.values()}
-            self._by_file[workflow.file] = {name: bool(truth) for name, truth in truths.items() if truth is not False}
+        summing = self._later_than(job, run)
         is_sure = self._by_file[workflow.file]
-        earlier = {job.id, *(needed.id for needed in workflow.needed_by(job))}
-        summing = [workflow.jobs[name] for name in is_sure if name not in earlier]
         if waiting := [other for other in summing if _waits_for(other, job, workflow)]:
             lost = _why_they_pass(waiting, job, Run(workflow, run.start, self._repository, job.id))
             return lost and lost._replace(is_certain=any(is_sure[other.id] for other in waiting))

@@ -11,9 +11,8 @@ from verdict_gate.audit.checks import (
     StepsByJob,
     SurveyedStep,
     is_named_as_a_check,
-    steps_of,
 )
-from verdict_gate.audit.gate_steps import GateSteps, is_gate_step
+from verdict_gate.audit.gate_steps import GateSteps, steps_by_job
 from verdict_gate.audit.moves import follow_checks
 from verdict_gate.audit.proofs import gaps_of, negative, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
@@ -146,11 +145,7 @@ def survey(
     manifest: Manifest | None, repository: Repository, workdir: str, *, needs_gate_steps: bool = False
 ) -> Survey:
     """`workdir` is the folder from which the manifest's paths start."""
-    by_job = {
-        (workflow.file, job.id): [_without_the_gate(step, repository) for step in steps_of(workflow, job, repository)]
-        for workflow in repository.workflows
-        for job in workflow.jobs.values()
-    }
+    by_job = steps_by_job(repository)
     path = os.path.join(workdir, manifest.path if manifest else DEFAULT_PATH)
     commands = Commands(relative_path(workdir, repository.root), _as_it_is_named(path, workdir))
     gates = GateSteps(_as_it_is_named(path, repository.root), by_job, repository)
@@ -205,11 +200,6 @@ def _bypass(control: Control, bypassed: Bypassed, commands: Commands) -> _Bypass
     part = as_outcome(control, bypassed)
     reason = sentences(part.reason, commands.to_settle(control.id, part.init_flags))
     return _Bypass(Problem(bypassed.cause, bypassed.place), bypassed.place, reason)
-
-
-def _without_the_gate(step: SurveyedStep, repository: Repository) -> SurveyedStep:
-    """The gate's own step is no check to prove, unless it runs a tool too."""
-    return step._replace(is_check=False) if not step.calls and is_gate_step(step, repository) else step
 
 
 def _audited(

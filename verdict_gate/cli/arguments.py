@@ -60,6 +60,13 @@ def _audit_flags(parser: _Parser) -> None:
     _output_flags(parser, has_junit=False)
 
 
+def _compare_flags(parser: _Parser) -> None:
+    parser.add_argument("base", nargs="?", metavar="BASE", help="a branch or a commit (default: the default branch)")
+    parser.add_argument("--head", metavar="REV", help="compare this commit (default: the working tree)")
+    parser.add_argument("--accept", metavar="REASON", help="write a file that accepts what is weaker now")
+    _output_flags(parser, has_junit=False)
+
+
 def _init_flags(parser: _Parser) -> None:
     parser.add_argument("manifest", nargs="?", metavar="MANIFEST", help=f"default: {DEFAULT_PATH}")
     parser.add_argument(
@@ -148,6 +155,13 @@ _COMMANDS = {
         "list the workflows' checks, and say which of them a control proves",
         "It runs nothing. It exits 3 if a step is bypassed or --strict is not met, 1 if a workflow can't be read, "
         "2 if there is none, and otherwise 0.",
+    ),
+    "compare": _Command(
+        "verdict_gate.cli.compare",
+        _compare_flags,
+        "say what a change does to the checks, and fail if it weakens one",
+        "It runs nothing. It exits 3 if something weaker is not accepted, 1 if a changed workflow or the manifest "
+        "can't be read, 2 on a usage error or if the base is missing, and otherwise 0.",
     ),
     "merge": _Command(
         "verdict_gate.cli.merge",

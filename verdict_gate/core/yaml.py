@@ -65,22 +65,39 @@ class _Anchored(NamedTuple):
     height: int
 
 
-def read_yaml(text: str) -> Any:
-    """Read one document as tables, lists and scalars. Raise WorkflowError for anything that is not understood."""
+def read_yaml(text: str, *, is_a_workflow: bool = True) -> Any:
+    """Read one document as tables, lists and scalars. Raise WorkflowError for anything that is not understood.
+
+    Any other file may have the merge key, and keys that differ only in their case.
+    """
     if len(text) > limits.WORKFLOW_CHARS:
         raise WorkflowError(f"It is longer than GitHub's limit of {limits.WORKFLOW_CHARS:,} characters. Split it.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     if forbidden := re.search(_FORBIDDEN, text):
         line = text.count("\n", 0, forbidden.start()) + 1
         raise WorkflowError(f"It holds the control character U+{ord(forbidden[0]):04X}. Remove that.", line)
-    return _Reader(text if text.endswith("\n") else text + "\n").document()
+    document = _Reader(text if text.endswith("\n") else text + "\n", is_a_workflow).document()
+    return document if is_a_workflow or "<<" not in text else _merged(document)
+
+
+def _merged(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_merged, value))
+    if isinstance(value, Table):
+        value.update({key: _merged(inner) for key, inner in value.items()})
+        others = value.pop("<<", [])
+        for other in others if isinstance(others, list) else [others]:
+            value.update(
+                {key: inner for key, inner in other.items() if key not in value} if isinstance(other, Table) else {}
+            )
+    return value
 
 
 class _Reader:
     """In its methods, `parent` is the column of the collection around the node, which must be indented further."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, is_a_workflow: bool) -> None:
+        self._text, self._is_a_workflow = text, is_a_workflow
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", text[:-1]))]
         self._position = 0
         self._first_in_line = -1  # The position of the latest thing that began a line.
@@ -208,9 +225,9 @@ class _Reader:
     def _key(self, table: Table, names: set[str], parent: int, *, in_brackets: bool) -> str:
         line = self._line
         text = self._quoted(parent) if self._sees(_QUOTED) else as_text(typed(self._plain(parent, in_brackets)))
-        if text == "<<":
+        if text == "<<" and self._is_a_workflow:
             raise WorkflowError("GitHub has no merge key `<<`. Write the keys out, or use a plain alias.", line)
-        if text.lower() in names:
+        if text.lower() in names and (self._is_a_workflow or text in table.lines):
             raise WorkflowError(f"The key {quote(text)} is there twice, letter case aside. Keep one of them.", line)
         names.add(text.lower())
         table.lines[text] = line

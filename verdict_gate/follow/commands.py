@@ -54,6 +54,7 @@ class FoundCommand(NamedTuple):
     is_followed: bool = False
     has_tasks: bool = False  # Whether a script was found behind it. One that several legs share is listed only once.
     inner: int = 0  # How many of the commands after this one lie behind it.
+    variables: Mapping[str, str] = {}  # Those that the workflow or a script is seen to give it.
 
     @property
     def text(self) -> str:
@@ -134,7 +135,8 @@ class _Follower:
             launched = launched_command(words)
             own = words[: max(1, len(words) - len(launched or ()))]
             # With `python -m`, it is the Python's path that says which environment is meant.
-            self.found.append(FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above)))
+            found = FoundCommand(call._replace(words=tuple(own)), task, launcher or path, len(above))
+            self.found.append(found._replace(variables=variables))
             if launched is None:
                 break
             if own[0] == "find" and ";" in launched and not call.is_tested:

@@ -4,20 +4,25 @@ import os
 import posixpath
 import tomllib
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from verdict_gate.core import limits
 from verdict_gate.workspace.files import read_regular_file
 
 
-class Files:
-    """Its methods take paths from the root, with forward slashes. Each file is read once."""
+class Tree(Protocol):
+    """Where the files are: on the disk, or in a revision. Its paths are from the root, with forward slashes."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
-        self._texts: dict[str, str] = {}
-        self._is_there: dict[str, bool] = {}
-        self._tables: dict[str, dict[str, Any]] = {}
+    def names_in(self, folder: str) -> list[str]: ...
+
+    def has(self, path: str) -> bool: ...
+
+    def read(self, path: str, most: int) -> bytes:
+        """Raise OSError unless it is a file of at most that many bytes."""
+
+
+class Disk(NamedTuple):
+    root: str
 
     def names_in(self, folder: str) -> list[str]:
         with suppress(OSError, ValueError):
@@ -25,20 +30,40 @@ class Files:
         return []
 
     def has(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
+    def read(self, path: str, most: int) -> bytes:
+        return read_regular_file(os.path.join(self.root, path), most)
+
+
+class Files:
+    """Its methods take paths from the root, with forward slashes. Each file is read once."""
+
+    def __init__(self, root: str, tree: Tree | None = None) -> None:
+        self.root = root
+        self.tree = tree or Disk(root)
+        self.texts: dict[str, str] = {}  # Those that were asked for.
+        self._is_there: dict[str, bool] = {}
+        self._tables: dict[str, dict[str, Any]] = {}
+
+    def names_in(self, folder: str) -> list[str]:
+        return self.tree.names_in(folder)
+
+    def has(self, path: str) -> bool:
         if path not in self._is_there:
-            self._is_there[path] = os.path.lexists(os.path.join(self.root, path))
+            self._is_there[path] = self.tree.has(path)
         return self._is_there[path]
 
     def text(self, *parts: str) -> str:
         """Read a file such as a Makefile. The result is empty if the repository has no such text file."""
         path = posixpath.normpath(posixpath.join(*parts))
-        if path not in self._texts:
-            self._texts[path] = ""
+        if path not in self.texts:
+            self.texts[path] = ""
             with suppress(OSError, ValueError):
-                is_inside = not posixpath.isabs(path) and path.split("/")[0] != ".."
-                if is_inside and os.path.getsize(full := os.path.join(self.root, path)) <= limits.WORKFLOW_CHARS:
-                    self._texts[path] = read_regular_file(full).decode("utf-8-sig").replace("\r\n", "\n")
-        return self._texts[path]
+                if not posixpath.isabs(path) and path.split("/")[0] != "..":
+                    data = self.tree.read(path, limits.WORKFLOW_CHARS)
+                    self.texts[path] = data.decode("utf-8-sig").replace("\r\n", "\n")
+        return self.texts[path]
 
     def toml(self, *parts: str) -> dict[str, Any]:
         """Parse a TOML file. If it is broken, its own tool will say so."""

@@ -1,9 +1,8 @@
 """Which of a script's commands are known tools, and what keeps each from failing."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from verdict_gate.core.command import Shell
 from verdict_gate.core.text import quote, sentences
@@ -12,7 +11,7 @@ from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness, leaves_failures_to_its_flow
 from verdict_gate.tools.catalog import Effect, Hazard, Tool, catalog, fits
-from verdict_gate.tools.hazards import hazards_met
+from verdict_gate.tools.hazards import cause_of, hazards_met
 
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
 
@@ -29,7 +28,7 @@ class ToolCall(NamedTuple):
 
     tool: Tool
     found: FoundCommand
-    hazards: tuple[tuple[Hazard, str], ...]  # Those of the tool that apply here, each with its cause.
+    hazards: tuple[tuple[Hazard, str], ...]  # Those of the tool that apply here, each with the file that causes it.
 
     @property
     def is_fixing(self) -> bool:
@@ -70,10 +69,12 @@ class ToolCall(NamedTuple):
                 yield Flaw(hazard.effect, f"{subject} can pass although there is a fault. {hazard.advice}")
             elif hazard.effect is Effect.ACCEPTS_NOTHING:
                 yield Flaw(hazard.effect, f"{subject} passes if it finds nothing to check. {hazard.advice}")
-        for hazard, cause in () if task.fails_on_a_change else self.hazards:
+        for hazard, path in () if task.fails_on_a_change else self.hazards:
             if hazard.effect is Effect.FIXES:
                 repairs = f"{subject} repairs what it finds, and so it passes."
-                yield Flaw(hazard.effect, sentences(cause if hazard.setting else "", repairs, hazard.advice))
+                yield Flaw(
+                    hazard.effect, sentences(cause_of(hazard, path) if hazard.setting else "", repairs, hazard.advice)
+                )
 
 
 class Followed(NamedTuple):
@@ -152,15 +153,16 @@ def follow_script(script: str, folder: str, files: Files, shell: Shell | None = 
 
 def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: Files) -> Followed:
     """Each variant is a script with its variables, as one leg of a matrix has them."""
-    already_read: dict[object, Any] = {}
+
+    @cache
+    def read(path: str) -> object:
+        return files.toml(path) if files.has(path) and not files.names_in(path) else None
 
     def call_of(tool: Tool, found: FoundCommand) -> ToolCall:
-        folder = os.path.normpath(os.path.join(files.root, found.task.folder))
         advice = found.task.advice_on_an_input
         by_an_input = [(Hazard(Effect.NEVER_FAILS, "", advice), "")] if advice else []
-        return ToolCall(
-            tool, found, (*by_an_input, *hazards_met(tool, found.call.words[1:], folder, files.root, already_read))
-        )
+        met = hazards_met(tool, found.call.words[1:], found.task.folder, read)
+        return ToolCall(tool, found, (*by_an_input, *met))
 
     commands = follow(variants, files)
     return Followed(tuple(commands), tuple(call_of(tool, found) for found in commands for tool in _tools_of(found)))

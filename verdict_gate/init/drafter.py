@@ -110,7 +110,7 @@ class Drafter:
     def with_its_step(self, draft: Draft, name: StepName, located: Located, wiring: Wiring) -> Draft:
         """Let its `allow` accept today's conditions too."""
         allow = dict.fromkeys([*name.allow, *(obstacle.stop.entry for obstacle in wiring.acceptable)])
-        gaps = tuple(wiring.effect_of(one) for one in wiring.acceptable if one.events)
+        gaps = tuple(one.effect for one in wiring.acceptable if one.events)
         name = name._replace(allow=tuple(allow))
         return self._unless_held_back(draft._replace(step=name, located=located, known_gaps=gaps))
 

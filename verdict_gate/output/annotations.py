@@ -11,6 +11,7 @@ from verdict_gate.results.record import GateRun, Result
 
 # A step may have ten of each level, and the runner adds an error of its own when the step fails.
 _MOST_OF_A_LEVEL = 9
+_LEVELS = ("error", "warning", "notice")
 _TITLE_CHARS = 200
 _OWN_TITLE = "verdict-gate"
 
@@ -19,17 +20,19 @@ class Annotation(NamedTuple):
     title: str
     message: str
     place: Place | None = None
+    level: str = "error"
 
 
-def render(run: GateRun, failures: list[Annotation], why_red: str) -> str:
+def render(run: GateRun, of_rows: list[Annotation], why_red: str) -> str:
     """`why_red` is the only error of a red run that has no other. It is empty for a green one."""
+    failures, warnings, notices = ([one for one in of_rows if one.level == level] for level in _LEVELS)
     errors = [*(Annotation(_OWN_TITLE, problem.message, problem.place) for problem in run.problems), *failures]
     if not errors and why_red:
         errors.append(Annotation(_OWN_TITLE, why_red))
     warned = [result for result in run.results if result.warning]
-    warnings = [Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
+    warnings += [Annotation(result.id, f"{result.id}: {result.warning}", result.place) for result in warned]
     warnings += [Annotation(_OWN_TITLE, warning.message, warning.place) for warning in run.shown_warnings]
-    return _commands("error", errors) + _commands("warning", warnings)
+    return "".join(map(_commands, _LEVELS, (errors, warnings, notices)))
 
 
 def of_failed_controls(run: GateRun) -> list[Annotation]:
@@ -54,7 +57,7 @@ def _commands(level: str, annotations: list[Annotation]) -> str:
         rest = f"{len(annotations) - len(shown):,} more {level}s are in the job summary and the log."
         annotations = [*shown, Annotation(_OWN_TITLE, rest)]
     lines = []
-    for title, message, place in annotations:
+    for title, message, place, _ in annotations:
         file, line = place or Place("")
         properties = {"file": file, "line": str(line or ""), "title": shorten(one_line(title), _TITLE_CHARS)}
         listed = ",".join(f"{name}={command_property(value)}" for name, value in properties.items() if value)

@@ -40,7 +40,7 @@ class Publishable(Protocol):
         """Its rows, as the results file has them."""
 
     def annotations(self) -> list[Annotation]:
-        """The errors that its failed rows give."""
+        """Those that its rows give."""
 
     def summary(self, room: int) -> str: ...
 

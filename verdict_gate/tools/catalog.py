@@ -4,8 +4,9 @@
 `[checker.NAME]` table, its `[tool]` those of a Tool, its `[sweep]` the stock faults, and its `[junit]` what that
 reader must know. Another tool's file names it only where the two must be told apart.
 
-`shared.toml` has the tools with no built-in, and explains the patterns for commands. `spacing.toml` says how
-formatters want a fault spaced.
+`other/NAME.toml` has only the `[tool]`, for one that has no built-in but has settings. `shared.toml` has the remaining
+tools, and explains the patterns for commands. `spacing.toml` says how formatters want a fault spaced. `compare` reads
+`loosening.toml`, for the names of settings, and `marks.toml`, for the suppressions and skips in source files.
 
 A built-in's command uses the project's own configuration, and adds only the flags that its report needs. A `pattern`
 must read any text in linear time, and in the console it must pass over the lines of other tools. To keep a repeated
@@ -45,11 +46,12 @@ class Hazard(NamedTuple):
 
 
 class Configuration(NamedTuple):
-    """Where a tool finds its settings, if they are in TOML."""
+    """Where a tool finds its settings. In its texts, `|` separates alternatives."""
 
-    files: Mapping[str, str]  # The names that it tries in each folder, each with the dotted path of its table.
-    flag: str  # The flag that names another file, or gives a setting.
-    extend_key: str  # The setting that names a file to build on.
+    files: Mapping[str, str]  # The names that it tries in each folder, in its order, each with its table's dotted path.
+    flag: str = ""  # The flag that names another file, or gives a setting.
+    extend_key: str = ""  # The setting that names a file to build on.
+    cascading: Sequence[str] = ()  # A file with such a name builds on the nearest one above it, unless it is a `root`.
 
 
 class KnownAction(NamedTuple):
@@ -68,6 +70,8 @@ class Tool(NamedTuple):
     hooks: Mapping[str, str] = {}  # By the id of a pre-commit hook, its command. The default is that id.
     actions: Mapping[str, Any] = {}  # By the name of an action, the keys of a KnownAction.
     roles: Sequence[str] = ()  # Such as "Python linter". A tool may take the place of another that shares one.
+    replaces: Sequence[str] = ()  # The tools and hooks whose work it can do too, although it does not share their role.
+    settings: Mapping[str, Any] = {}  # What loosens it. loosening.toml explains the keys.
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
@@ -151,7 +155,11 @@ def _compiled(conditions: str) -> list[tuple[bool, slice, Callable[[str], object
 
 @cache
 def built_in_names() -> tuple[str, ...]:
-    names = os.listdir(os.path.join(_FOLDER, "built_in"))
+    return _names_in("built_in")
+
+
+def _names_in(folder: str) -> tuple[str, ...]:
+    names = os.listdir(os.path.join(_FOLDER, folder))
     return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
 
 
@@ -177,6 +185,7 @@ def catalog() -> Catalog:
     others: dict[str, Any] = {name: {} for name in shared["plain-tools"]} | shared["tool"]
     for role, names in shared["roles"].items():
         others |= {name: {**others[name], "roles": [role]} for name in names}
+    others |= {name: data_file(f"other/{name}.toml")["tool"] for name in _names_in("other")}
     tools = [*map(built_in_tool, built_in_names()), *(_tool(name, table) for name, table in others.items())]
     launchers = [tuple(launcher.split()) for launcher in shared["launchers"]]
     return Catalog(

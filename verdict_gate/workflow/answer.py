@@ -31,6 +31,18 @@ class Obstacle(NamedTuple):
     stop: Stop
     events: tuple[str, ...] = ()  # If it is certain on only some events, these words name them.
 
+    @property
+    def effect(self) -> str:
+        stop, events = self
+        effect = _WORDS[stop.cause][not stop.is_certain]
+        if stop.cause is Cause.TRIGGER and events:
+            effect = "a change is checked only after it is merged"
+        elif events:
+            effect = f"on {first_few(events)} {effect}"
+        elif stop.cause is Cause.CONDITION and stop.is_certain:
+            effect += " for a change"
+        return f"{stop.subject} {stop.fact}, so {effect}."
+
 
 class Wiring(NamedTuple):
     answer: Answer  # What `allow` accepts is out of the way here.
@@ -56,17 +68,6 @@ class Wiring(NamedTuple):
         obstacles = () if self.answer is Answer.NO else (*self.obstacles, *self.on_other_branches)
         return [obstacle for obstacle in obstacles if is_plain(obstacle.stop)]
 
-    def effect_of(self, obstacle: Obstacle) -> str:
-        stop, events = obstacle
-        effect = _WORDS[stop.cause][not stop.is_certain]
-        if stop.cause is Cause.TRIGGER and events:
-            effect = "a change is checked only after it is merged"
-        elif events:
-            effect = f"on {first_few(events)} {effect}"
-        elif stop.cause is Cause.CONDITION and stop.is_certain:
-            effect += " for a change"
-        return f"{stop.subject} {stop.fact}, so {effect}."
-
     def explain(self, obstacle: Obstacle) -> Problem:
         """Say what it does, how to mend it, and how to accept it."""
         stop, mend = obstacle.stop, _WORDS[obstacle.stop.cause][-1]
@@ -79,4 +80,4 @@ class Wiring(NamedTuple):
             is_offered = False
         entries = (stop.entry,) if stop.entry and is_offered else self.otherwise
         accept = f"accept it by {adding(*entries)}" if entries else "give the control a `skip` that says why"
-        return Problem(f"{self.effect_of(obstacle)} {mend}. If it is meant so, {accept}.", stop.place)
+        return Problem(f"{obstacle.effect} {mend}. If it is meant so, {accept}.", stop.place)

@@ -1,10 +1,11 @@
 """Reading a repository's workflows, and what their filters are held against: its files and its default branch."""
 
 import json
-import os
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 
+from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
@@ -15,14 +16,22 @@ from verdict_gate.workflow.model import Job, Workflow, local_path, parse_workflo
 from verdict_gate.workspace.files import read_regular_file
 from verdict_gate.workspace.git import GitError, find_git
 from verdict_gate.workspace.paths import find_repo_root, repository_root
+from verdict_gate.workspace.revisions import Revision
 from verdict_gate.workspace.user_tree import UserTree
 
 
+def field_of_the_event(context: Context, *keys: str) -> str:
+    """Read a value of the event that started the running job. It is empty if there is none."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return str(reduce(getitem, keys, json.loads(read_regular_file(context.env["GITHUB_EVENT_PATH"]))) or "")
+    return ""
+
+
 class Repository(Files):
-    def __init__(self, context: Context) -> None:
-        """It is the one that holds the working directory."""
-        super().__init__(repository_root(context))
-        self._context = context
+    def __init__(self, context: Context, revision: Revision | None = None) -> None:
+        """It is the one that holds the working directory. Its files are those on the disk, or else the revision's."""
+        super().__init__(repository_root(context), revision)
+        self._context, self._revision = context, revision
         self.workflow_files = [name for name in self.names_in(WORKFLOWS_FOLDER) if name.endswith((".yml", ".yaml"))]
         self._workflows: dict[str, Workflow | Problem] = {}
 
@@ -63,6 +72,8 @@ class Repository(Files):
     @cached_property
     def paths(self) -> list[str]:
         """The files that git tracks or does not ignore."""
+        if self._revision:
+            return list(self._revision.entries)
         git = find_git(self._context)
         try:
             listing = git and git.list_files(self.root)
@@ -77,15 +88,14 @@ class Repository(Files):
     @cached_property
     def default_branch(self) -> str:
         """It is empty if neither the event nor git can tell."""
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            event = json.loads(read_regular_file(self._context.env["GITHUB_EVENT_PATH"]))
-            return str(event["repository"]["default_branch"])
+        if named := field_of_the_event(self._context, "repository", "default_branch"):
+            return named
         git = find_git(self._context)
         return git.default_branch(self.root) if git and find_repo_root(self.root) == self.root else ""
 
     def _workflow_text(self, path: str) -> str:
         try:
-            data = read_regular_file(os.path.join(self.root, path))
+            data = self.tree.read(path, limits.REPORT_BYTES)
             return data.decode()
         except OSError as error:
             raise WorkflowError(f"The file can't be opened ({error.strerror}). Check it.") from None

@@ -47,6 +47,24 @@ def ask(located: Located, legs: Sequence[Leg], repository: Repository, allow: Co
     return best if is_settled else best._replace(otherwise=question.another_occasion())
 
 
+class Way(NamedTuple):
+    """A start, on the leg where the least stands in its way."""
+
+    start: Start
+    stops: list[Stop]  # Those that `allow` leaves.
+    is_dead: bool
+
+    @property
+    def answer(self) -> Answer:
+        return Answer.NO if self.is_dead else Answer.UNKNOWN if self.stops else Answer.YES
+
+
+def ask_for_each_start(located: Located, legs: Sequence[Leg], repository: Repository) -> list[Way]:
+    """Answer apart for each way in which a change starts the workflow. `ask` weighs these into one answer."""
+    runs = _runs_of(repository, located.workflow.file, Occasion())
+    return _Question(located, legs, repository, frozenset()).ways(list(filter(_may_start, runs)))
+
+
 def _named(key: str, entries: Iterable[str]) -> list[str]:
     return [text.removeprefix(f"{key}: ") for text in entries if text.startswith(f"{key}: ")]
 
@@ -78,14 +96,6 @@ def run_before_a_merge(workflow: Workflow, repository: Repository) -> Run | None
     )
 
 
-class _Way(NamedTuple):
-    """A start, on the leg where the least stands in its way."""
-
-    start: Start
-    stops: list[Stop]  # Those that `allow` leaves.
-    is_dead: bool
-
-
 class _Question:
     def __init__(self, located: Located, legs: Sequence[Leg], repository: Repository, allowed: frozenset[str]) -> None:
         self._located, self._position = located, located.position
@@ -101,9 +111,7 @@ class _Question:
             stops = [stop for run in runs for stop in _of_the_trigger(run) if stop.is_certain]
             stops = stops or [no_change_event(self._located.workflow)]
             return Wiring(Answer.NO, frozenset(), tuple(map(Obstacle, dict.fromkeys(stops))))
-        # Where one event surely starts it, it does not matter whether another does.
-        is_sure_to_start = not all(map(_of_the_trigger, started))
-        ways = [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
+        ways = self.ways(started)
         best = self._best_of_each_event(ways, occasion)
         if not (live := [way for way in ways if not way.is_dead]):
             obstacles = dict.fromkeys(Obstacle(stop) for way in best for stop in way.stops)
@@ -123,6 +131,11 @@ class _Question:
         lines = {one.stop.place for one in wiring.obstacles}
         return wiring._replace(on_other_branches=tuple(one for one in others if one.stop.place not in lines))
 
+    def ways(self, started: Sequence[Run]) -> list[Way]:
+        # Where one event surely starts it, it does not matter whether another does.
+        is_sure_to_start = not all(map(_of_the_trigger, started))
+        return [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
+
     def another_occasion(self) -> tuple[str, ...]:
         """Find an event or a branch for which the step may run, with any file. A start by hand is the last resort."""
         own = self._located.workflow
@@ -136,14 +149,14 @@ class _Question:
                 return *occasion.entries, *entries
         return ()
 
-    def _best_of_each_event(self, ways: Sequence[_Way], occasion: Occasion) -> list[_Way]:
+    def _best_of_each_event(self, ways: Sequence[Way], occasion: Occasion) -> list[Way]:
         """For an event that `allow` names, any one of its starts is enough."""
         alike = defaultdict(list)
         for way in ways:
             alike[occasion.event or (way.start.event, way.start.action, way.start.is_of_another_branch)].append(way)
         return [min(own, key=self._rank) for own in alike.values()]
 
-    def _weighed(self, ways: Sequence[_Way], more: Sequence[Obstacle], live: Sequence[_Way]) -> Wiring:
+    def _weighed(self, ways: Sequence[Way], more: Sequence[Obstacle], live: Sequence[Way]) -> Wiring:
         """A file that starts the step only once it is merged is left out too, if others start it before."""
         obstacles = (*self._obstacles(ways), *more)
         paths = [way.start.paths for way in [way for way in live if way.start.is_before_the_merge] or live]
@@ -152,7 +165,7 @@ class _Question:
             Answer.UNKNOWN if obstacles else Answer.YES, frozenset(way.start.event for way in ways), obstacles, filters
         )
 
-    def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> _Way:
+    def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> Way:
         before = [stop for stop in run.start.stops if stop not in of_no_account]
         before += run.why_it_may_be_skipped(self._located.job)
         ways = []
@@ -162,7 +175,7 @@ class _Question:
             ways.append(way)
         return min(ways, key=self._rank)
 
-    def _way(self, run: Run, before: Sequence[Stop], matrix: Value) -> _Way:
+    def _way(self, run: Run, before: Sequence[Stop], matrix: Value) -> Way:
         leg, located = LegOfRun(run, self._located.job, matrix), self._located
         stops = [*leg.stops(located, self._position), *before, *checkout_stops(located, self._position, leg)]
         # One that is certain stays in the way although it is accepted, since another event must then be clear.
@@ -170,17 +183,17 @@ class _Question:
         accepted = [one for one in lifted if one.entry in self._allowed]
         stops = [one for one in stops if one not in accepted]
         certain = [stop for stop in stops if stop.is_certain]
-        return _Way(run.start, certain or stops, bool(certain))
+        return Way(run.start, certain or stops, bool(certain))
 
-    def _rank(self, way: _Way) -> tuple[bool, int]:
+    def _rank(self, way: Way) -> tuple[bool, int]:
         return way.is_dead, len(self._not_accepted(way))
 
-    def _not_accepted(self, way: _Way) -> list[Stop]:
+    def _not_accepted(self, way: Way) -> list[Stop]:
         if not way.is_dead:
             return way.stops
         return [] if any(stop.entry in self._allowed for stop in way.stops) else way.stops[:1]
 
-    def _obstacles(self, ways: Sequence[_Way]) -> Iterator[Obstacle]:
+    def _obstacles(self, ways: Sequence[Way]) -> Iterator[Obstacle]:
         """Name each line once. The certain ones come first."""
         by_line: dict[object, list[tuple[Stop, str]]] = defaultdict(list)
         for way in sorted(ways, key=lambda one: not one.is_dead):

@@ -26,6 +26,8 @@ _REPOSITORY_VARIABLES = (
 )
 # The gate's own git commands obey the user's ignore files and filters, but they start no hook and no daemon.
 _OWN_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+# In a partial clone, git would otherwise download what is missing, and store it.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _TIMEOUT_SECONDS = 3600
 
 
@@ -115,13 +117,32 @@ class Git:
             return self.run(folder, *arguments).removesuffix("\n")
         return ""
 
+    def offline(self) -> "Git":
+        return Git(self._context._replace(env={**self._context.env, **_OFFLINE}))
+
     def update_index(self, folder: str, flags: Iterable[str], paths: Iterable[str]) -> None:
-        """Run `update-index` on the paths, if there are any. They may be too many for a command line."""
-        if names := b"".join(os.fsencode(path) + b"\0" for path in paths):
-            with open(list_path := self._context.new_path("paths"), "wb") as file:
-                file.write(names)
-            self._run(folder, ("--git-dir=.git", "update-index", *flags, "-z", "--stdin"), self._env, list_path)
-            os.remove(list_path)
+        self._run_on_each(folder, ("update-index", *flags, "-z", "--stdin"), (f"{path}\0" for path in paths))
+
+    def contents(self, folder: str, ids: Iterable[str]) -> dict[str, bytes]:
+        """Read objects by their ids. One that is missing is left out."""
+        output = self._run_on_each(folder, ("cat-file", "--batch"), (f"{name}\n" for name in ids))
+        found, position = dict[str, bytes](), 0
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            name, *_, size = output[position:start].decode().split()
+            position = start + int(size) + 1 if size.isdigit() else start
+            found |= {name: output[start : position - 1]} if size.isdigit() else {}
+        return found
+
+    def _run_on_each(self, folder: str, arguments: Iterable[str], items: Iterable[str]) -> bytes:
+        """Give the items as input, if there are any. They may be too many for a command line."""
+        if not (data := os.fsencode("".join(items))):
+            return b""
+        with open(list_path := self._context.new_path("items"), "wb") as file:
+            file.write(data)
+        output = self._output(folder, ("--git-dir=.git", *arguments), self._env, list_path)
+        os.remove(list_path)
+        return output
 
     def _ls_files(self, folder: str, *flags: str) -> list[str]:
         git_dir = os.path.join(folder, ".git")
@@ -133,7 +154,10 @@ class Git:
         arguments = f"--git-dir={git_dir}", f"--work-tree={folder}", "ls-files", "-z", "--exclude-standard", *flags
         return self._run(folder, arguments, self._env).split("\0")[:-1]
 
-    def _run(self, cwd: str, arguments: Iterable[str], env: Mapping[str, str], input_file: str = "") -> str:
+    def _run(self, cwd: str, arguments: Iterable[str], env: Mapping[str, str]) -> str:
+        return os.fsdecode(self._output(cwd, arguments, env))
+
+    def _output(self, cwd: str, arguments: Iterable[str], env: Mapping[str, str], input_file: str = "") -> bytes:
         output: dict[Stream, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}
         command = "git", *_OWN_SETTINGS, *arguments
         invocation = Invocation(command, cwd, env, _TIMEOUT_SECONDS, input_file=input_file)
@@ -142,4 +166,4 @@ class Git:
             complaint = last_line(output["stderr"].decode(errors="replace"))
             advice = "Fix that in the repository, or see that `TMPDIR` has room (in Actions, `RUNNER_TEMP`)."
             raise GitError(ending.failure or f"git failed with {quote(complaint)}. {advice}")
-        return os.fsdecode(bytes(output["stdout"]))
+        return bytes(output["stdout"])

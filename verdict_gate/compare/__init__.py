@@ -1,0 +1,1 @@
+"""What a change does to the checks. Two revisions are read, and nothing of either is run."""

@@ -1,0 +1,97 @@
+"""Choosing the commit that a change is held against. Nothing is fetched."""
+
+from typing import NamedTuple
+
+from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.text import quote
+from verdict_gate.process.context import Context
+from verdict_gate.workflow.repository import field_of_the_event
+from verdict_gate.workflow.triggers import PULL_REQUESTS, TARGET
+from verdict_gate.workspace.git import Git
+
+
+class History(NamedTuple):
+    git: Git
+    root: str
+    context: Context
+
+    def commit(self, name: str) -> str:
+        """The result is empty if the repository has no such commit."""
+        return name and self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+    def base_of(self, head: str, named: str) -> str:
+        """Raise UsageError if it is not there."""
+        event = self.context.env.get("GITHUB_EVENT_NAME") if self._is_in_actions else ""
+        if named:
+            return self._merge_base(head, [self.commit(named) or self.commit(f"origin/{named}")], named)
+        if event in PULL_REQUESTS:
+            return self._of_a_pull_request(head, is_target=event == TARGET)
+        if event == "merge_group" and (base := self._field("merge_group", "base_sha")):
+            return self._required(base, "The merge group's base", 0)
+        if event == "push" and (before := self._field("before")).strip("0"):
+            # After a forced push the old commit is on no branch, so no depth would bring it.
+            is_lost = self._field("forced") and not self.commit(before) and not self._is_shallow
+            if not is_lost or self._field("ref") == f"refs/heads/{self._default_branch}":
+                return self._required(before, "The commit before the push", 0)
+        return self._of_the_default_branch(head)
+
+    def _of_a_pull_request(self, head: str, *, is_target: bool) -> str:
+        """The first parent of GitHub's merge commit is newer than the event's base, if the branch has moved on."""
+        # This shows the parents even in a shallow clone.
+        header = self._ask("cat-file", "commit", head).partition("\n\n")[0]
+        parents = [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+        own, base, branch = (
+            self._field("pull_request", *keys) for keys in (("head", "sha"), ("base", "sha"), ("base", "ref"))
+        )
+        is_the_events = not is_target and head != own and (not own or head == self.context.env.get("GITHUB_SHA"))
+        if len(parents) == 2 and (parents[1] == own or is_the_events):
+            return self._required(parents[0], "The pull request's base", 2)
+        if own and head != own and (is_target or head == base) and self._ask("merge-base", head, own) != own:
+            advice = "Run `compare` on `pull_request`, and give the checkout no `ref`."
+            raise UsageError(Problem(f"The checkout does not hold the pull request's changes. {advice}"))
+        return self._merge_base(head, [self.commit(base) or self.commit(branch and f"origin/{branch}")], base or branch)
+
+    def _of_the_default_branch(self, head: str) -> str:
+        """Of the local branch and the remote one, the newer counts. On that very branch, it is what was pushed."""
+        if not (branch := self._default_branch):
+            advice = "Name the base, as in `verdict-gate compare origin/trunk`."
+            raise UsageError(Problem(f"The gate can't tell which branch is the default. {advice}"))
+        remote, local = (self.commit(f"refs/{place}/{branch}") for place in ("remotes/origin", "heads"))
+        return self._merge_base(head, [remote] if remote and local == head else [remote, local], branch)
+
+    def _merge_base(self, head: str, others: list[str], name: str) -> str:
+        if not any(others):
+            raise UsageError(Problem(f"The base {quote(name)} is not in this clone. {self._to_fetch(0)}"))
+        if not (base := self._ask("merge-base", head, *filter(None, others))):
+            raise UsageError(Problem(f"The head shares no commit with {quote(name)} here. {self._to_fetch(0)}"))
+        return base
+
+    def _required(self, name: str, title: str, depth: int) -> str:
+        if not (commit := self.commit(name)):
+            raise UsageError(Problem(f"{title}, {quote(name[:12])}, is not in this clone. {self._to_fetch(depth)}"))
+        return commit
+
+    def _to_fetch(self, depth: int) -> str:
+        if self._is_in_actions:
+            return f"Give the checkout `fetch-depth: {depth}`."
+        if self._is_shallow:
+            return "The clone is shallow. Run `git fetch --unshallow`, or give a checkout `fetch-depth: 0`."
+        return "Check the name, or fetch it."
+
+    @property
+    def _is_in_actions(self) -> bool:
+        return self.context.env.get("GITHUB_ACTIONS") == "true"
+
+    @property
+    def _is_shallow(self) -> bool:
+        return self._ask("rev-parse", "--is-shallow-repository") == "true"
+
+    @property
+    def _default_branch(self) -> str:
+        return self._field("repository", "default_branch") or self.git.default_branch(self.root)
+
+    def _field(self, *keys: str) -> str:
+        return field_of_the_event(self.context, *keys)
+
+    def _ask(self, *arguments: str) -> str:
+        return self.git.ask(self.root, *arguments)

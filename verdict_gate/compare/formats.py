@@ -1,0 +1,92 @@
+"""Parsing a configuration file. Its name says which format it has."""
+
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from typing import Any, NamedTuple
+
+from verdict_gate.compare.programs import read_program
+from verdict_gate.core import limits
+from verdict_gate.core.text import quote
+from verdict_gate.core.yaml import WorkflowError, read_yaml
+from verdict_gate.workspace.revisions import Revision
+
+_STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
+_COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+_PROGRAMS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json5")
+_JSON_OR_YAML = (".eslintrc", ".prettierrc")
+
+
+class Unreadable(NamedTuple):
+    why: str  # A sentence.
+    line: int = 1
+
+
+def read_document(revision: Revision, path: str) -> Any:
+    """The result is None if there is no such file. An empty file is an empty table."""
+    if not revision.has(path) or revision.names_in(path):
+        return None
+    try:
+        data = revision.read(path, limits.CONFIGURATION_BYTES)
+        if b"\0" in data:
+            return Unreadable("It is binary, or in UTF-16. Save it as UTF-8.")
+        document = _parsed(path, re.sub(r"\r\n?", "\n", data.decode("utf-8-sig")))
+        return {} if document is None else document
+    except OSError as error:
+        return Unreadable(f"{error.strerror}.")
+    except UnicodeDecodeError as error:
+        return Unreadable("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
+    except RecursionError:
+        return Unreadable("It is nested too deeply.")
+    except WorkflowError as error:
+        return Unreadable(str(error), error.line or 1)
+    except (ValueError, configparser.Error) as error:
+        line = re.search(r"\bline:? +(\d+)", str(error))
+        return Unreadable(f"Its syntax is wrong ({quote(str(error))}).", int(line[1]) if line else 1)
+
+
+def _parsed(path: str, text: str) -> Any:
+    name = posixpath.basename(path)
+    if name.endswith(_PROGRAMS):
+        return read_program(text)
+    if name.endswith(".toml"):
+        return tomllib.loads(text)
+    if name.endswith((".json", ".jsonc")) or (name in _JSON_OR_YAML and text.lstrip().startswith(("{", "/"))):
+        return _json_with_comments(text)
+    if name.endswith((".yml", ".yaml")) or name in _JSON_OR_YAML:
+        return read_yaml(text, is_a_workflow=False)
+    if name.endswith("ignore"):
+        return {"exclude": [line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#")]}
+    return _ini(text, name)
+
+
+def _json_with_comments(text: str) -> Any:
+    """Most of these tools allow comments, and a comma after the last item."""
+    bare = re.sub(f"{_STRING}|{_COMMENT}", lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return json.loads(re.sub(rf"{_STRING}|,(?=\s*+[\]}}])", lambda found: found[1] or "", bare).strip() or "{}")
+
+
+def _ini(text: str, name: str) -> dict[str, Any]:
+    """`[a:b]` and `[a.b]` become a table inside a table, and mypy's `[a-MODULES]` an override as TOML has it."""
+    parser = configparser.ConfigParser(
+        interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes=("#",), default_section="\0"
+    )
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    try:
+        parser.read_string(text, name)
+    except AttributeError:
+        raise ValueError("an indented line follows a key with no value") from None
+    document: dict[str, Any] = {}
+    for section in parser.sections():
+        own = {key: "true" if value is None else value for key, value in parser[section].items()}
+        if found := re.fullmatch(r"(?s)(\w+)([-:.])(.+)", section.strip()):
+            outer = document.setdefault(found[1], {})
+            if found[2] == "-" and isinstance(overrides := outer.setdefault("overrides", []), list):
+                overrides.append({**own, "module": found[3]})
+            else:
+                outer[found[3]] = own
+        else:
+            document.setdefault(section.strip(), {}).update(own)
+    return document

@@ -1,0 +1,128 @@
+"""What the data files say of a tool's settings. tools/loosening.toml explains their keys."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from fnmatch import translate
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from verdict_gate.compare.patterns import Dialect
+from verdict_gate.tools.catalog import Configuration, as_fields, built_in_file, built_in_names, catalog, data_file
+
+ALL_FILES = ("**/*",)
+
+
+class Direction(StrEnum):
+    NEUTRAL = "neutral"
+    OTHER_VALUES = "other-values"
+    ALLOWS = "allows"
+    RETRIES = "retries"
+    SELECTS = "selects"
+    ENABLES = "enables"
+    DISABLES = "disables"
+    DISABLES_BY_FILE = "disables-by-file"
+    INCLUDES = "includes"
+    EXCLUDES = "excludes"
+    NARROWS = "narrows"
+    LAX = "lax"
+    STRICT = "strict"
+    FLOOR = "floor"
+    CEILING = "ceiling"
+    TASTE = "taste"
+    LEVEL = "level"
+    SEVERITY = "severity"
+    MEASURES = "measures"
+    ARGUMENTS = "arguments"
+    OVERRIDES = "overrides"
+    UNREAD = "unread"  # No name has this one. It marks a value that only a run would show.
+
+
+class Knowledge(NamedTuple):
+    tool: str
+    configuration: Configuration | None = None
+    directions: Mapping[str, Sequence[str]] = {}
+    renamed: Mapping[str, str] = {}
+    defaults: Mapping[str, Any] = {}
+    implies: Mapping[str, Any] = {}
+    groups: Mapping[str, Sequence[str]] = {}
+    usual_level: str = ""
+    scope: Mapping[str, str] = {}
+    checks: Mapping[str, Sequence[str]] = {}
+    regexes: Sequence[str] = ()
+    modules: Sequence[str] = ()
+    star_crosses_folders: bool = False
+    is_by_folder: bool = False
+    other_files: Sequence[str] = ()
+    ignore_files: Sequence[str] = ()
+    projects: Mapping[str, str] = {}
+    variables: Mapping[str, str] = {}
+    commands: Sequence[str] = ()
+    flags: str = ""
+    needs: str = ""
+    is_a_service: bool = False
+
+    def files_for(self, group: str = "") -> tuple[str, ...]:
+        """Return the globs for the files from which a table's `include` and `exclude` choose."""
+        return tuple(self.checks.get(group) or self.checks.get("") or ALL_FILES)
+
+    def name_of(self, written: Sequence[str]) -> str:
+        """Give a setting its one name. A single letter keeps its case, as `-d` is not `-D`."""
+        return _name_of(self.tool, tuple(written))
+
+    def direction_of(self, name: str, value: str = "") -> Direction | None:
+        entries = _directions(self.tool)
+        return next((direction for direction, fits in entries if fits(name) or fits(f"{name}={value}")), None)
+
+    def dialect_of(self, name: str) -> Dialect:
+        if _matcher(tuple(self.regexes)).match(name):
+            return Dialect.REGEX
+        if name in self.modules:
+            return Dialect.PACKAGE if self.direction_of(name) is Direction.INCLUDES else Dialect.MODULE
+        return Dialect.PATH if name == "paths" else Dialect.WIDE_GLOB if self.star_crosses_folders else Dialect.GLOB
+
+
+@lru_cache(maxsize=1024)
+def knowledge_of(tool: str) -> Knowledge:
+    """Of a tool that is not known, the shared names are all there is."""
+    if not (known := catalog().tools.get(tool)):
+        return Knowledge(tool)
+    swept = built_in_file(tool).get("sweep", {}).get("files") if tool in built_in_names() else None
+    own = Knowledge(tool, known.configuration, **as_fields(known.settings))
+    return own._replace(checks={"": swept or (), **own.checks})
+
+
+def shared() -> Mapping[str, Any]:
+    return data_file("loosening.toml")
+
+
+def rank_in(ladder: str, word: str) -> int | None:
+    return next((rank for rank, words in enumerate(shared()[ladder]) if word.lower() in words), None)
+
+
+def is_foreign(path: str) -> bool:
+    return not set(shared()["foreign-folders"]).isdisjoint(path.split("/")[:-1])
+
+
+@lru_cache(maxsize=8192)
+def _name_of(tool: str, written: tuple[str, ...]) -> str:
+    def with_hyphens(part: str) -> str:
+        return re.sub(r"(?<=[a-z\d])(?=[A-Z])|[_ ]", "-", part).lower() if len(part) > 1 else part
+
+    name = ".".join(map(with_hyphens, written))
+    for pattern, replacement in knowledge_of(tool).renamed.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+@lru_cache(maxsize=1024)
+def _directions(tool: str) -> list[tuple[Direction, Any]]:
+    tables = (knowledge_of(tool).directions, shared()["directions"])
+    return [(Direction(name), _matcher(tuple(globs)).match) for table in tables for name, globs in table.items()]
+
+
+@cache
+def _matcher(globs: Iterable[str]) -> re.Pattern[str]:
+    """A glob with no `=` never fits a name with its value."""
+    choices = (("" if "=" in glob else "(?!.*=)") + translate(glob) for glob in globs)
+    return re.compile(rf"(?:[^=]*\.)?(?:{'|'.join(choices) or '(?!)'})")

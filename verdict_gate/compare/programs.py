@@ -1,0 +1,176 @@
+"""Reading the plain literals of a configuration that is a program in JavaScript or TypeScript. It is never run."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_TOKEN = r"""(?x) //.* | /\*[\s\S]*?(?:\*/|\Z) | "(?>(?:[^"\\\n]++|\\[\s\S])*)" | '(?>(?:[^'\\\n]++|\\[\s\S])*)'
+    | `(?>(?:[^`\\]++|\\[\s\S])*)` | (?<=[(\[=,:])[ ]?/(?![/*])(?>(?:[^/\\\n]++|\\.)+)/\w* | \.\.\. | => | -?\d[\d.]*
+    | [\w$]++(?>(?:\.[\w$]++)*) | \S"""
+_CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
+_CLOSERS = {"{": "}", "[": "]", "(": ")"}
+_DECLARATIONS = ("const", "let", "var")
+# A statement needs no semicolon, so these end the one before them too.
+_ENDS = (",", ";", *_CLOSERS.values(), *_DECLARATIONS, "export", "module.exports", "return", "import", "")
+_NO_MEANING = ("default", "=", "=>", "async", "await", "function")
+SPREAD = "..."
+
+
+class Computed(NamedTuple):
+    """A value that only a run would show."""
+
+    source: str  # What it comes from, such as an imported name. It is empty for a call with only literals.
+    inner: list[Any]  # The objects and arrays that are written inside it.
+
+
+class Program(dict[str, Any]):
+    """As a table, it has the keys of all its outermost objects, each with a list of values."""
+
+    def __init__(self, values: list[Any], rest: Counter[str]) -> None:
+        self.outermost = values
+        self.rest = rest  # Its words that are in no plain literal.
+        for table in _tables_in(values):
+            for key, value in table.items():
+                self.setdefault(key, []).append(value)
+
+
+def read_program(text: str) -> Program:
+    """Raise ValueError if its brackets don't match."""
+    parser = _Parser(text)
+    return Program(parser.statements(""), parser.rest)
+
+
+def _tables_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    elif isinstance(value, Computed | list):
+        for inner in value.inner if isinstance(value, Computed) else value:
+            yield from _tables_in(inner)
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._tokens = deque(one.strip() for one in re.findall(_TOKEN, text) if not one.startswith(("//", "/*")))
+        self._constants: dict[str, Any] = {}
+        self._used: Counter[str] = Counter()
+        self.rest: Counter[str] = Counter()
+
+    def statements(self, closer: str) -> list[Any]:
+        """A constant that is used stands where it is used."""
+        values = []
+        while (token := self._peek()) != closer:
+            if token in ("", *_CLOSERS.values()):
+                raise ValueError("Its brackets don't match")
+            if token in _DECLARATIONS and self._peek(2) in ("=", ":"):
+                name = [self._take(), self._take()][-1]
+                while self._take() not in ("=", ""):
+                    pass
+                self._constants[name] = self._value()
+                values.append((name, self._constants[name]))
+            elif token in _ENDS:
+                self._take()
+            else:
+                values.append(("", self._value()))
+        self._take()
+        return [value for name, value in values if not self._used[name]]
+
+    def _value(self) -> Any:
+        words: list[str] = []
+        inner: list[Any] = []
+        while (token := self._peek()) not in _ENDS:
+            self._take()
+            if token in ("as", "satisfies"):  # A type follows.
+                self._take()
+            elif token == "{" and (
+                words[-1:] == ["=>"] or "function" in words or self._peek() in ("return", *_DECLARATIONS)
+            ):
+                inner += self.statements("}")
+            elif token == "{":
+                inner.append(self._object())
+            elif token == "[":
+                inner.append(self._items("]"))
+            elif token == "(":
+                arguments = self._items(")")
+                if len(arguments) == 1 and _is_a_list_of_texts(arguments[0]) and words:
+                    arguments = [{words[-1]: arguments[0]}]
+                inner += arguments or [[]]
+            elif token in self._constants and not _is_plain(self._constants[token]):
+                self._used[token] += 1
+                inner.append(self._constants[token])
+            else:
+                words.append(token)
+        return self._meaning([word for word in words if word not in _NO_MEANING], inner)
+
+    def _meaning(self, words: list[str], inner: list[Any]) -> Any:
+        if not words and len(inner) == 1:
+            return inner[0]
+        if len(words) == 1 and not inner and _is_plain(value := self._constants.get(words[0], _literal(words[0]))):
+            return value
+        texts = [str(literal) if _is_plain(literal := _literal(word)) else word for word in words]
+        self.rest.update([*texts, *(str(one) for one in inner if _is_plain(one))])
+        is_a_call = len(words) == 1 and any(not _is_plain(one) and one != [] for one in inner)
+        is_an_import = "from" in words or words[:1] == ["require"]
+        return Computed(
+            "" if is_a_call or is_an_import else " ".join(texts),
+            [] if is_an_import else [one for one in inner if not _is_plain(one)],
+        )
+
+    def _object(self) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        while not self._ends_with("}"):
+            if self._peek(1) == ":" and self._peek() not in _CLOSERS:
+                key, _ = self._take(), self._take()
+                table[literal if isinstance(literal := _literal(key), str) else key] = self._value()
+            elif self._peek(1) in (",", "}"):
+                key = self._peek()
+                table[key] = self._item()
+            elif isinstance(value := self._item(), dict):
+                table |= value
+            else:
+                table[SPREAD] = [*table.get(SPREAD, ()), value]
+        return table
+
+    def _items(self, closer: str) -> list[Any]:
+        items = []
+        while not self._ends_with(closer):
+            is_spread = self._peek() == SPREAD
+            value = self._item()
+            items += value if is_spread and isinstance(value, list) else [value]
+        return items
+
+    def _item(self) -> Any:
+        if self._peek() == SPREAD or self._peek() in _ENDS:
+            self._take()
+        return self._value()
+
+    def _ends_with(self, closer: str) -> bool:
+        while self._peek() in (",", ";"):
+            self._take()
+        if self._peek() not in ("", *_CLOSERS.values()):
+            return False
+        if self._take() != closer:
+            raise ValueError("Its brackets don't match")
+        return True
+
+    def _peek(self, ahead: int = 0) -> str:
+        return self._tokens[ahead] if ahead < len(self._tokens) else ""
+
+    def _take(self) -> str:
+        return self._tokens.popleft() if self._tokens else ""
+
+
+def _literal(token: str) -> Any:
+    if len(token) > 1 and token[0] in "'\"`" and not (token[0] == "`" and "${" in token):
+        return re.sub(r"(?s)\\(.)", r"\1", token[1:-1])
+    if re.fullmatch(r"-?\d+(?:\.\d*)?", token):
+        return float(token)
+    return _CONSTANTS.get(token, Computed(token, []))
+
+
+def _is_plain(value: Any) -> bool:
+    return not isinstance(value, dict | list | Computed)
+
+
+def _is_a_list_of_texts(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)

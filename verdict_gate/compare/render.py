@@ -1,0 +1,201 @@
+"""The differences for the log, the summary, the annotations and the results file."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from verdict_gate.compare.accepted import FOLDER
+from verdict_gate.compare.difference import GONE, NOT_SET, Difference
+from verdict_gate.core import limits
+from verdict_gate.core.problem import Problem
+from verdict_gate.core.secrets import Redactor
+from verdict_gate.core.text import plural, quote, sentences, shorten
+from verdict_gate.output.annotations import Annotation
+from verdict_gate.output.escape import log_line, markdown_block, markdown_code, markdown_message, markdown_row
+from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.results.record import GateExit, GateRun
+
+_ICONS = {"accepted": "☑️", "weaker": "❌", "noted": "🔎"}
+
+
+class _Row(NamedTuple):
+    """A difference with its text masked."""
+
+    difference: Difference
+    id: str
+    reason: str  # Why it is accepted, if it is.
+
+    @property
+    def state(self) -> str:
+        return "accepted" if self.reason else self.difference.level
+
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (self.state, self.difference.tool)))
+
+    @property
+    def message(self) -> str:
+        one = self.difference
+        values = (
+            f"It was {quote(_short(one.before))}, and is now {quote(_short(one.after))}."
+            if one.before and one.after
+            else ""
+        )
+        return sentences(one.why, values, self.reason and f"It is accepted: {quote(self.reason)}")
+
+
+class Compared:
+    """`base` is the commit that the change was held against, and `words` repeat this comparison on a command line."""
+
+    def __init__(
+        self,
+        differences: Sequence[Difference],
+        accepted: Mapping[str, str],
+        problems: Sequence[Problem],
+        warnings: Sequence[Problem],
+        base: str,
+        words: Sequence[str],
+        redactor: Redactor,
+    ) -> None:
+        def masked(one: Difference) -> _Row:
+            texts = {name: redactor.mask(getattr(one, name)) for name in ("tool", "subject", "before", "after")}
+            reason = accepted.get(one.id, "") if one.is_weaker else ""
+            return _Row(
+                one._replace(**texts, why=redactor.mask_message(one.why)), redactor.mask(one.id), redactor.mask(reason)
+            )
+
+        self._rows = sorted(map(masked, differences), key=lambda row: list(_ICONS).index(row.state))
+        self._failures = [row for row in self._rows if row.state == "weaker"]
+        self._base = base[:12]
+        self._command = shlex.join(["verdict-gate", "compare", *words, "--accept", "WHY THIS IS MEANT"])
+        self.run = GateRun(problems=tuple(problems), warnings=tuple(warnings)).masked(redactor)
+
+    def exit_code(self) -> GateExit:
+        return GateExit.VIOLATION if self._failures else GateExit.ERROR if self.run.problems else GateExit.PASS
+
+    def counts(self) -> tuple[int, int]:
+        return len(self._rows), len(self._failures)
+
+    def headline(self) -> str:
+        counts = {state: sum(row.state == state for row in self._rows) for state in _ICONS}
+        unreadable = len({problem.place and problem.place.file for problem in self.run.problems})
+        if self._failures:
+            first = f"This change weakens the checks in {plural(len(self._failures), 'place')}"
+        elif unreadable:
+            first = "The checks can't be compared"
+        else:
+            first = "No check is weaker, but for what is accepted" if counts["accepted"] else "No check is weaker"
+        others = [f"{counts[state]:,} {state}" for state in ("accepted", "noted") if counts[state]]
+        others += [f"{plural(unreadable, 'file')} unreadable"] if unreadable else []
+        return f"{first} ({', '.join(others)})" if others else first
+
+    def annotations(self) -> list[Annotation]:
+        levels = {"weaker": "error", "accepted": "warning", "noted": "notice"}
+        advice = {"weaker": "If that is meant, the job summary has the command that accepts it."}
+        return [
+            Annotation(
+                row.title,
+                sentences(f"{row.title}: {row.message}", advice.get(row.state, "")),
+                row.difference.place,
+                levels[row.state],
+            )
+            for row in self._rows
+        ]
+
+    def table(self) -> str:
+        """Write each difference for the log, and then what to do."""
+        lines = []
+        for row in self._rows:
+            one = row.difference
+            where = one.subject if one.subject != one.place.file else ""
+            lines.append(f"{row.state:<8} {one.place}: {' in '.join(filter(None, (one.tool, where))) or one.kind}")
+            lines += [f"    | {_short(one.before)} -> {_short(one.after)}"] if one.before and one.after else []
+            lines.append(f"    | {sentences(one.why, row.reason and f'It is accepted: {quote(row.reason)}')}")
+        if self._failures:
+            lines += [
+                "",
+                "Undo what is weaker. If it is meant, run this, and commit the file that it writes:",
+                f"    | {self._command}",
+            ]
+        return "".join(f"{log_line(line)}\n" for line in lines)
+
+    def summary(self, room: int) -> str:
+        """Write at most `room` bytes."""
+        run = self.run
+        icon = "❌" if self.exit_code() is not GateExit.PASS else _ICONS[self._rows[0].state] if self._rows else "✅"
+        head = f"## {icon} {self.headline()}\n"
+        if not (self._rows or run.problems or run.warnings):
+            return head
+        closing = f"The change was compared with {markdown_code(self._base)}. What is noted fails nothing.\n"
+        if self._failures:
+            advice = f"Undo what is weaker. If it is meant, run this on the branch with your reason, and commit the file that it writes into {markdown_code(FOLDER)}:"
+            closing += f"\n{advice}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n")
+        budget = Budget(room - len(head.encode()) - len(closing.encode()) - RESERVE_BYTES)
+        problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
+        warnings = budget.take((bullet("⚠️", warning) for warning in run.warnings), share=0.2)
+        # What is red must not be crowded out by what is accepted.
+        failed = budget.take(map(_table_row, self._failures), share=0.8)
+        accepted, noted = (
+            budget.take((_table_row(row) for row in self._rows if row.state == state), share=1)
+            for state in ("accepted", "noted")
+        )
+        rows = accepted + failed + noted
+        left_out = {
+            "problem": len(run.problems) - len(problems),
+            "warning": len(run.warnings) - len(warnings),
+            "row": len(self._rows) - len(rows),
+        }
+        table_head = markdown_row("", "Check", "Before", "After", "What follows") + "|:--|:--|:--|:--|:--|\n"
+        blocks = [
+            "".join(problems),
+            table_head + "".join(rows) if rows else "",
+            what_was_left_out(left_out),
+            "".join(warnings),
+            closing,
+        ]
+        return head + "".join(f"\n{block}" for block in blocks if block)
+
+    def cases(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": row.id,
+                "ok": row.state != "weaker",
+                "violation": f"weaker: {row.message}" if row.state == "weaker" else None,
+                "error": None,
+                "level": one.level,
+                "kind": one.kind,
+                "tool": one.tool or None,
+                "file": one.place.file,
+                "line": one.place.line,
+                "before": one.before or None,
+                "after": one.after or None,
+                "accepted": row.reason or None,
+                "reason": one.why,
+            }
+            for row in self._rows
+            for one in [row.difference]
+        ]
+
+
+def _table_row(row: _Row) -> str:
+    one = row.difference
+    names = dict.fromkeys(
+        filter(None, (one.tool, one.subject if one.subject != one.place.file else "", str(one.place)))
+    )
+    values = (
+        markdown_code(_short(text)) if text not in ("", NOT_SET, GONE) else text or "-"
+        for text in (one.before, one.after)
+    )
+    why = markdown_message(one.why) + (
+        row.reason and f" **Reason:** {markdown_code(shorten(row.reason, 5 * limits.QUOTE_CHARS))}"
+    )
+    return markdown_row(
+        f"{_ICONS[row.state]}&nbsp;{row.state}",
+        "<br>".join(markdown_code(_short(name)) for name in names),
+        *values,
+        why,
+    )
+
+
+def _short(text: str) -> str:
+    return shorten(text, limits.QUOTE_CHARS)
