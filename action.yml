@@ -6,10 +6,13 @@ branding:
 
 inputs:
   command:
-    description: What to do. "run" runs the controls, "audit" or "audit --strict" lists the workflows' checks, "init" tries this job's checks and puts their controls into the summary, and "setup" only puts verdict-gate on PATH.
+    description: What to do. "run" runs the controls, "audit" or "audit --strict" lists the workflows' checks, "compare" says what the change does to them, "init" tries this job's checks and puts their controls into the summary, and "setup" only puts verdict-gate on PATH.
     default: run
   manifest:
     description: The manifest's path. The default is .github/verdict-gate.toml.
+    default: ""
+  base:
+    description: For compare, the branch or commit to compare with. The default is the base of the pull request, merge group or push.
     default: ""
   working-directory:
     description: Where the controls run. Every other path is relative to it.
@@ -47,7 +50,7 @@ outputs:
     description: 0 if the gate passed, 3 if a check does not do its job, 1 if the gate could not tell, 2 if an input or the manifest is wrong.
     value: ${{ steps.gate.outputs.exit-code }}
   total:
-    description: The number of controls, or of check steps in an audit, or of their tools in init.
+    description: The number of controls, or of check steps in an audit, of differences in compare, or of their tools in init.
     value: ${{ steps.gate.outputs.total }}
   failed:
     description: The number of those that failed.
@@ -69,6 +72,7 @@ runs:
       run: vg_script="$GITHUB_ACTION_PATH/scripts/action"; . "$vg_script"
       env:
         VERDICT_GATE_COMMAND: ${{ inputs.command }}
+        VERDICT_GATE_BASE: ${{ inputs.base }}
         VERDICT_GATE_MANIFEST: ${{ inputs.manifest }}
         VERDICT_GATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         VERDICT_GATE_ONLY: ${{ inputs.only }}

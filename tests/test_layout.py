@@ -11,7 +11,7 @@ from verdict_gate.tools.catalog import built_in_names
 
 PACKAGE = REPOSITORY / "verdict_gate"
 LAYERS = [
-    *("cli", "init", "audit", "output", "gate", "results", "manifest", "workflow", "follow"),
+    *("cli", "init", "compare", "audit", "output", "gate", "results", "manifest", "workflow", "follow"),
     *("reports", "faults", "workspace", "tools", "process", "core"),
 ]
 MODULES = sorted(PACKAGE.glob("*/**/*.py"))

@@ -13,6 +13,14 @@ WORKFLOW = ".github/workflows/ci.yml"
 
 
 def act(project, text, *flags):
+    if isinstance(text, list):
+        text = json.dumps({"on": "push", "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": text}}})
+    project.write({WORKFLOW: text})
+    project.commit()
+    return act_on(project, "push", *flags)
+
+
+def act_on(project, event, *flags):
     """act looks up an outside address at every start, so it gets an empty network namespace."""
     needs("act", "unshare")
     if subprocess.run(["unshare", "-rn", "true"]).returncode:
@@ -21,15 +29,11 @@ def act(project, text, *flags):
     for name in ("scripts", "verdict_gate"):
         shutil.copytree(REPOSITORY / name, action / name, dirs_exist_ok=True)
     shutil.copy(REPOSITORY / "action.yml", action)
-    if isinstance(text, list):
-        text = json.dumps({"on": "push", "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": text}}})
-    project.write({WORKFLOW: text})
-    project.commit()
     home = project.outside / "home"
     home.mkdir(exist_ok=True)
     env = project.env | {"HOME": str(home), "ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{home}/none.sock"}
     offline = ["--container-daemon-socket", "-", "--no-cache-server", "--action-offline-mode"]
-    command = ["unshare", "-rn", "act", "push", "-P", "ubuntu-latest=-self-hosted", *offline, *flags]
+    command = ["unshare", "-rn", "act", event, "-P", "ubuntu-latest=-self-hosted", *offline, *flags]
     command += ["--local-repository", f"{USES}={action}"]
     return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True, timeout=300)
 

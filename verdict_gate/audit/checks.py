@@ -58,9 +58,9 @@ def step_named(name: StepName, by_job: StepsByJob, repository: Repository) -> Su
     return by_job[name.workflow, name.job][located.position] if isinstance(located, Located) else None
 
 
-def unknown_checks(step: SurveyedStep) -> list[FoundCommand]:
+def unknown_checks(followed: Followed) -> list[FoundCommand]:
     """List the tasks, scripts and programs that seem to check although no tool is known in them, the innermost only."""
-    commands, unknown = step.followed.commands, {id(found) for found in step.followed.without_tools}
+    commands, unknown = followed.commands, {id(found) for found in followed.without_tools}
     found: list[FoundCommand] = []
     innermost = len(commands)
     for position, one in reversed(list(enumerate(commands))):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verdict_gate.compare.change import Change
-from verdict_gate.compare.formats import Unreadable, read_document
+from verdict_gate.compare.settings.formats import Unreadable, read_document
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_pair, toml_string

@@ -52,6 +52,10 @@ class Change:
         files = (path for path, entry in self.old.entries.items() if entry.kind is Kind.FILE and self.now(path))
         return [(path, self.now(path)) for path in files if any(path_matches(glob, path) for glob in globs)]
 
+    def added(self, globs: Sequence[str]) -> list[str]:
+        paths = (path for path in self.changed if path not in self.old.entries and path not in self.moved_from)
+        return [path for path in paths if any(path_matches(glob, path) for glob in globs)]
+
     def place_of(self, words: Sequence[str], files: Iterable[str], otherwise: Place) -> Place:
         """Find the line of the diff that adds or removes one of these words. The earlier words are the better ones."""
         changed = [self.now(path) or path for path in dict.fromkeys(files) if self.has_changed(path)]

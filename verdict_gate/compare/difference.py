@@ -1,11 +1,14 @@
 """One thing that a change does to a check."""
 
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
 from verdict_gate.core.problem import Place
+from verdict_gate.core.text import first_few, plural, quote
 
-NOT_SET, GONE = "not set", "gone"
+NOT_SET, GONE, UNREADABLE = "not set", "gone", "unreadable"
+RETRIED = "A failure is tried again, which can hide a flaky one."
 
 
 class Level(StrEnum):
@@ -49,3 +52,17 @@ class Difference(NamedTuple):
 
 def weaker_if(is_weaker: object) -> Level:
     return Level.WEAKER if is_weaker else Level.NOTED
+
+
+def any_weaker(differences: Iterable[Difference]) -> bool:
+    return any(one.is_weaker for one in differences)
+
+
+def unreadable(kind: Kind, tool: str, place: Place, why: str, *, at_the_base: bool = False) -> Difference:
+    before, after = (UNREADABLE, "") if at_the_base else ("", UNREADABLE)
+    cause = f"The gate can't read it{' at the base' if at_the_base else ''}, so it is not compared. {why}"
+    return Difference(Level.NOTED, kind, tool, place.file, before, after, cause.strip(), place)
+
+
+def some_files(paths: Collection[str]) -> str:
+    return f"{plural(len(paths), 'file')} ({first_few(map(quote, sorted(paths)), 3)})"

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.accepted import FOLDER
 from verdict_gate.compare.difference import GONE, NOT_SET, Difference
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem
@@ -15,6 +14,7 @@ from verdict_gate.output.escape import log_line, markdown_block, markdown_code, 
 from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
 from verdict_gate.results.record import GateExit, GateRun
 
+_ADVICE = "Undo what is weaker. If it is meant, run this on the branch with your reason, and commit the new file:"
 _ICONS = {"accepted": "☑️", "weaker": "❌", "noted": "🔎"}
 
 
@@ -58,11 +58,12 @@ class Compared:
         redactor: Redactor,
     ) -> None:
         def masked(one: Difference) -> _Row:
-            texts = {name: redactor.mask(getattr(one, name)) for name in ("tool", "subject", "before", "after")}
-            reason = accepted.get(one.id, "") if one.is_weaker else ""
-            return _Row(
-                one._replace(**texts, why=redactor.mask_message(one.why)), redactor.mask(one.id), redactor.mask(reason)
+            tool, subject, before, after = map(redactor.mask, (one.tool, one.subject, one.before, one.after))
+            shown = one._replace(
+                tool=tool, subject=subject, before=before, after=after, why=redactor.mask_message(one.why)
             )
+            reason = accepted.get(one.id, "") if one.is_weaker else ""
+            return _Row(shown, redactor.mask(one.id), redactor.mask(reason))
 
         self._rows = sorted(map(masked, differences), key=lambda row: list(_ICONS).index(row.state))
         self._failures = [row for row in self._rows if row.state == "weaker"]
@@ -114,7 +115,7 @@ class Compared:
         if self._failures:
             lines += [
                 "",
-                "Undo what is weaker. If it is meant, run this, and commit the file that it writes:",
+                _ADVICE,
                 f"    | {self._command}",
             ]
         return "".join(f"{log_line(line)}\n" for line in lines)
@@ -128,8 +129,7 @@ class Compared:
             return head
         closing = f"The change was compared with {markdown_code(self._base)}. What is noted fails nothing.\n"
         if self._failures:
-            advice = f"Undo what is weaker. If it is meant, run this on the branch with your reason, and commit the file that it writes into {markdown_code(FOLDER)}:"
-            closing += f"\n{advice}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n")
+            closing += f"\n{_ADVICE}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n")
         budget = Budget(room - len(head.encode()) - len(closing.encode()) - RESERVE_BYTES)
         problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
         warnings = budget.take((bullet("⚠️", warning) for warning in run.warnings), share=0.2)

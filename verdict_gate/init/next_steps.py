@@ -1,4 +1,4 @@
-"""What the workflows lack: a gate step for each job with controls, and a workflow for the audit."""
+"""What the workflows lack: a gate step for each job with controls, and a workflow for `audit` and `compare`."""
 
 import posixpath
 import re
@@ -20,19 +20,8 @@ from verdict_gate.workflow.stops import entries_of, entry
 
 _USUAL_INDENT = 6
 _USUAL_CHECKOUT = "actions/checkout@v7"
-# docs/audit.md holds the same text.
-_AUDIT_WORKFLOW = """\
-name: verdict-gate
-on: [push, pull_request]
-permissions:
-  contents: read
-jobs:
-  audit:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: {checkout}
-        with:
-          persist-credentials: false"""
+# A pull request's merge commit needs only its parents, but a merge group may have any number of commits.
+_FETCH_DEPTH = "fetch-depth: ${{ github.event_name == 'pull_request' && 2 || 0 }}"
 
 
 class GateStep(NamedTuple):
@@ -53,16 +42,21 @@ class NewWorkflow(NamedTuple):
 
 class NextSteps(NamedTuple):
     steps: Sequence[GateStep] = ()
-    audit: NewWorkflow | None = None
+    workflow: NewWorkflow | None = None
 
     @property
     def text(self) -> str:
         lines = [
             line for one in self.steps for line in ("", f"Put this step last in {log_line(one.job)}:", "", *one.lines)
         ]
-        if self.audit:
-            path = f"{WORKFLOWS_FOLDER}/{self.audit.file}"
-            lines += ["", f"Save this as {path}, to notice when a whole job is removed:", "", self.audit.text.rstrip()]
+        if self.workflow:
+            path = f"{WORKFLOWS_FOLDER}/{self.workflow.file}"
+            lines += [
+                "",
+                f"Save this as {path}, to notice when a check is removed or weakened:",
+                "",
+                self.workflow.text.rstrip(),
+            ]
         if any(ANY_OWNERS in line for line in lines):
             lines += [
                 "",
@@ -89,7 +83,7 @@ def next_steps(found: Survey, uses: str) -> NextSteps:
         inputs = [*_where(folder, found.commands.path), *_only([control for control, _ in own], found.controls)]
         indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
         steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))
-    return NextSteps(steps, None if found.gate_steps.run_the_audit else _audit_workflow(found, uses))
+    return NextSteps(steps, _own_workflow(found, uses))
 
 
 def _condition(control: Control, located: Located | None) -> str:
@@ -113,16 +107,38 @@ def _where(folder: str, path: str) -> Iterator[str]:
         yield f"manifest: {yaml_string(path)}"
 
 
-def _audit_workflow(found: Survey, uses: str) -> NewWorkflow:
-    """A repository that pins its checkout to a commit may require that of every workflow."""
-    checkouts = (step.located.step.uses for step in found.all_steps if step.located.step.is_a_checkout)
-    checkout = next((one for one in checkouts if re.fullmatch(r"[\w/]+@[0-9a-f]{40}", one)), _USUAL_CHECKOUT)
-    command = "audit" if found.is_red(is_strict=True) else "audit --strict"
-    step = _step(uses, "", [f"command: {command}", *_where(found.commands.folder, found.commands.path)])
-    lines = [_AUDIT_WORKFLOW.format(checkout=checkout), *_indented(step, _USUAL_INDENT)]
+def _own_workflow(found: Survey, uses: str) -> NewWorkflow | None:
+    """It has a job for each of the two commands that no workflow runs yet. The manual shows the same text."""
+    gates, jobs = found.gate_steps, []
+    events = ["on: [pull_request, merge_group]"]
+    if not gates.run_the_audit:
+        # On a pull request's own branch, the skipped job `compare` would satisfy the required check.
+        branch = yaml_string(found.repository.default_branch or "main")
+        events = ["on:", "  push:", f"    branches: [{branch}]", "  pull_request:", "  merge_group:"]
+        command = "audit" if found.is_red(is_strict=True) else "audit --strict"
+        step = _step(uses, "", [f"command: {command}", *_where(found.commands.folder, found.commands.path)])
+        jobs += _job("audit", [], [*_checkout(found), *step])
+    if not gates.run_compare:
+        checkout = _checkout(found, _FETCH_DEPTH)
+        condition = [] if gates.run_the_audit else ["if: github.event_name != 'push'"]
+        jobs += _job("compare", condition, [*checkout, *_step(uses, "", ["command: compare"])])
+    if not jobs:
+        return None
+    lines = ["name: verdict-gate", *events, "permissions:", "  contents: read", "jobs:", *_indented(jobs, 2), ""]
     taken = {name.lower().rpartition(".")[0] for name in found.repository.names_in(WORKFLOWS_FOLDER)}
     names = ("verdict-gate", *(f"verdict-gate-{number + 2}" for number in range(len(taken))))
-    return NewWorkflow(f"{next(name for name in names if name not in taken)}.yml", "\n".join([*lines, ""]))
+    return NewWorkflow(f"{next(name for name in names if name not in taken)}.yml", "\n".join(lines))
+
+
+def _job(name: str, keys: Sequence[str], steps: Sequence[str]) -> list[str]:
+    return [f"{name}:", *_indented([*keys, "runs-on: ubuntu-latest", "steps:"], 2), *_indented(steps, 4)]
+
+
+def _checkout(found: Survey, *inputs: str) -> list[str]:
+    """A repository that pins its checkout to a commit may require that of every workflow."""
+    checkouts = (step.located.step.uses for step in found.all_steps if step.located.step.is_a_checkout)
+    uses = next((one for one in checkouts if re.fullmatch(r"[\w/]+@[0-9a-f]{40}", one)), _USUAL_CHECKOUT)
+    return [f"- uses: {uses}", "  with:", *_indented([*inputs, "persist-credentials: false"], 4)]
 
 
 def _column_of_dash(located: Located, repository: Repository) -> int:

@@ -28,17 +28,17 @@ class Wired(NamedTuple):
 
 def wire(wanted: NextSteps, root: str, *, is_dry_run: bool) -> Wired:
     """Each file gets all of its steps, or is left alone."""
-    edits, reasons, audit = [], [], wanted.audit
+    edits, reasons, new = [], [], wanted.workflow
     by_file = defaultdict(list)
     for step in wanted.steps:
         by_file[step.beside and step.beside.workflow.file].append(step)
     left = by_file.pop(None, [])
-    for file in [*by_file, *([audit.file] if audit else [])]:
+    for file in [*by_file, *([new.file] if new else [])]:
         path = f"{WORKFLOWS_FOLDER}/{file}"
         full, is_new = os.path.join(root, path), file not in by_file
         try:
             before = "" if is_new and not os.path.lexists(full) else _text_to_edit(full)
-            after = audit.text if audit and is_new and not before else _with_steps(before, by_file[file])
+            after = new.text if new and is_new and not before else _with_steps(before, by_file[file])
             if not is_dry_run:
                 write_whole_file(full, after.encode())
         except (OSError, ValueError, WorkflowError) as error:
@@ -48,8 +48,8 @@ def wire(wanted: NextSteps, root: str, *, is_dry_run: bool) -> Wired:
             left += by_file[file]
         else:
             edits.append(Edit(path, before, after))
-            audit = None if is_new else audit
-    return Wired(edits, NextSteps(left, audit), reasons)
+            new = None if is_new else new
+    return Wired(edits, NextSteps(left, new), reasons)
 
 
 def _text_to_edit(full: str) -> str:

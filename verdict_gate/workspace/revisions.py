@@ -47,7 +47,6 @@ class Revision:
     def __init__(self, git: Git, root: str, entries: Mapping[str, Entry], kept: dict[str, bytes]) -> None:
         """`kept` holds the contents that were read, by their id. Two revisions share most of theirs."""
         self.entries = entries
-        self.refused: dict[str, str] = {}  # Each file that was asked for and could not be read, and why.
         self._git, self._root, self._kept = git, root, kept
         self._links = {path for path, entry in entries.items() if entry.kind is Kind.LINK}
 
@@ -93,7 +92,6 @@ class Revision:
             why = "It is a submodule"
         else:
             why = f"It is larger than the limit of {most // limits.MIB} MiB"
-        self.refused[path] = why
         raise OSError(0, why)
 
     def read_ahead(self, paths: Iterable[str]) -> None:

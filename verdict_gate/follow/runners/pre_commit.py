@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from verdict_gate.core.yaml import WorkflowError, read_yaml
+from verdict_gate.core.problem import Place
+from verdict_gate.core.yaml import Table, WorkflowError, read_yaml
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, as_list, parse_arguments, table_at
 from verdict_gate.tools.catalog import catalog
@@ -32,7 +33,7 @@ class Hook(NamedTuple):
     task: Task
     keys: dict[str, Any]
     shared_keys: dict[str, Any]  # Those at the top of its file.
-    file: str
+    place: Place
 
 
 def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
@@ -62,5 +63,6 @@ def hooks(words: Sequence[str], folder: str, files: Files) -> list[Hook] | None:
             name = str(hook.get("id"))
             entry = hook.get("entry") or catalog().hooks.get(name, name)
             script = f"{entry} {shlex.join(map(str, as_list(hook.get('args'))))}"
-            found.append(Hook(name, Task(script, ".", fails_on_a_change=True), hook, configuration, path))
+            place = Place(path, hook.line if isinstance(hook, Table) else 1)
+            found.append(Hook(name, Task(script, ".", fails_on_a_change=True), hook, configuration, place))
     return found if listed else None

@@ -7,7 +7,7 @@ from fnmatch import translate
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.patterns import Dialect
+from verdict_gate.compare.settings.patterns import Dialect
 from verdict_gate.tools.catalog import Configuration, as_fields, built_in_file, built_in_names, catalog, data_file
 
 ALL_FILES = ("**/*",)
@@ -49,6 +49,7 @@ class Knowledge(NamedTuple):
     usual_level: str = ""
     scope: Mapping[str, str] = {}
     checks: Mapping[str, Sequence[str]] = {}
+    only_loaded_files: Sequence[str] = ()
     regexes: Sequence[str] = ()
     modules: Sequence[str] = ()
     star_crosses_folders: bool = False

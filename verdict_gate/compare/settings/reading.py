@@ -1,6 +1,5 @@
 """A tool's settings as facts, whichever file, format or flag gives them."""
 
-from verdict_gate.compare.knowledge import knowledge_of
 import posixpath
 import re
 import shlex
@@ -8,14 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.difference import NOT_SET
-from verdict_gate.compare.knowledge import Direction, Knowledge, rank_in, shared
-from verdict_gate.compare.patterns import Dialect, Pattern
-from verdict_gate.compare.programs import SPREAD, Computed, Program
+from verdict_gate.compare.settings.knowledge import Direction, Knowledge, knowledge_of, rank_in, shared
+from verdict_gate.compare.settings.patterns import Dialect, Pattern
+from verdict_gate.compare.settings.programs import SPREAD, Computed, Program
 from verdict_gate.core.yaml_scalars import as_text
 from verdict_gate.follow.files import Files
 
-PATHS, ALL_RULES = "paths", "all"
+PATHS, PRESETS, ALL_RULES = "paths", "extends", "all"
 RULES = (Direction.SELECTS, Direction.ENABLES, Direction.DISABLES)
 FILES = (Direction.INCLUDES, Direction.EXCLUDES)
 _LISTS = (*RULES, *FILES, Direction.ALLOWS, Direction.NARROWS)
@@ -52,6 +50,11 @@ class Setting(NamedTuple):
     @property
     def as_written(self) -> "Setting":
         return self.cause.as_written if self.cause else self
+
+    @property
+    def is_spelt_out(self) -> bool:
+        """Whether it is no default, and is not implied."""
+        return bool(self.written) and not self.cause
 
     @property
     def is_an_item(self) -> bool:
@@ -158,7 +161,7 @@ class Origin(NamedTuple):
                     option if isinstance(option, dict) else {"max": option}, (*keys, "options"), scope
                 )
             return
-        are_names = direction in _LISTS and keys[-1] != "extends"
+        are_names = direction in _LISTS and keys[-1] != PRESETS
 
         def is_nested(item: Any) -> bool:
             return isinstance(item, list | Computed) or (isinstance(item, dict) and not are_names)
@@ -243,20 +246,6 @@ class Origin(NamedTuple):
 
     def _pattern(self, name: str, text: str) -> Pattern:
         return Pattern(text, self.folder, self.knowledge.dialect_of(name))
-
-
-def describe(settings: Sequence[Setting]) -> str:
-    """Write the items of one setting much as the user did."""
-    if not settings or not settings[0].written:
-        return NOT_SET
-    first, values = settings[0], ", ".join(sorted({" ".join(one.value.split()) for one in settings})) or "[]"
-    if first.written.startswith("-"):
-        return (
-            first.written
-            if values in ("true", "false") and first.direction in _SWITCHES
-            else f"{first.written} {values}"
-        )
-    return f"{first.written} = {values}" + (f" for {first.scope}" if first.scope else "")
 
 
 def folder_of(path: str) -> str:

@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.formats import Unreadable, read_document
-from verdict_gate.compare.knowledge import Direction, Knowledge
-from verdict_gate.compare.patterns import Pattern, lies_below
-from verdict_gate.compare.programs import Program
-from verdict_gate.compare.settings import FILES, PATHS, RULES, Origin, Scope, Setting, folder_of
+from verdict_gate.compare.settings.formats import Unreadable, read_document
+from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
+from verdict_gate.compare.settings.patterns import lies_below
+from verdict_gate.compare.settings.programs import Program
+from verdict_gate.compare.settings.reading import FILES, PATHS, PRESETS, RULES, Origin, Scope, Setting, folder_of
+from verdict_gate.compare.settings.selection import Selection
 from verdict_gate.follow.files import Files
+from verdict_gate.follow.runners.task import as_list, table_at
 from verdict_gate.tools.configuration import Finder, Source, sources, values_of_the_flag
 from verdict_gate.workspace.revisions import Revision
 
@@ -56,23 +58,25 @@ class Documents:
 
 
 class Setup:
-    def __init__(self, usage: Usage, knowledge: Knowledge, documents: Documents, *, reads_files: bool = True) -> None:
-        self.usage, self.knowledge, self.files = usage, knowledge, documents.files
+    def __init__(self, usage: Usage, documents: Documents, *, reads_files: bool = True) -> None:
+        self.usage, self.knowledge, self.files = usage, knowledge_of(usage.tool), documents.files
         self._documents = documents
         self.looked_at: set[str] = set()  # The paths that could change it, also those that are not there.
         self.sources: list[Source] = []
-        self._ignoring: list[Source] = []
-        if reads_files and knowledge.configuration:
-            named = values_of_the_flag(knowledge.configuration, usage.arguments)
-            self.sources = sources(knowledge.configuration, named, usage.folder, self._read)
-            paths = (posixpath.join(folder, name) for folder in {".", usage.folder} for name in knowledge.ignore_files)
-            self._ignoring = [
-                Source(path, table) for path in sorted(map(posixpath.normpath, paths)) if (table := self._read(path))
-            ]
+        self.ignoring: list[Source] = []  # Its ignore files.
+        if reads_files and (configuration := self.knowledge.configuration):
+            named = values_of_the_flag(configuration, usage.arguments)
+            self.sources = sources(configuration, named, usage.folder, self._read)
+            paths = {
+                posixpath.normpath(f"{folder}/{name}")
+                for folder in (".", usage.folder)
+                for name in self.knowledge.ignore_files
+            }
+            self.ignoring = [Source(path, table) for path in sorted(paths) if (table := self._read(path))]
 
     @property
     def unreadable(self) -> list[tuple[str, Unreadable]]:
-        return [(path, table) for path, table in (*self.sources, *self._ignoring) if isinstance(table, Unreadable)]
+        return [(path, table) for path, table in (*self.sources, *self.ignoring) if isinstance(table, Unreadable)]
 
     def still_has(self, path: str) -> bool:
         """Whether a file, which need not be one that it reads, holds settings for the tool."""
@@ -80,7 +84,7 @@ class Setup:
         return bool(path and configuration and Finder(configuration, self._documents.read).at(path))
 
     def without_its_files(self) -> "Setup":
-        return Setup(self.usage, self.knowledge, self._documents, reads_files=False)
+        return Setup(self.usage, self._documents, reads_files=False)
 
     @cached_property
     def settings(self) -> list[Setting]:
@@ -88,12 +92,12 @@ class Setup:
         knowledge, usage = self.knowledge, self.usage
         home = folder_of(self.sources[0].path) if self.sources and PATHS in knowledge.defaults else usage.folder
         settings = list(Origin(usage.tool, "", home, 0).of_table(dict(knowledge.defaults)))
-        for rank, (path, table) in enumerate((*reversed(self.sources), *self._ignoring), 1):
+        for rank, (path, table) in enumerate((*reversed(self.sources), *self.ignoring), 1):
             # A file that lies elsewhere was named by a flag, and most tools then read its paths from where they run.
             is_at_home = PATHS in knowledge.defaults or lies_below(f"{usage.folder}/", folder_of(path))
             origin = Origin(usage.tool, path, folder_of(path) if is_at_home else usage.folder, rank)
             own = origin.of_table(table) if not isinstance(table, Unreadable) else ()
-            settings += (one for one in own if not (one.name == "extends" and one.value.startswith((".", "/"))))
+            settings += (one for one in own if not (one.name == PRESETS and one.value.startswith((".", "/"))))
         command_line = Origin(usage.tool, "", usage.folder, COMMAND_LINE)
         return [*settings, *usage.given, *command_line.of_words(usage.arguments, self._is_a_path)]
 
@@ -111,7 +115,7 @@ class Setup:
         return list(dict.fromkeys(one.scope for one in self.settings if one.scope))
 
     @property
-    def programs(self) -> Counter[str]:
+    def beside_its_literals(self) -> Counter[str]:
         """The words of its programs that are in no plain literal."""
         documents = (self._read(source.path) for source in self.sources)
         return sum((one.rest for one in documents if isinstance(one, Program)), Counter())
@@ -120,68 +124,50 @@ class Setup:
     def is_a_program(self) -> bool:
         return any(isinstance(self._read(source.path), Program) for source in self.sources)
 
+    def scopes_of(self, path: str) -> tuple[Scope, ...]:
+        return tuple(scope for scope in self.scopes if scope.holds(path, self.files))
+
     def in_force(self, scopes: Collection[Scope] = ()) -> InForce:
         """Work out what holds for a file that lies in these scopes."""
         found: dict[tuple[str, Direction | None], list[Setting]] = defaultdict(list)
-        for one in sorted(
-            (one for one in self.settings if not one.scope or one.scope in scopes), key=lambda one: bool(one.scope)
-        ):
+        general = (one for one in self.settings if not one.scope)
+        for one in (*general, *(one for one in self.settings if one.scope in scopes)):
             own = found[one.name, one.direction]
-            if one.direction not in _ADDING_UP or (
-                one.direction in _REPLACING and own and own[-1].origin.rank != one.origin.rank
-            ):
+            is_from_above = one.direction in _REPLACING and any(old.origin.rank != one.origin.rank for old in own[-1:])
+            if is_from_above or one.direction not in _ADDING_UP:
                 own.clear()
             own.append(one)
+        for one in self._implied(found):
+            own = found[one.name, one.direction]
+            if one.direction in _ADDING_UP:
+                own.insert(0, one)
+            elif not own or not own[-1].written:
+                own[:] = [one]
+        return dict(found)
+
+    def _implied(self, found: InForce) -> Iterator[Setting]:
+        """One that is implied may imply another, so `found` is read again for each."""
         for condition, implied in self.knowledge.implies.items():
             name, _, wanted = condition.partition("=")
             cause = next((own[-1] for (other, _), own in found.items() if other == name), None)
-            if cause and (cause.value == wanted if wanted not in ("", "true") else is_true(cause.value)):
-                for one in cause.origin.of_table(
-                    implied if isinstance(implied, dict) else dict.fromkeys(implied, True)
-                ):
-                    own = found[one.name, one.direction]
-                    if one.direction in _ADDING_UP:
-                        own.insert(0, one._replace(cause=cause))
-                    elif not own or not own[-1].written:
-                        own[:] = [one._replace(cause=cause)]
-        return dict(found)
-
-    def what_leaves_out(self, path: str, group: str = "") -> tuple[Setting, ...] | None:
-        """Return the settings that keep a file from being checked, or none if it is its folder. If it is checked, None."""
-        has_own_files = bool(group) and group in self.knowledge.checks
-        if group and not has_own_files and (cause := self.what_leaves_out(path)) is not None:
-            return cause
-        includes, excludes = self.choosing.get(group, ([], []))
-        if not any(own[0].name == PATHS for own in includes) and not lies_below(path, self.usage.folder):
-            return ()
-        if last := next((one for one, pattern in reversed(excludes) if pattern.matches(path, self.files)), None):
-            if not last.value.startswith("!"):
-                return (last,)
-        return next((own for own in includes if not any(one.pattern.matches(path, self.files) for one in own)), None)
-
-    def checks(self, path: str, group: str = "") -> bool:
-        return self.what_leaves_out(path, group) is None
+            if cause and (cause.value == wanted if wanted else is_true(cause.value)):
+                table = implied if isinstance(implied, dict) else dict.fromkeys(implied, True)
+                yield from (one._replace(cause=cause) for one in cause.origin.of_table(table))
 
     @cached_property
-    def choosing(self) -> dict[str, tuple[list[tuple[Setting, ...]], list[tuple[Setting, Pattern]]]]:
-        """By their table, the lists of which each must name a file, and the exclusions."""
-        groups: dict[str, tuple[list[tuple[Setting, ...]], list[tuple[Setting, Pattern]]]] = defaultdict(
-            lambda: ([], [])
-        )
-        for (_, direction), own in self.in_force().items():
-            if direction is Direction.INCLUDES:
-                groups[own[0].group][0].append(tuple(own))
-            elif direction is Direction.EXCLUDES:
-                groups[own[0].group][1].extend((one, one.pattern) for one in own)
-        return dict(groups)
+    def selection(self) -> Selection:
+        return Selection(self.in_force().values(), self.knowledge, self.usage.folder, self.files)
+
+    def checks(self, path: str) -> bool:
+        return self.selection.has(path)
 
     def projects(self) -> Iterator[Usage]:
         """Yield the tool's runs for the configurations that this one lists, if it is told to check those too."""
-        flags, key = self.knowledge.projects.get("flag", "").split("|"), self.knowledge.projects.get("key")
-        if self.sources and isinstance(table := self.sources[0].table, dict) and {*flags} & {*self.usage.arguments}:
-            listed = table.get(key) if isinstance(table.get(key), list) else []
-            for path in (one["path"] for one in listed if isinstance(one, dict) and isinstance(one.get("path"), str)):
-                yield self.usage._replace(folder=folder_of(self.sources[0].path), arguments=(flags[0], path))
+        flags, key = self.knowledge.projects["flag"].split("|"), self.knowledge.projects["key"]
+        for path, table in self.sources[:1] if {*flags} & {*self.usage.arguments} else ():
+            for named in (table_at(one).get("path") for one in as_list(table_at(table).get(key))):
+                own = posixpath.normpath(posixpath.join(folder_of(path), str(named)))
+                yield self.usage._replace(folder=".", arguments=(flags[0], own))
 
     def _read(self, path: str) -> Any:
         self.looked_at.add(path)

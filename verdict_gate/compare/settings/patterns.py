@@ -1,4 +1,4 @@
-"""The patterns by which tools name files. Their dialects differ a little, and these readings are close to all of them."""
+"""The patterns by which tools name files. Their dialects differ a little, and these readings are close to each."""
 
 import posixpath
 import re

@@ -7,7 +7,7 @@ import re
 import tomllib
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.programs import read_program
+from verdict_gate.compare.settings.programs import read_program
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError, read_yaml
@@ -16,7 +16,7 @@ from verdict_gate.workspace.revisions import Revision
 _STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
 _COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
 _PROGRAMS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json5")
-_JSON_OR_YAML = (".eslintrc", ".prettierrc")
+_JSON_OR_YAML = (".eslintrc", ".prettierrc", ".yamllint", ".c8rc", ".nycrc")
 
 
 class Unreadable(NamedTuple):
@@ -24,20 +24,26 @@ class Unreadable(NamedTuple):
     line: int = 1
 
 
-def read_document(revision: Revision, path: str) -> Any:
-    """The result is None if there is no such file. An empty file is an empty table."""
-    if not revision.has(path) or revision.names_in(path):
-        return None
+def read_text(revision: Revision, path: str, most: int) -> str | Unreadable:
+    """Its line ends become LF."""
     try:
-        data = revision.read(path, limits.CONFIGURATION_BYTES)
-        if b"\0" in data:
+        if b"\0" in (data := revision.read(path, most)):
             return Unreadable("It is binary, or in UTF-16. Save it as UTF-8.")
-        document = _parsed(path, re.sub(r"\r\n?", "\n", data.decode("utf-8-sig")))
-        return {} if document is None else document
+        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
         return Unreadable(f"{error.strerror}.")
     except UnicodeDecodeError as error:
         return Unreadable("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
+
+
+def read_document(revision: Revision, path: str) -> Any:
+    """The result is None if there is no such file. An empty file is an empty table."""
+    if not revision.has(path) or revision.names_in(path):
+        return None
+    if isinstance(text := read_text(revision, path, limits.WORKFLOW_CHARS), Unreadable):
+        return text
+    try:
+        return {} if (document := _parsed(path, text)) is None else document
     except RecursionError:
         return Unreadable("It is nested too deeply.")
     except WorkflowError as error:

@@ -1,0 +1,49 @@
+"""The terms of a condition that the wiring can't decide, in a form in which a rewording makes no difference."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+
+from verdict_gate.compare.terms import Term
+from verdict_gate.workflow.expression_syntax import CONTEXT, INDEX, ExpressionError, Node, names_in, parse
+from verdict_gate.workflow.stops import Cause, Stop
+
+# The wiring knows these, so a term with only them is judged by its answers.
+_KNOWN = (
+    ("matrix",),
+    ("runner",),
+    *(("github", name) for name in ("event_name", "ref", "ref_name", "ref_type", "base_ref")),
+)
+
+
+def text_of(stop: Stop) -> str:
+    return f"if: {stop.entry}" if stop.cause is Cause.CONDITION else stop.entry or stop.fact
+
+
+def terms_of(stop: Stop) -> list[Term]:
+    """A condition stops the step if any term is false, and `continue-on-error` does if any alternative is true."""
+    is_a_condition = stop.cause is Cause.CONDITION
+    with suppress(ExpressionError):
+        if is_a_condition or stop.cause is Cause.CONTINUE_ON_ERROR:
+            tree = parse(stop.entry if is_a_condition else stop.entry.partition(": ")[2])
+            outer, inner = ("&&", "||") if is_a_condition else ("||", "&&")
+            unknown = (
+                term
+                for term in _operands(tree, outer)
+                if any(name[:1] not in _KNOWN and name[:2] not in _KNOWN for name in names_in(term))
+            )
+            return [frozenset((is_a_condition, _shape(one)) for one in _operands(term, inner)) for term in unknown]
+    return [frozenset([text_of(stop)])]
+
+
+def _operands(tree: Node, operator: str) -> list[Node]:
+    return (
+        [one for operand in tree.operands for one in _operands(operand, operator)] if tree.kind == operator else [tree]
+    )
+
+
+def _shape(tree: Node) -> Hashable:
+    """Letter case makes no difference, nor does the id of the job or the step whose output it reads."""
+    if tree.kind == INDEX and tree.operands[0].kind == CONTEXT and tree.operands[0].value in ("needs", "steps"):
+        return "an earlier result"
+    operands = tuple(map(_shape, tree.operands))
+    return tree.kind, str(tree.value).lower(), frozenset(operands) if tree.kind in ("==", "!=") else operands

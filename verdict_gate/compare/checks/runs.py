@@ -1,0 +1,195 @@
+"""The runs of checks that a step or a hook holds."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from verdict_gate.audit.checks import exits_with_an_error, unknown_checks
+from verdict_gate.audit.gate_steps import GateCall
+from verdict_gate.compare.checks.step import CheckStep
+from verdict_gate.compare.settings.setup import Usage
+from verdict_gate.compare.settings.usages import HOOKS, Setups, usage_of, usages_beside
+from verdict_gate.core.problem import Place
+from verdict_gate.core.text import quote
+from verdict_gate.follow.commands import FoundCommand
+from verdict_gate.follow.runners import pre_commit
+from verdict_gate.follow.runners.pre_commit import Hook
+from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_tasks
+from verdict_gate.tools.catalog import Effect, catalog
+from verdict_gate.workflow.model import local_path
+
+GATE = "verdict-gate"
+GATE_RUN = f"{GATE} run"
+
+
+class Basis(Enum):
+    """What says that a run checks."""
+
+    TOOL = auto()
+    NAME = auto()  # That of a task, a script or a hook.
+    WHOLE_STEP = auto()  # The step's own name or action, if it is a check at all.
+    GATE = auto()
+
+
+class Run(NamedTuple):
+    usage: Usage
+    text: str  # Its command, or else its action.
+    basis: Basis
+    step: CheckStep | None  # It is None for a hook as its file lists it, which may also run outside the workflows.
+    hook: Place | None = None
+    flaw: str = ""  # Why it can't fail.
+    doubt: str = ""  # Why it may not run, or its failure may not count.
+    is_idle: bool = False  # Whether it has nothing to hold its result against, as coverage without a threshold.
+
+    @property
+    def tool(self) -> str:
+        return self.usage.tool
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Two runs with the same do the same, wherever they stand."""
+        tool, folder, arguments, given = self.usage
+        return (
+            tool,
+            folder,
+            arguments,
+            frozenset(one.fact for one in given),
+            self.basis is Basis.WHOLE_STEP and self.text,
+        )
+
+    @property
+    def counts(self) -> bool:
+        """Whether it could stop a change."""
+        if self.flaw or self.is_idle or not self.step:
+            return not (self.flaw or self.is_idle)
+        return (self.step.surveyed.is_check or self.basis in (Basis.TOOL, Basis.GATE)) and self.step.is_for_changes
+
+    @property
+    def subject(self) -> str:
+        return self.step.subject if self.step else self.place.file
+
+    @property
+    def place(self) -> Place:
+        place = self.step.located.workflow.place(self.step.located.step.run_line) if self.step else self.hook
+        assert place
+        return place
+
+
+def runs_of_a_step(step: CheckStep, gate_calls: Sequence[GateCall], setups: Setups) -> list[Run]:
+    """A step that is no check has runs too, since one that has only lost its name must still be found."""
+    surveyed, written = step.on_its_legs, step.located.step
+    runs = [
+        Run(
+            Usage(f"{GATE} {call.command}", ".", call.flags),
+            " ".join((GATE, call.command, *call.flags)),
+            Basis.GATE,
+            step,
+        )
+        for call in gate_calls
+        if call.command in ("run", "audit", "compare")
+    ]
+    inputs = {} if local_path(written.uses) or runs else written.inputs
+    if surveyed.is_check or not (surveyed.calls or runs):
+        script = _Script(surveyed.followed, step, inputs, setups, is_compared_later=surveyed.is_compared_later)
+        runs += script.runs(surveyed.calls)
+    if runs:
+        return runs
+    programs = [found for found in surveyed.followed.commands if not found.is_everyday]
+    # A tool that is here only prints its version, or repairs files.
+    names = (found.call.words[0] for found in programs if found.call.words[0] not in catalog().tools)
+    tool = written.action or next(names, "script")
+    text = written.action or "; ".join(found.text for found in surveyed.followed.commands if not found.depth)
+    return [Run(usage_of(tool, ".", (), {}, inputs), text, Basis.WHOLE_STEP, step, flaw=_flaw_of_all(programs))]
+
+
+def runs_of_a_hook(hook: Hook, setups: Setups) -> list[Run]:
+    followed = follow_tasks([(hook.task, {})], setups.files)
+    if runs := list(_Script(followed, None, {}, setups).runs(followed.calls, hook)):
+        return runs
+    programs = [found for found in followed.commands if not found.is_everyday]
+    usage = usage_of(hook.id, ".", programs[-1].call.words[1:] if programs else (), {}, {}, hook)
+    return [Run(usage, hook.task.script.strip(), Basis.NAME, None, hook.place, _flaw_of_all(programs))]
+
+
+class _Script:
+    def __init__(
+        self,
+        followed: Followed,
+        step: CheckStep | None,
+        inputs: Mapping[str, str],
+        setups: Setups,
+        *,
+        is_compared_later: bool = False,
+    ) -> None:
+        self._followed, self._step, self._inputs, self._setups = followed, step, inputs, setups
+        self._is_compared_later = is_compared_later
+        self._programs = Counter(found.call.words[0] for found in followed.commands)
+        self._can_fail_itself = exits_with_an_error(followed.commands) or followed.first_with_sign("tests-output")
+
+    def runs(self, calls: Sequence[ToolCall], hook: Hook | None = None) -> Iterator[Run]:
+        by_command = defaultdict(list)
+        for call in calls:
+            by_command[id(call.found)].append(call)
+        unknown = set(map(id, unknown_checks(self._followed)))
+        hooks: dict[str, Hook] = {}  # By their scripts, those that a command has started.
+        may_have_exited = False
+        for found in self._followed.commands:
+            words, folder = found.call.words, found.task.folder
+            may_have_exited = may_have_exited or (found.text in ("exit", "exit 0") and not found.depth)
+            hook = hooks.get(found.task.script, hook) if found.task.fails_on_a_change else None
+            doubt = self._doubt(found, may_have_exited)
+            run = Run(
+                Usage("", folder), found.text, Basis.TOOL, self._step, hook and hook.place, _flaw_of_all([found]), doubt
+            )
+            if own := by_command[id(found)]:
+                yield from (one for call in own for one in self._of_a_tool(call, run, hook))
+            elif usages := list(usages_beside(words, folder, found.variables)):
+                yield from (run._replace(usage=usage, is_idle=self._setups.is_idle(usage)) for usage in usages)
+                started = pre_commit.hooks(words[1:], folder, self._setups.files) if usages[0].tool == HOOKS else None
+                hooks |= {one.task.script: one for one in started or ()}
+            elif id(found) in unknown and not hook:
+                yield run._replace(usage=self._usage_by_its_name(found), basis=Basis.NAME)
+
+    def _of_a_tool(self, call: ToolCall, run: Run, hook: Hook | None) -> Iterator[Run]:
+        flaws = [one for one in call.flaws() if not (one.effect is Effect.FIXES and self._is_compared_later)]
+        flaw = next((one.sentence for one in flaws if one.effect is not Effect.ACCEPTS_NOTHING), "")
+        doubt = next((one.sentence for one in flaws if one.effect is Effect.ACCEPTS_NOTHING), run.doubt)
+        usage = usage_of(
+            call.tool.name, run.usage.folder, _arguments_of(call), call.found.variables, self._inputs, hook
+        )
+        for one in self._setups.brought_by(usage):
+            yield run._replace(usage=one, flaw=flaw, doubt=doubt, is_idle=self._setups.is_idle(one))
+
+    def _usage_by_its_name(self, found: FoundCommand) -> Usage:
+        words = found.call.words
+        names = [word for word in found.names[:3] or words[:2] if word != "run" and not word.startswith("-")][:2]
+        arguments = [word for word in words[1:] if posixpath.basename(word) not in (*names, "run")]
+        return usage_of(" ".join(names), found.task.folder, arguments, found.variables, self._inputs)
+
+    def _doubt(self, found: FoundCommand, may_have_exited: bool) -> str:
+        command = quote(found.text)
+        if found.call.is_tested and not self._can_fail_itself:
+            return f"The script takes the result of {command} for itself, and is not seen to fail on it."
+        if may_have_exited:
+            return f"The script may exit before {command}."
+        # With a second run of the program, the other branch may well have it too.
+        if (found.call.is_in_a_branch or found.task.is_in_a_branch) and self._programs[found.call.words[0]] == 1:
+            return f"A condition of the script decides whether {command} runs."
+        return ""
+
+
+def _flaw_of_all(programs: Sequence[FoundCommand]) -> str:
+    return programs[0].why_its_failure_is_lost if programs and all(one.call.hidden_by for one in programs) else ""
+
+
+def _arguments_of(call: ToolCall) -> list[str]:
+    """Leave out the subcommand, such as `test` in `go test`, since a folder may have that name too."""
+    words = list(call.found.call.words[1:])
+    patterns = (*call.tool.commands, *call.tool.hooks.values())
+    first = next((word for word in words if not word.startswith(("-", "+"))), "")
+    if any(first in re.split(r"[ |]", pattern)[1:] for pattern in patterns):
+        words.remove(first)
+    return words

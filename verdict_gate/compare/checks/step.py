@@ -1,0 +1,81 @@
+"""A step that may hold checks, with the answers of its wiring. Each is worked out only when it is needed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from verdict_gate.audit.checks import StepsByJob, SurveyedStep, is_named_as_a_check
+from verdict_gate.audit.purpose import why_it_is_not_for_changes
+from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.workflow.answer import Answer, Wiring
+from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.matrix import Leg
+from verdict_gate.workflow.model import Job, Located, Step, Workflow
+from verdict_gate.workflow.pins import values_used_by
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.wiring import ask
+
+
+class CheckStep:
+    def __init__(self, surveyed: SurveyedStep, by_job: StepsByJob, repository: Repository) -> None:
+        self.surveyed, self.located, self.repository = surveyed, surveyed.located, repository
+        self._by_job = by_job
+        workflow, job, step = self.located
+        self.job = workflow.file, job.id
+        self.is_a_call = bool(job.uses)  # Whether it only stands for a job that calls a workflow.
+        name = "" if self.is_a_call else step.id or step.name or step.action or step.label
+        self.subject = "/".join(filter(None, (*self.job, name)))
+        self.place = workflow.place(step.line)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return ask(self.located, self.located.job.legs, self.repository)
+
+    @cached_property
+    def is_for_changes(self) -> bool:
+        if self.wiring.answer is Answer.NO:
+            return False
+        return not why_it_is_not_for_changes(self.surveyed, self.wiring, self._by_job, self.repository)
+
+    @cached_property
+    def legs(self) -> Sequence[Leg]:
+        """Those on which it can fail."""
+        _, job, step = self.located
+        if len(job.legs) < 2 or not any("matrix" in one.text for one in (*job.conditions, *step.conditions)):
+            return job.legs
+        return [leg for leg in job.legs if ask(self.located, [leg], self.repository).answer is not Answer.NO]
+
+    @property
+    def on_its_legs(self) -> SurveyedStep:
+        """The step with only the tools of the legs on which it can fail, if there are any."""
+        surveyed = self.surveyed
+        if not surveyed.calls or len(self.legs) in (0, len(self.located.job.legs)):
+            return surveyed
+        followed, meant = (
+            follow_step(self.located, self.legs, self.repository),
+            {one.found.text for one in surveyed.calls},
+        )
+        return surveyed._replace(
+            followed=followed, calls=tuple(one for one in followed.calls if one.found.text in meant)
+        )
+
+    def legs_with(self, tool: str) -> Sequence[Leg]:
+        """List the legs on which it runs a tool and can fail."""
+        if tool not in self.surveyed.tools or not values_used_by(self.located.step):
+            return self.legs
+        return [leg for leg in self.legs if tool in follow_step(self.located, [leg], self.repository).tools]
+
+    def has_more_reach_than(self, other: "CheckStep") -> bool:
+        """Whether it has more legs or events, or fewer conditions."""
+        (workflow, job, step), (old_workflow, old_job, old_step) = self.located, other.located
+        return (
+            len(job.legs) > len(old_job.legs)
+            or bool(workflow.triggers.keys() - old_workflow.triggers.keys())
+            or len(job.conditions + step.conditions) < len(old_job.conditions + old_step.conditions)
+        )
+
+
+def step_for_a_call(workflow: Workflow, job: Job) -> SurveyedStep:
+    """Make a step that stands for the call of another repository's workflow, so that its wiring can be asked."""
+    step = Step(job.line, "", "", "", job.line, job.uses, job.inputs, "", "", {}, (), ())
+    located = Located(workflow, job._replace(steps=(step,)), step)
+    return SurveyedStep(located, Followed((), ()), (), (), is_named_as_a_check(job), False)
