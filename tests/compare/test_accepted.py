@@ -44,7 +44,7 @@ def test_a_file_of_the_first_release_still_counts(project):
     edits = ci("pytest --cov -k total", keys="if: vars.A") | {PYPROJECT: "[tool.coverage.report]\nfail_under = 80\n"}
     ran = compared(project, BASE, edits | {"src/shop/cart.py": "# ruff: noqa: F401\n", f"{FOLDER}/a.toml": stored})
     assert ran.code == 0, ran.out
-    assert list(ran.cases) == tomllib.loads(stored)["changes"]
+    assert ran.cases.keys() == set(tomllib.loads(stored)["changes"])
 
 
 @pytest.mark.parametrize(

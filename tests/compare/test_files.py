@@ -160,7 +160,7 @@ def test_nothing_is_run_and_nothing_is_written(project):
     # With a date in the future, git can't trust its index, and would read each file through the filter.
     for path in project.root.rglob("*.py"):
         os.utime(path, (4e9, 4e9))
-    project.call("git", "update-index", "--refresh", "-q")
+    project.call("git", "update-index", "-q", "--refresh")
     for key in ("filter.own.clean", "core.fsmonitor", "diff.external"):
         project.call("git", "config", key, f"touch {ran}; cat")
     before = fingerprint(project.root)

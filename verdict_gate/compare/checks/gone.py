@@ -112,13 +112,13 @@ def _is_new(run: Run, pairs: Pairs) -> bool:
 
 
 def _is_in_its_place(run: Run, other: Run, pairs: Pairs) -> bool:
-    if (
-        other.step
-        and other.basis is Basis.WHOLE_STEP
-        and not other.step.located.step.uses
-        and other.step.surveyed.followed.is_wholly_read
-    ):
-        return False
-    if run.step:
-        return pairs.distance(run, other).is_close
-    return run.tool in other.tool or other.tool in run.tool  # The hook has a longer or a shorter id.
+    """It must be a new command in which a tool could hide. A script that has only lost the tool is none."""
+    if not run.step:
+        return run.tool in other.tool or other.tool in run.tool  # The hook has a longer or a shorter id.
+    assert other.step
+    known = {found.text for found in run.step.surveyed.followed.commands}
+    followed = other.step.surveyed.followed
+    if other.basis is Basis.WHOLE_STEP and not other.step.located.step.uses:
+        is_new = any(not found.is_everyday and found.text not in known for found in followed.commands)
+        return is_new and not followed.is_wholly_read and pairs.distance(run, other).is_close
+    return other.text not in known and pairs.distance(run, other).is_close
