@@ -20,7 +20,7 @@ from verdict_gate.manifest.inheritance import built_in_settings
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.manifest.value_types import PATTERN_GROUPS, PATTERN_KEYS
 from verdict_gate.reports.formats import FORMATS
-from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.tools.catalog import built_in_names, catalog
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
@@ -112,8 +112,9 @@ def test_a_manifest_holds(shop, request, text):
 
 @real_tools
 @linux
-@pytest.mark.parametrize("text", blocks("yaml"))
+@pytest.mark.parametrize("text", [one for one in blocks("yaml") if not one.id.startswith("compare.md")])
 def test_a_workflow_is_green(project, text):
+    """That of `compare` needs a pull request, and is run in tests/compare/test_base.py."""
     project.write({".github/verdict-gate.toml": page("docs/examples/green.toml")})
     shutil.copytree(REPOSITORY / "docs/examples", project.root / "docs/examples")
     project.write({"Makefile": "check:\n"})
@@ -149,6 +150,20 @@ def test_init_prints_the_manuals_audit_workflow(shop):
     shop.write({WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - run: vulture\n"})
     (shown,) = re.findall(r"(?ms)^```yaml\n(.*?)^```", page("docs/audit.md"))
     assert shown in shop.gate("init", "--yes").out
+
+
+def test_beside_an_audit_init_prints_the_manuals_workflow_for_compare(shop):
+    shop.write(
+        {WORKFLOW: "on: push\njobs:\n  lint:\n    steps:\n      - run: vulture\n      - run: verdict-gate audit\n"}
+    )
+    (shown,) = re.findall(r"(?ms)^```yaml\n(.*?)^```", page("docs/compare.md"))
+    assert shown in shop.gate("init", "--yes").out
+
+
+def test_the_manual_names_exactly_the_tools_whose_settings_are_known():
+    listed = re.search(r"(?s)It knows the settings of (.*?)\.\n", page("docs/compare.md"))[1]
+    names = {*re.split(r",\s|\sand\s", listed.lower().replace("cargo's lints", "clippy"))} - {"nyc"}
+    assert names == {tool.name for tool in catalog().tools.values() if tool.configuration} | {"pre-commit"}
 
 
 @posix

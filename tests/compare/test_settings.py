@@ -328,7 +328,7 @@ CASES = {
     "jest: files are not measured": jest(
         ("  testE", "  collectCoverageFrom: ['web/**', '!**/legacy/**'],\n  testE"),
         f"{W} ... old.ts",
-        f"{N} ... may have loaded",
+        f"{N} ... may have checked",
     ),
     "jest: nothing is measured": jest({WORKFLOW: (" --coverage", "")}, "weaker command ... Nothing is measured"),
     "jest: a computed threshold": jest(("90", "process.env.CI ? 0 : 90"), f"{N} ... can't read", f"{N} ... program"),
@@ -337,6 +337,16 @@ CASES = {
         ("test: {", "test: { exclude: [...configDefaults.exclude, '**/cart.test.?(c|m)[jt]s'],"),
         f"{W} ... cart.test.ts",
         f"{N} ... program",
+    ),
+    "vitest: split into projects": vitest(
+        ("test: {", "test: { projects: [{test: {exclude: ['web/**']}}, {test: {include: ['web/**']}}],")
+    ),
+    "vitest: no project has a test": vitest(
+        ("test: {", "test: { projects: [{test: {exclude: ['web/**']}}, {test: {include: ['e2e/**']}}],"),
+        f"{W} ... cart.test.ts",
+    ),
+    "Cargo: a new group with an exception": cargo(
+        ("dbg_macro", 'nursery = "warn"\nuse_self = "allow"\ndbg_macro'), f"{N} ... switches on"
     ),
     "vitest: retries": vitest(("test: {", "test: { retry: 2,"), f"{N} ... retry = 2"),
     "vitest: what is Vite's own": vitest(("['a']", "['web']")),

@@ -125,6 +125,18 @@ CHECKS = {
         ci(TEST) | {"cmd/main.go": None, "cmd/main_test.go": None},
         ["noted check | go-vet ... gone too", "noted source"],
     ),
+    "its folder went too": (
+        ci(TEST, "cargo test --manifest-path core/Cargo.toml") | {"core/Cargo.toml": "", "other.rs": ""},
+        ci(TEST) | {"core/Cargo.toml": None, "core/src/lib.rs": None},
+        ["noted check ... gone too", "noted source"],
+    ),
+    "a step that tests the output is deleted": (
+        ci("'mypy > log || true; ! grep error log'", TEST),
+        ci(TEST),
+        ["weaker check | mypy"],
+    ),
+    "a tool is started by its file": step("jest", "node --experimental-vm-modules node_modules/jest/bin/jest.js"),
+    "a task has a newer version in its name": step("just test-3.11", "just test-3.12"),
     "a nightly step is deleted": (ci(LINT, on="on: {schedule: [{cron: '0 0 * * *'}]}\n"), {WORKFLOW: None}, []),
     "a step that could not fail is deleted": (ci("mypy || true", TEST), ci(TEST), []),
     "a step that is no check is deleted": (
@@ -367,6 +379,8 @@ COMMANDS = {
     "it is reworded": step(
         "python -m pytest -v tests/", "uv run --locked pytest --tb=short -n auto --junitxml=out/a.xml"
     ),
+    "another flag names a file": (ci("pytest") | {"setup.cfg": ""}, ci("pytest --cov-config setup.cfg"), []),
+    "a property is no flag": step("mvn verify", "mvn verify -Dmaven.javadoc.skip"),
     "it is stricter": step("mypy src", "mypy --strict src tests"),
     "a folder has its subcommand's name": (ci("go test ./..."), {"test/a.txt": "a"} | ci("go test -v ./..."), []),
 }

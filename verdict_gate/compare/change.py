@@ -9,7 +9,6 @@ from typing import NamedTuple
 from verdict_gate.compare.moves import find_moves
 from verdict_gate.core.globs import path_matches
 from verdict_gate.core.problem import Place
-from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import split_lines
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
@@ -17,6 +16,8 @@ from verdict_gate.workspace.revisions import Kind, Revision
 
 # To align more lines than this could take minutes.
 _MOST_ALIGNED_LINES = 3_000
+# To fetch these at once saves a process for each.
+_LIKELY_READ = re.compile(r"\.github/.*\.ya?ml|[^/]*\.(?:toml|ini|cfg)|\.[^/]*|(?:[^/]*/){0,2}package\.json")
 
 
 class _Hunk(NamedTuple):
@@ -30,7 +31,7 @@ class Change:
     def __init__(self, context: Context, old: Revision, new: Revision) -> None:
         self.old, self.new = old, new
         for revision in (old, new):
-            revision.read_ahead(path for path in revision.entries if path.startswith(f"{WORKFLOWS_FOLDER}/"))
+            revision.read_ahead(filter(_LIKELY_READ.fullmatch, revision.entries))
         self.base, self.head = Repository(context, old), Repository(context, new)
         self.changed = {path for path, entry in new.entries.items() if old.entries.get(path, ())[:2] != entry[:2]}
         self.changed |= old.entries.keys() - new.entries.keys()
@@ -51,6 +52,13 @@ class Change:
         """List the base's files of some kinds that are still there, each with its old path and its new one."""
         files = (path for path, entry in self.old.entries.items() if entry.kind is Kind.FILE and self.now(path))
         return [(path, self.now(path)) for path in files if any(path_matches(glob, path) for glob in globs)]
+
+    def has_deleted(self, folder: str) -> bool:
+        """Whether a folder of the base is gone, and most of its files did not just move."""
+        if not self.base.names_in(folder) or self.head.names_in(folder):
+            return False
+        files = [path for path in self.changed if path.startswith(f"{folder}/")]
+        return sum(path in self.moves for path in files) < len(files) / 2
 
     def added(self, globs: Sequence[str]) -> list[str]:
         paths = (path for path in self.changed if path not in self.old.entries and path not in self.moved_from)

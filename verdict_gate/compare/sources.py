@@ -19,7 +19,7 @@ def source_differences(change: Change) -> Iterator[Difference]:
     for path, was, now in _changed_sources(change):
         if isinstance(now, str):
             yield unreadable(Kind.SOURCE, "", Place(path, 1), now)
-        elif is_foreign(path) or (was or now).is_generated:
+        elif (was or now).is_generated:
             yield from (one.only_noted() for one in _gained(path, was, now))
         else:
             yield from _gained(path, was, now)
@@ -42,6 +42,7 @@ def _changed_sources(change: Change) -> Iterator[tuple[str, Contents | None, Con
     # A file that moved is compared once, under its new name.
     pairs = [(change.moved_from.get(path, path), path) for path in sorted(change.changed - change.moves.keys())]
     pairs = [(before, after) for before, after in pairs if language_of(after) or language_of(before)]
+    pairs = [(before, after) for before, after in pairs if not is_foreign(before)]
     old_data = old.stream(before for before, _ in pairs if _is_readable(old, before))
     new_data = new.stream(after for _, after in pairs if _is_readable(new, after))
     for before, after in pairs:

@@ -242,6 +242,9 @@ def launched_command(words: list[str]) -> list[str] | None:
     if (program == "python" or program.startswith("$")) and "-m" in words[1 : 1 + _MOST_PYTHON_FLAGS]:
         flag = words.index("-m")
         return None if any(word.endswith(".py") for word in words[:flag]) else words[flag + 1 :]
+    if program == "node" and (start := next((n for n, word in enumerate(words) if not word.startswith("-") and n), 0)):
+        is_a_package = "node_modules/" in words[start]
+        return [re.sub(r"\.[cm]?js$", "", words[start]), *words[start + 1 :]] if is_a_package else None
     if program == "find":
         return next((words[index + 1 :] for index, word in enumerate(words) if word in ("-exec", "-execdir")), None)
     if words[:2] == ["command", "-v"]:

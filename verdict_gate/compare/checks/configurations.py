@@ -28,6 +28,8 @@ def other_configurations(pairs: Pairs, gone: Collection[Run]) -> Iterator[Differ
         compared = [run for run in pairs.base.by_tool[knowledge.tool] if run not in gone and not run.is_idle]
         for before, after in dict.fromkeys(_plain_usages(knowledge, by_name, pairs.change)):
             old, new = pairs.base.setups.of(before), pairs.head.setups.of(after)
+            if before.folder != "." and not any(map(_has_a_file_there, (old, new))):
+                continue
             is_touched = before != after or any(map(pairs.change.has_changed, old.looked_at | new.looked_at))
             if (
                 is_touched
@@ -55,6 +57,10 @@ def _plain_usages(
             elif old in change.old.entries and new in change.new.entries:
                 before, after = (Usage(tool, folder_of(one), (flag, posixpath.basename(one))) for one in (old, new))
                 yield before, after
+
+
+def _has_a_file_there(setup: Setup) -> bool:
+    return any(folder_of(path) == setup.usage.folder for path, _ in (*setup.sources[:1], *setup.ignoring))
 
 
 def _has_its_own_file(setup: Setup) -> bool:

@@ -1,5 +1,6 @@
 """What is said of a check that no run of the same tool takes over."""
 
+import posixpath
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,6 +9,7 @@ from verdict_gate.compare.checks.reach import Reach
 from verdict_gate.compare.checks.runs import GATE_RUN, Basis, Run
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
+from verdict_gate.compare.settings.reading import folder_of
 from verdict_gate.core.globs import path_matches
 from verdict_gate.core.text import quote
 from verdict_gate.tools.catalog import catalog
@@ -69,6 +71,12 @@ def _only_started_others(run: Run, pairs: Pairs) -> bool:
 
 def _its_files_went_too(run: Run, pairs: Pairs) -> bool:
     change, setup = pairs.change, pairs.base.setup(run)
+    named = (
+        posixpath.normpath(posixpath.join(run.usage.folder, word.rpartition("=")[2])) for word in run.usage.arguments
+    )
+    folders = [run.usage.folder, *(folder_of(path) for path in named if path in change.old.entries)]
+    if any(change.has_deleted(folder) for folder in folders):
+        return True
     kinds = setup.knowledge.files_for()
     deleted = (path for path in change.changed if path in change.old.entries and not change.now(path))
     had_some = any(any(path_matches(glob, path) for glob in kinds) and setup.checks(path) for path in deleted)

@@ -108,7 +108,9 @@ class Reach:
         ]
         if lost and new:
             workflow, job, _ = after.located
-            names = [" ".join(dict.fromkeys(leg.texts.values())) or before.located.job.runs_on for leg in lost]
+            names = [
+                " ".join(dict.fromkeys(filter(None, leg.texts.values()))) or before.located.job.runs_on for leg in lost
+            ]
             values = [text for leg in lost for text in leg.texts.values()]
             place = self._change.place_of(values, [after.place.file], workflow.place(job.matrix_line))
             why = f"The job no longer runs it on {plural(len(lost), 'leg')}."

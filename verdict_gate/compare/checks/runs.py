@@ -21,6 +21,7 @@ from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_tasks
 from verdict_gate.tools.catalog import Effect, catalog
 from verdict_gate.workflow.model import local_path
 
+_VERSION = r"[-:_]?(?:py|pypy)?\d+\.\d+t?|[-:_]py\d+"
 GATE = "verdict-gate"
 GATE_RUN = f"{GATE} run"
 
@@ -34,6 +35,13 @@ class Basis(Enum):
     GATE = auto()
 
 
+class Doubt(NamedTuple):
+    """Why a command may not run, or its failure may not count."""
+
+    kind: str
+    sentence: str
+
+
 class Run(NamedTuple):
     usage: Usage
     text: str  # Its command, or else its action.
@@ -41,7 +49,7 @@ class Run(NamedTuple):
     step: CheckStep | None  # It is None for a hook as its file lists it, which may also run outside the workflows.
     hook: Place | None = None
     flaw: str = ""  # Why it can't fail.
-    doubt: str = ""  # Why it may not run, or its failure may not count.
+    doubts: tuple[Doubt, ...] = ()
     is_idle: bool = False  # Whether it has nothing to hold its result against, as coverage without a threshold.
 
     @property
@@ -135,14 +143,23 @@ class _Script:
             by_command[id(call.found)].append(call)
         unknown = set(map(id, unknown_checks(self._followed)))
         hooks: dict[str, Hook] = {}  # By their scripts, those that a command has started.
-        may_have_exited = False
+        exiting = set()  # The step's scripts, one for each leg, that may have exited by now.
+        script = ""
         for found in self._followed.commands:
             words, folder = found.call.words, found.task.folder
-            may_have_exited = may_have_exited or (found.text in ("exit", "exit 0") and not found.depth)
+            script = script if found.depth else found.task.script
+            if found.text in ("exit", "exit 0"):
+                exiting.add(found.task.script)
             hook = hooks.get(found.task.script, hook) if found.task.fails_on_a_change else None
-            doubt = self._doubt(found, may_have_exited)
+            doubts = tuple(self._doubts(found, may_have_exited=bool(exiting & {script, found.task.script})))
             run = Run(
-                Usage("", folder), found.text, Basis.TOOL, self._step, hook and hook.place, _flaw_of_all([found]), doubt
+                Usage("", folder),
+                found.text,
+                Basis.TOOL,
+                self._step,
+                hook and hook.place,
+                _flaw_of_all([found]),
+                doubts,
             )
             if own := by_command[id(found)]:
                 yield from (one for call in own for one in self._of_a_tool(call, run, hook))
@@ -155,30 +172,37 @@ class _Script:
 
     def _of_a_tool(self, call: ToolCall, run: Run, hook: Hook | None) -> Iterator[Run]:
         flaws = [one for one in call.flaws() if not (one.effect is Effect.FIXES and self._is_compared_later)]
-        flaw = next((one.sentence for one in flaws if one.effect is not Effect.ACCEPTS_NOTHING), "")
-        doubt = next((one.sentence for one in flaws if one.effect is Effect.ACCEPTS_NOTHING), run.doubt)
+        if not call.found.call.hidden_by and not any(hazard.is_certain for hazard, _ in call.hazards):
+            flaws = []  # Something else may well block the change on its findings.
+        # A later command may fail on what it printed, so such a run still counts.
+        is_heeded = self._followed.may_test_the_output_of(call) if flaws else False
+        flaw = next((one.sentence for one in flaws if one.effect is not Effect.ACCEPTS_NOTHING and not is_heeded), "")
+        doubts = (*(Doubt(one.effect or "hidden", one.sentence) for one in flaws), *run.doubts)
         usage = usage_of(
             call.tool.name, run.usage.folder, _arguments_of(call), call.found.variables, self._inputs, hook
         )
         for one in self._setups.brought_by(usage):
-            yield run._replace(usage=one, flaw=flaw, doubt=doubt, is_idle=self._setups.is_idle(one))
+            yield run._replace(usage=one, flaw=flaw, doubts=doubts, is_idle=self._setups.is_idle(one))
 
     def _usage_by_its_name(self, found: FoundCommand) -> Usage:
         words = found.call.words
         names = [word for word in found.names[:3] or words[:2] if word != "run" and not word.startswith("-")][:2]
         arguments = [word for word in words[1:] if posixpath.basename(word) not in (*names, "run")]
-        return usage_of(" ".join(names), found.task.folder, arguments, found.variables, self._inputs)
+        return usage_of(
+            re.sub(_VERSION, "", " ".join(names)), found.task.folder, arguments, found.variables, self._inputs
+        )
 
-    def _doubt(self, found: FoundCommand, may_have_exited: bool) -> str:
+    def _doubts(self, found: FoundCommand, *, may_have_exited: bool) -> Iterator[Doubt]:
         command = quote(found.text)
         if found.call.is_tested and not self._can_fail_itself:
-            return f"The script takes the result of {command} for itself, and is not seen to fail on it."
+            yield Doubt(
+                "tested", f"The script takes the result of {command} for itself, and is not seen to fail on it."
+            )
         if may_have_exited:
-            return f"The script may exit before {command}."
+            yield Doubt("exit", f"The script may exit before {command}.")
         # With a second run of the program, the other branch may well have it too.
         if (found.call.is_in_a_branch or found.task.is_in_a_branch) and self._programs[found.call.words[0]] == 1:
-            return f"A condition of the script decides whether {command} runs."
-        return ""
+            yield Doubt("branch", f"A condition of the script decides whether {command} runs.")
 
 
 def _flaw_of_all(programs: Sequence[FoundCommand]) -> str:

@@ -45,7 +45,7 @@ class Successors:
     def _is_untouched(self, run: Run, same: Run) -> bool:
         looked_at = self._base.setup(run).looked_at | self._head.setup(same).looked_at
         is_touched = self._has_new_steps or self._change.moves or any(map(self._change.has_changed, looked_at))
-        return not is_touched and run.flaw == same.flaw
+        return not is_touched and (run.flaw, run.doubts) == (same.flaw, same.doubts)
 
     def _with_the_best(self, run: Run, same: Run | None, others: Sequence[Run]) -> list[Difference]:
         """One that is no weaker is enough. Otherwise the nearest says what was lost."""
@@ -82,8 +82,8 @@ class Successors:
 
         if other.flaw:
             yield difference(Level.WEAKER, f"{other.text} (can't fail)", other.flaw)
-        elif other.doubt and not run.doubt:
-            yield difference(Level.WEAKER, f"{other.text} (may not fail)", other.doubt)
+        elif doubt := next((one for one in other.doubts if all(one.kind != old.kind for old in run.doubts)), None):
+            yield difference(Level.WEAKER, f"{other.text} (may not fail)", doubt.sentence)
         old_action, action = (one.step.located.step.action if one.step else "" for one in (run, other))
         if "retry" in action and not old_action:
             yield difference(Level.NOTED, action, RETRIED)

@@ -56,6 +56,8 @@ class Knowledge(NamedTuple):
     is_by_folder: bool = False
     other_files: Sequence[str] = ()
     ignore_files: Sequence[str] = ()
+    parts: Sequence[str] = ()
+    rule_groups: Sequence[str] = ()
     projects: Mapping[str, str] = {}
     variables: Mapping[str, str] = {}
     commands: Sequence[str] = ()

@@ -29,6 +29,8 @@ class Comparison:
         if before.unreadable or after.unreadable:
             by_flags = Comparison(before.without_its_files(), after.without_its_files(), change, self._site)
             return [*self._unreadable(), *by_flags.differences(beside)]
+        if before.usage == after.usage and before.settings == after.settings:
+            return [*(self._of_files(beside) if change.moves else ()), *self._of_a_program()]
         found = [*self._of_files(beside), *self._of_strictness(beside), *self._of_a_program()]
         if not (fate := self._fate_of_its_file()):
             return found
@@ -82,7 +84,7 @@ class Comparison:
         if now and folder_of(now[0]) == folder_of(moved or old):
             return None
         why = f"The tool's settings in {quote(old)} are deleted, or no longer read."
-        return self._of_a_file(Level.WEAKER, old, old, GONE, why, self._change.first_edit_of(old))
+        return self._of_a_file(weaker_if(not now), old, old, GONE, why, self._change.first_edit_of(old))
 
     def _of_a_program(self) -> Iterator[Difference]:
         old, new = self._before.beside_its_literals, self._after.beside_its_literals
@@ -108,14 +110,15 @@ class Comparison:
             for (cause, has_moved_out), paths in lost.items():
                 wholly_lost.update(() if group else paths)
                 yield self._moved_out(paths) if has_moved_out else self._left_out(paths, cause)
-            for one, pattern in after.excludes[group]:
-                is_meant_for_it = one.value[:1] not in ("", "!") and not one.origin.file.endswith(".gitignore")
-                if (
-                    is_meant_for_it
-                    and one.fact not in self._before.facts
-                    and not any(pattern.matches(new, self._after.files) for _, new in self._existing(group))
-                ):
-                    yield self._difference(Loosening(False, (), [one], NO_OLD_FILE))
+        for one in (one for one in after.exclusions if one.fact not in self._before.facts):
+            pattern, is_meant_for_it = (
+                one.pattern,
+                one.value[:1] not in ("", "!") and not one.origin.file.endswith(".gitignore"),
+            )
+            if is_meant_for_it and not any(
+                pattern.matches(new, self._after.files) for _, new in self._existing(one.group)
+            ):
+                yield self._difference(Loosening(False, (), [one], NO_OLD_FILE))
 
     def _moved_out(self, paths: Sequence[str]) -> Difference:
         """If all of its files have, the tool's own paths are stale."""
@@ -128,9 +131,9 @@ class Comparison:
         if cause:
             name, is_a_list_of_all = cause[0].name, cause[0].direction is Direction.INCLUDES
             was = self._before.in_force().get((name, Direction.INCLUDES), ()) if is_a_list_of_all else ()
-            if is_a_list_of_all and not was and name in self._before.knowledge.only_loaded_files:
+            if is_a_list_of_all and not was and not self._before.is_sure_to_check_all(name):
                 return self._difference(
-                    Loosening(False, (), cause, f"It leaves out {some_files(paths)}, which the tests may have loaded.")
+                    Loosening(False, (), cause, f"It leaves out {some_files(paths)}, which it may have checked before.")
                 )
             return self._difference(Loosening(True, was, cause, why))
         (tool, old, *_), new = self._before.usage, self._after.usage.folder
@@ -152,19 +155,19 @@ class Comparison:
         """Files that lie in the same scopes have the same settings, so each such class is judged once."""
         before, after = self._before, self._after
         classes: dict[tuple[tuple[Scope, ...], tuple[Scope, ...], bool], None] = {}
-        used: set[Scope] = set()
         for old, new in self._existing() if before.scopes or after.scopes else ():
-            used.update(scopes := after.scopes_of(new))
             if before.checks(old) and after.checks(new):
-                classes[before.scopes_of(old), scopes, old != new] = None
+                classes[before.scopes_of(old), after.scopes_of(new), old != new] = None
         for old_scopes, new_scopes, has_moved in classes or [((), (), False)]:
             for one in self._judged(old_scopes, new_scopes):
                 is_an_edit = not (
                     {own.fact for own in one.after} <= before.facts and {own.fact for own in one.before} <= after.facts
                 )
                 yield from [one] if is_an_edit or not has_moved else ()
-        for scope in (one for one in after.scopes if one not in used):
-            for one in self._judged((), (scope,)):
+        for scope in dict.fromkeys(one.scope for one in after.settings if one.scope and one.fact not in before.facts):
+            for one in (
+                () if any(scope.holds(new, after.files) for _, new in self._existing()) else self._judged((), (scope,))
+            ):
                 if any(own.scope and own.fact not in before.facts for own in one.after):
                     yield one.only_noted(NO_OLD_FILE)
 

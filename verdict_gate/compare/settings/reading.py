@@ -13,7 +13,7 @@ from verdict_gate.compare.settings.programs import SPREAD, Computed, Program
 from verdict_gate.core.yaml_scalars import as_text
 from verdict_gate.follow.files import Files
 
-PATHS, PRESETS, ALL_RULES = "paths", "extends", "all"
+PATHS, UNREAD_PATHS, PRESETS, ALL_RULES = "paths", "unread-paths", "extends", "all"
 RULES = (Direction.SELECTS, Direction.ENABLES, Direction.DISABLES)
 FILES = (Direction.INCLUDES, Direction.EXCLUDES)
 _LISTS = (*RULES, *FILES, Direction.ALLOWS, Direction.NARROWS)
@@ -81,6 +81,7 @@ class Origin(NamedTuple):
     file: str  # It is empty for a command line, and for the defaults.
     folder: str  # Where its paths start.
     rank: int  # The higher one overrides the lower.
+    part: int = 0  # Which of the file's projects it is, counting from 1. Each chooses files of its own.
 
     @property
     def knowledge(self) -> Knowledge:
@@ -103,14 +104,14 @@ class Origin(NamedTuple):
         elif direction is Direction.ARGUMENTS:
             words = [word for text in _texts(table) for word in _words(text)]
             yield from (Setting(name, direction, word, "", self) for word in words)
-            yield from self.of_words(words, lambda path: False)
+            yield from self.of_words(words, lambda *_: False)
         elif isinstance(table, list):
             yield from self._of_list(table, keys, direction, scope)
         elif keys:
             yield from self._items(keys, self._split(table, name, direction), scope)
 
-    def of_words(self, words: Sequence[str], is_a_path: Callable[[str], bool]) -> Iterator[Setting]:
-        """Read a command's arguments. Only the data says which flags take a value."""
+    def of_words(self, words: Sequence[str], is_a_path: Callable[[str, bool], bool]) -> Iterator[Setting]:
+        """Read a command's arguments. `is_a_path` is told if a word follows a flag that may take it as its value."""
         waiting, follows_a_flag = list(reversed(words)), False
         while waiting:
             word = waiting.pop()
@@ -122,11 +123,13 @@ class Origin(NamedTuple):
                 yield from self._of_flag(flag, value, direction)
                 continue
             path, _, test = word.partition("::")
-            if is_a_path(path) or (not follows_a_flag and re.fullmatch(r"[\w.*{},/-]*[\w*}][/*][\w.*{},/-]*", path)):
+            if is_a_path(path, follows_a_flag) or (
+                not follows_a_flag and re.fullmatch(r"[\w.*{},/-]*[\w*}][/*][\w.*{},/-]*", path)
+            ):
                 yield Setting(PATHS, Direction.INCLUDES, path, PATHS, self)
                 yield from [Setting("tests", Direction.NARROWS, word, "tests", self)] if test else ()
             elif re.match(shared()["unread-paths"], word) and not follows_a_flag:
-                yield Setting("unread-paths", Direction.NARROWS, word, PATHS, self)
+                yield Setting(UNREAD_PATHS, Direction.NARROWS, word, PATHS, self)
             follows_a_flag = False
 
     def _flag(self, word: str) -> tuple[str, str | None, Direction | None]:
@@ -138,7 +141,9 @@ class Origin(NamedTuple):
         return flag, value if equals else None, direction
 
     def _direction_of_flag(self, flag: str) -> Direction | None:
-        return self.knowledge.direction_of(self.knowledge.name_of(flag.lstrip("-").split(".")))
+        """One such as `-Da.b.skip` sets a property, which may be anything."""
+        name = self.knowledge.name_of(flag.lstrip("-").split("."))
+        return None if re.match(r"-[^-].*\.", flag) else self.knowledge.direction_of(name)
 
     def _of_flag(self, flag: str, value: str | None, direction: Direction | None) -> Iterator[Setting]:
         keys = tuple(flag.lstrip("-").split("."))
@@ -147,7 +152,7 @@ class Origin(NamedTuple):
             yield from self.of_table(re.sub(r"""[\[\]"']""", "", pair[2]).strip(), (*outer, *pair[1].split(".")))
         elif direction is None and flag.startswith("--no-") and self._direction_of_flag(flag[5:]):
             yield from (one._replace(written=flag) for one in self.of_table(False, (flag[5:],)))
-        elif value is not None or direction not in _LISTS:
+        elif direction and (value is not None or direction not in _LISTS):
             own = self.of_table(True if value is None else value, keys)
             yield from (one._replace(written=flag) if direction is not Direction.ARGUMENTS else one for one in own)
 
@@ -160,6 +165,12 @@ class Origin(NamedTuple):
                 yield from self.of_table(
                     option if isinstance(option, dict) else {"max": option}, (*keys, "options"), scope
                 )
+            return
+        if keys and keys[-1] in self.knowledge.parts and not self.part:
+            for number, item in enumerate(items, 1):
+                own = self._replace(part=number)
+                yield Setting(keys[-1], None, "", keys[-1], own)
+                yield from own.of_table(item, keys, scope)
             return
         are_names = direction in _LISTS and keys[-1] != PRESETS
 
@@ -195,7 +206,7 @@ class Origin(NamedTuple):
         if switches_off:
             only = "".join(f": {_text(entry[key])}" for key in own["only"])
             for rule in [text for key in own["rules"] for text in _texts(entry[key])] or [ALL_RULES]:
-                yield Setting("disable", Direction.DISABLES, rule + only, keys[-1], self, scope)
+                yield Setting("disable", Direction.DISABLES, rule + only, ".".join(keys[-2:]), self, scope)
 
     def _by_file(self, table: Any, keys: tuple[str, ...]) -> Iterator[Setting]:
         """It is a table of globs, or a text such as `a.py, b.py: E1, E2  c.py: F4`."""

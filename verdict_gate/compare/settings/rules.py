@@ -51,7 +51,12 @@ def _between(old: _Family, new: _Family) -> Iterator[Loosening]:
             if not was and any(one.fact not in old_facts for one in new.covering(rule, new.enabling)):
                 yield Loosening(False, (), [now], SWITCHED_ON)
             elif old.may_be_on(rule):
-                yield Loosening(True, [was] if was and was.is_spelt_out else (), [now], f"{quote(now.value)} is off.")
+                yield Loosening(
+                    True,
+                    [was] if was and was.is_spelt_out else (),
+                    [now],
+                    f"{quote(now.value)} is off{' for some files' if now.scope else ''}.",
+                )
         elif was and not now and old.may_be_on(rule) and (new.choice or was.direction is not Direction.SELECTS):
             after = () if was.written else new.choice
             yield Loosening(True, [was], after, f"{quote(rule)} is off.", "" if was.is_spelt_out else rule)

@@ -11,8 +11,19 @@ from verdict_gate.compare.settings.formats import Unreadable, read_document
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.programs import Program
-from verdict_gate.compare.settings.reading import FILES, PATHS, PRESETS, RULES, Origin, Scope, Setting, folder_of
+from verdict_gate.compare.settings.reading import (
+    FILES,
+    PATHS,
+    PRESETS,
+    RULES,
+    UNREAD_PATHS,
+    Origin,
+    Scope,
+    Setting,
+    folder_of,
+)
 from verdict_gate.compare.settings.selection import Selection
+from verdict_gate.core.globs import path_matches
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import as_list, table_at
 from verdict_gate.tools.configuration import Finder, Source, sources, values_of_the_flag
@@ -134,7 +145,7 @@ class Setup:
         for one in (*general, *(one for one in self.settings if one.scope in scopes)):
             own = found[one.name, one.direction]
             is_from_above = one.direction in _REPLACING and any(old.origin.rank != one.origin.rank for old in own[-1:])
-            if is_from_above or one.direction not in _ADDING_UP:
+            if is_from_above or (one.direction not in _ADDING_UP and one.name not in self.knowledge.parts):
                 own.clear()
             own.append(one)
         for one in self._implied(found):
@@ -161,6 +172,14 @@ class Setup:
     def checks(self, path: str) -> bool:
         return self.selection.has(path)
 
+    def is_sure_to_check_all(self, name: str) -> bool:
+        """Whether it checks every file of its kinds where this list of inclusions is not set."""
+        if name == PATHS and (
+            not self.knowledge.checks.get("") or any(one.name == UNREAD_PATHS for one in self.settings)
+        ):
+            return False
+        return name not in self.knowledge.only_loaded_files
+
     def projects(self) -> Iterator[Usage]:
         """Yield the tool's runs for the configurations that this one lists, if it is told to check those too."""
         flags, key = self.knowledge.projects["flag"].split("|"), self.knowledge.projects["key"]
@@ -173,17 +192,14 @@ class Setup:
         self.looked_at.add(path)
         return self._documents.read(path)
 
-    def _is_a_path(self, word: str) -> bool:
-        """A glob counts by the folder before its first wildcard. A file of the tool's own is nothing to check."""
-        start = re.split(r"[^/]*[*{]|\.\.\.$", word)[0]
+    def _is_a_path(self, word: str, follows_a_flag: bool) -> bool:
+        """A glob counts by the folder before its first wildcard. A file of another kind may be a flag's value."""
+        start = re.split(r"[^/]*(?:\*|\{[^{}]*,)|\.\.\.$", word)[0]
         path = posixpath.normpath(posixpath.join(self.usage.folder, start))
-        return (
-            bool(word)
-            and " " not in word
-            and "$" not in word
-            and path not in self.looked_at
-            and self._documents.knows(path)
-        )
+        if not word or " " in word or "$" in word or path in self.looked_at or not self._documents.knows(path):
+            return False
+        is_of_its_kinds = any(path_matches(glob, path) for glob in self.knowledge.files_for())
+        return not follows_a_flag or is_of_its_kinds or bool(self.files.names_in(path))
 
 
 def is_true(value: str) -> bool:

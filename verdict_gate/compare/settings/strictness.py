@@ -33,6 +33,7 @@ def loosenings(before: InForce, after: InForce, knowledge: Knowledge, *, became_
     old, new = ([one for own in in_force.values() for one in own] for in_force in (before, after))
     known = {one.value for one in old if _is_unread(one)}
     unread = [one for one in new if _is_unread(one) and one.value not in known]
+    switches_on = any(one.name in ("", PRESETS) for one in unread) or _has_a_higher_group(before, after, knowledge)
     found = (
         *_of_values(before, after, knowledge),
         *rules_switched_off(before, after, knowledge),
@@ -42,9 +43,16 @@ def loosenings(before: InForce, after: InForce, knowledge: Knowledge, *, became_
         if one.is_weaker and not any(own.written for own in one.after) and one.before[0].origin.file:
             yield _unless_it_lives_on(one, old, new, unread, became_a_program)
         elif one.is_weaker and not one.before and one.setting.direction in (Direction.LEVEL, *RULES):
-            yield one.only_noted(SWITCHED_ON) if any(own.name in ("", PRESETS) for own in unread) else one
+            yield one.only_noted(SWITCHED_ON) if switches_on else one
         else:
             yield one
+
+
+def _has_a_higher_group(before: InForce, after: InForce, knowledge: Knowledge) -> bool:
+    def rank(in_force: InForce, name: str) -> int:
+        return next((rank_in("levels", one.value) or 0 for one in in_force.get((name, Direction.LEVEL), ())), 0)
+
+    return any(rank(after, name) > max(rank(before, name), _WARNING - 1) for name in knowledge.rule_groups)
 
 
 def _is_unread(setting: Setting) -> bool:
