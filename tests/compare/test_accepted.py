@@ -63,6 +63,14 @@ def test_it_accepts_no_greater_difference_and_no_other(project, first, then):
     assert compare(project).code == 3
 
 
+def test_the_skip_of_one_test_does_not_accept_that_of_another_with_its_name(project):
+    tests = "describe('a', () => it('adds', f));\ndescribe('b', () => it('adds', g));\n"
+    compared(project, {"a.test.js": tests}, {"a.test.js": ("it('adds', f", "it.skip('adds', f")})
+    accept(project)
+    edit(project, {"a.test.js": ("it('adds'", "it.skip('adds'")})
+    assert compare(project).code == 3
+
+
 def test_it_outlasts_other_edits(project):
     compared(project, BASE, LOWER)
     accept(project)

@@ -46,6 +46,12 @@ export default [
 ];
 """
 eslint = of("eslint .", "eslint.config.js", FLAT)
+IMPORTED = {
+    "eslint.config.js": 'import base from "@shop/config"\nimport { own } from "./lint/rules.js"\nexport default [...base, { rules: own }]\n',
+    "lint/rules.js": 'export const own = { eqeqeq: "error" }\n',
+    "config/package.json": '{"name": "@shop/config", "exports": {".": {"import": "./base.js"}}}',
+    "config/base.js": 'export default [{ rules: { "no-var": "error" } }]\n',
+}
 eslintrc = of("eslint .", ".eslintrc.yml", "extends: [eslint:recommended, airbnb]\nrules:\n  eqeqeq: 2\n")
 biome = of("biome ci", "biome.json", '{\n"linter": {"rules": {\n"nursery": {"noVar": "error"}\n}}\n}\n')
 prettier = of("prettier --check .", ".prettierrc", "semi: false\n")
@@ -215,6 +221,7 @@ CASES = {
             "tests/test_cart.py": ("def test_total", "@mark.stress\ndef test_total"),
         },
         f"{W} ... not stress",
+        "weaker source ... test_total",
     ),
     "pytest: paths that hold every test": pytest_(
         ("addopts", 'testpaths = ["tests"]\npython_functions = "test_*"\naddopts')
@@ -328,7 +335,6 @@ CASES = {
     "jest: files are not measured": jest(
         ("  testE", "  collectCoverageFrom: ['web/**', '!**/legacy/**'],\n  testE"),
         f"{W} ... old.ts",
-        f"{N} ... may have checked",
     ),
     "jest: nothing is measured": jest({WORKFLOW: (" --coverage", "")}, "weaker command ... Nothing is measured"),
     "jest: a computed threshold": jest(("90", "process.env.CI ? 0 : 90"), f"{N} ... can't read", f"{N} ... program"),
@@ -445,6 +451,59 @@ CASES = {
     ),
     "c8: a lower threshold": of("c8 node --test", ".c8rc.json", '{"100": true}')(
         ('"100": true', '"check-coverage": true, "lines": 90'), f"{W} | c8 ... lines = 90", f"{W} ... gone"
+    ),
+    "coverage: a first choice of files": coverage(
+        ("90\n", '90\ninclude = ["*/cart.py"]\n'), f"{N} ... may have checked"
+    ),
+    "eslint: a plugin has the rule": eslint(
+        ('eqeqeq: ["error", "always"]', 'eqeqeq: "off", "ts/eqeqeq": "error"'), f"{N} ... takes its place"
+    ),
+    "eslint: a file that it imports": (
+        ci("eslint .") | IMPORTED,
+        {"lint/rules.js": ("error", "off")},
+        [f"{W} ... @lint/rules.js:1"],
+    ),
+    "eslint: a package that it imports": (
+        ci("eslint .") | IMPORTED,
+        {"config/base.js": ("error", "warn")},
+        [f"{W} ... @config/base.js:1"],
+    ),
+    "eslint: moved into a file that it imports": eslint(
+        {"lint.js": FLAT, "eslint.config.js": 'const base = require("./lint")\nmodule.exports = [...base]'},
+        f"{N} ... program",
+    ),
+    "eslint: files that import each other": (
+        ci("eslint .")
+        | {
+            "eslint.config.js": 'import a from "./a.js"; export default [a]',
+            "a.js": 'import b from "./eslint.config.js"; export default [b, {rules: {a: 2}}]',
+        },
+        {"a.js": ("2", "0")},
+        [W],
+    ),
+    "tsc: a package that it extends": (
+        ci("tsc")
+        | IMPORTED
+        | {"tsconfig.json": '{"extends": "@shop/config/ts.json", "include": ["web"]}', "config/ts.json": TSCONFIG},
+        {"config/ts.json": ("true", "false")},
+        [f"{W} ... @config/ts.json:4"],
+    ),
+    "mypy: no file is read": mypy(
+        {WORKFLOW: ("mypy", "mypy --config-file=/dev/null"), PYPROJECT: ("[tool", "\n[tool")},
+        f"{W} ... no longer read",
+        W,
+    ),
+    "pytest: every warning is allowed": pytest_(('"error"', '"error", "ignore"'), W),
+    "pre-commit: a hook names its types": hooks((DEBUG, f"{DEBUG}        types: [python]\n"), N),
+    "vitest: tests are not measured": vitest(("enabled: true,", "enabled: true, exclude: ['**/*.test.ts'],")),
+    "vitest: all must be covered": vitest(("lines: 90", "100: true")),
+    "vitest: it takes over with a lower threshold": jest(
+        {"jest.config.js": None, "vite.config.ts": VITEST.replace("90", "10"), WORKFLOW: ("jest", "vitest")},
+        f"{W} ... 90 ... 10",
+        "noted check",
+    ),
+    "Playwright: tests are ignored": of("playwright test", "playwright.config.ts", "export default {}")(
+        ("{}", "{testIgnore: 'cart.*'}"), f"{W} | playwright"
     ),
     "a runner that can't be followed": of("just lint", PYPROJECT, RUFF)((', "S"', ""), f"{W} | ruff"),
     "a first configuration": of("pytest", PYPROJECT, "")({PYPROJECT: "[tool.mypy]\nignore_missing_imports = true\n"}),

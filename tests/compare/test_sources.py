@@ -1,7 +1,7 @@
 """The suppressions and skips that source files gain."""
 
 import pytest
-from comparing import SOURCES, check
+from comparing import SOURCES, check, ci
 
 PY, PY_TEST, TS, TS_TEST = "src/shop/cart.py", "tests/test_cart.py", "web/cart.ts", "web/cart.test.ts"
 GO, GO_TEST, RUST = "cmd/main.go", "cmd/main_test.go", "core/src/lib.rs"
@@ -77,6 +77,24 @@ CASES = {
     ),
     "a skip in a comment": inside(PY_TEST, SLOW, f"# @pytest.mark.skip\n{SLOW}"),
     "a new test is skipped": above(PY_TEST, "@pytest.mark.skip\ndef test_new():\n    pass\n", f"{N} ... new test"),
+    "it is renamed as it is skipped": inside(TS_TEST, "it('adds'", "it.skip('adds (flaky)'", W),
+    "a subtest is skipped": (
+        {GO_TEST: 'func TestA(t *T) {\n\tt.Run("b", func(t *T) {\n\t\tcheck(t)\n\t})\n}\n'},
+        {GO_TEST: ("check", "t.Skip()\n\t\tcheck")},
+        [f"{W} ... `b`"],
+    ),
+    "it gets a mark that no step runs": (
+        ci("pytest -m 'not slow'"),
+        {PY_TEST: (SLOW, f"@pytest.mark.slow\n{SLOW}")},
+        [W],
+    ),
+    "another step runs that mark": (
+        ci("pytest -m 'not slow'", "pytest -m slow"),
+        {PY_TEST: (SLOW, f"@pytest.mark.slow\n{SLOW}")},
+        [],
+    ),
+    "Rust no longer denies a lint": was(RUST, "#![deny(missing_docs)]\n", "", f"{N} ... missing_docs"),
+    "in a vendored file": ({"vendor/a.py": "a = 1\n"}, {"vendor/a.py": "# ruff: noqa\n"}, []),
     "a skip is reworded": was(PY_TEST, "@pytest.mark.skip\n", '@unittest.skip("Flaky.")\n'),
     "it.skip": inside(TS_TEST, "it('subtracts'", "it.skip('subtracts'", f"{W} ... `subtracts`"),
     "a skip among the options": inside(TS_TEST, "'adds', ", "'adds', { skip: true }, ", f"{W} ... `adds`"),

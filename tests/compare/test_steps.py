@@ -16,6 +16,16 @@ IF_CODE = "needs: changes\nif: needs.changes.outputs.py == 'true'"
 FILTERED = jobs(
     job("changes", DORNY, keys="outputs:\n  py: ${{ steps.f.outputs.code }}"), job("test", TEST, keys=IF_CODE)
 )
+ACTION = ".github/actions/check/action.yml"
+COMPOSITE = ci("- uses: ./.github/actions/check") | {
+    ACTION: "runs:\n  using: composite\n  steps:\n    - run: mypy\n      shell: bash\n"
+}
+CALLED = "on:\n  workflow_call:\n    inputs:\n      least: {type: number, default: 90}\n"
+CALLER = jobs("  all:\n    uses: ./.github/workflows/other.yml\n") | ci(
+    "pytest --cov --cov-fail-under=${{ inputs.least }}", on=CALLED, file=OTHER
+)
+PACKAGES = ci("npm run --workspaces types") | {"package.json": '{"workspaces": ["web", "core"]}', "core/a.ts": ""}
+PACKAGES |= {f"{name}/package.json": '{"scripts": {"types": "tsc --noEmit"}}' for name in ("web", "core")}
 NO_DRAFT = "if: github.event.pull_request.draft != true"
 
 
@@ -244,6 +254,16 @@ WIRING = {
         {WORKFLOW: ("              - 'src/**'\n", "")},
         ["weaker wiring ... src/shop/cart.py"],
     ),
+    "its output is renamed": (
+        FILTERED,
+        {WORKFLOW: FILTERED[WORKFLOW].replace("py:", "all:").replace(".py ", ".all ")},
+        [],
+    ),
+    "only its filter is renamed": (
+        FILTERED,
+        {WORKFLOW: ("code:", "source:")},
+        ["weaker wiring ... none with that name"],
+    ),
     "its job is renamed": (FILTERED, {WORKFLOW: ("changes", "filter")}, []),
     "the summing job stops waiting": (
         summed("[lint, test]"),
@@ -321,7 +341,9 @@ COMMANDS = {
     "another folder": step(
         "ruff check", "- run: ruff check\n  working-directory: docs", "weaker command ... in . -> in docs"
     ),
-    "only the changed files": step("ruff check .", "ruff check $(git diff --name-only main)", "weaker command"),
+    "only the changed files": step(
+        "ruff check .", "ruff check $(git diff --name-only main)", "weaker command ... only some", "noted command"
+    ),
     "warnings no longer fail": step("cargo clippy -- -D warnings", "cargo clippy", "weaker command | clippy"),
     "nor by a variable": (
         ci("cargo clippy", keys="env: {RUSTFLAGS: -Dwarnings}"),
@@ -381,6 +403,64 @@ COMMANDS = {
     ),
     "another flag names a file": (ci("pytest") | {"setup.cfg": ""}, ci("pytest --cov-config setup.cfg"), []),
     "a property is no flag": step("mvn verify", "mvn verify -Dmaven.javadoc.skip"),
+    "xargs gives it the changed files": step(
+        "ruff check .", "git diff --name-only main | xargs uv run ruff check", "weaker command ... only some"
+    ),
+    "a command lists its files": step("go vet ./...", "go vet $(go list ./...)", "noted command ... can't tell"),
+    "a retry that always passes": step(
+        "pytest", "for i in 1 2; do pytest && break || sleep 5; done", "weaker command ... `||` follows"
+    ),
+    "a fallback that fails": step("pytest", "pytest || { cat log; exit 1; }"),
+    "an earlier step sets a variable": (
+        ci(TEST),
+        ci('echo "PYTEST_ADDOPTS=-k total" >> $GITHUB_ENV', TEST),
+        ["weaker command ... -k total"],
+    ),
+    "a local action's step may fail": (
+        COMPOSITE,
+        {ACTION: ("bash", "bash\n      continue-on-error: true")},
+        [f"weaker command ... @{ACTION}"],
+    ),
+    "it gets a condition": (
+        COMPOSITE,
+        {ACTION: ("bash", "bash\n      if: github.actor == 'me'")},
+        ["weaker command ... decides whether"],
+    ),
+    "it always runs": (COMPOSITE, {ACTION: ("bash", "bash\n      if: always()")}, []),
+    "a caller lowers an input": (
+        CALLER,
+        {WORKFLOW: ("other.yml", "other.yml\n    with: {least: 10}")},
+        ["weaker command | coverage ... 90 -> --cov-fail-under 10 ... ci.yml:8"],
+    ),
+    "a number becomes an input": (ci("pytest --cov --cov-fail-under=90"), CALLER, []),
+    "each package is listed": (
+        PACKAGES,
+        {f"{name}/package.json": ("Emit", "Emit || true") for name in ("web", "core")},
+        ["weaker command ... @web/package.json", "weaker command ... @core/package.json"],
+    ),
+    "one package loses its tool": (
+        PACKAGES,
+        {"web/package.json": ("tsc --noEmit", "echo")},
+        ["weaker check | tsc ... in web ... @web/package.json"],
+    ),
+    "one package changes its tool": (
+        PACKAGES,
+        {"web/package.json": ("tsc", "vue-tsc")},
+        ["noted check | tsc ... takes over"],
+    ),
+    "one is taken out of the workspace": (
+        PACKAGES,
+        {"package.json": ('"core"', '"core", "!web"')},
+        ["weaker check | tsc ... in web"],
+    ),
+    "a recipe that is not read is edited": (
+        ci("just test") | {"justfile": "test:\n  pytest\n"},
+        {"justfile": ("pytest", "-pytest")},
+        ["noted command | just ... justfile:2"],
+    ),
+    "a formatter's changes fail the job": step(
+        "ruff format --check", "ruff format && git diff --exit-code", "noted check ... repairs"
+    ),
     "it is stricter": step("mypy src", "mypy --strict src tests"),
     "a folder has its subcommand's name": (ci("go test ./..."), {"test/a.txt": "a"} | ci("go test -v ./..."), []),
 }

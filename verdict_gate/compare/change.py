@@ -65,7 +65,10 @@ class Change:
         return [path for path in paths if any(path_matches(glob, path) for glob in globs)]
 
     def place_of(self, words: Sequence[str], files: Iterable[str], otherwise: Place) -> Place:
-        """Find the line of the diff that adds or removes one of these words. The earlier words are the better ones."""
+        """Find the line of the diff that adds or removes one of these words. The earlier words are the better ones.
+
+        If no line has one, and `otherwise` is in a file that has not changed, it is the first edit of these files.
+        """
         changed = [self.now(path) or path for path in dict.fromkeys(files) if self.has_changed(path)]
         for word in filter(None, words):
             pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
@@ -81,7 +84,7 @@ class Change:
                 return min(
                     places, key=lambda one: (one.file != otherwise.file, abs((one.line or 0) - (otherwise.line or 0)))
                 )
-        return otherwise
+        return self.first_edit_of(changed[0]) if changed and not self.has_changed(otherwise.file) else otherwise
 
     def first_edit_of(self, path: str) -> Place:
         return self._at(path, next((hunk.line for hunk in self._hunks(path)), 1))

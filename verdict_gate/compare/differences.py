@@ -1,17 +1,20 @@
 """All the differences between two revisions."""
 
+import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.checks.configurations import other_configurations
 from verdict_gate.compare.checks.pairs import Pairs
+from verdict_gate.compare.checks.runs import Basis
 from verdict_gate.compare.checks.side import Side
 from verdict_gate.compare.checks.successors import Successors
 from verdict_gate.compare.controls import Controls
 from verdict_gate.compare.difference import UNREADABLE, Difference, Kind, Level, unreadable
+from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.formats import Unreadable, read_text
-from verdict_gate.compare.settings.setup import Documents
+from verdict_gate.compare.settings.knowledge import shared
 from verdict_gate.compare.sources import source_differences
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem
@@ -32,7 +35,11 @@ def differences_of(change: Change) -> Found:
     successors = Successors(pairs)
     found = list(successors.differences())
     controls = Controls(pairs, successors.gone)
-    found += (*other_configurations(pairs, successors.gone), *source_differences(change), *controls.differences())
+    found += (
+        *other_configurations(pairs, successors.gone),
+        *source_differences(change, head.deselected_marks),
+        *controls.differences(),
+    )
     problems = [*(one for one in change.head.unreadable if change.has_changed(_file_of(one))), *controls.problems]
     said = {*(one.subject for one in found if one.after == UNREADABLE), *map(_file_of, problems)}
     found += (one for one in _unread_files(pairs) if one.subject not in said)
@@ -53,8 +60,13 @@ def _unread_files(pairs: Pairs) -> Iterator[Difference]:
         if problem := _why_a_script_is_unread(path, pairs):
             said.add(path)
             yield unreadable(Kind.COMMAND, "", Place(path, problem.line), problem.why)
+    programs = {run.tool.partition(" ")[0] for run in pairs.base.runs if run.basis is not Basis.WHOLE_STEP}
+    readers = {name: tool for tool, names in shared()["unread-files"].items() if tool in programs for name in names}
     for path in sorted(change.changed & change.new.entries.keys() - said):
         kind = change.new.entries[path].kind
+        if tool := readers.get(posixpath.basename(path)):
+            why = "This file bears on a check, and the gate does not read it. Look at the change yourself."
+            yield Difference(Level.NOTED, Kind.COMMAND, tool, path, "", "edited", why, change.first_edit_of(path))
         if kind is FileKind.SUBMODULE:
             after, why = "a submodule", "The submodule has changed, and the gate does not look into it."
         elif kind is FileKind.LINK and path in change.old.entries:

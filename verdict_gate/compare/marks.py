@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from verdict_gate.core import limits
 from verdict_gate.core.globs import path_matches
 from verdict_gate.tools.catalog import data_file
 
@@ -34,8 +35,8 @@ class Contents(NamedTuple):
     is_generated: bool = False
 
 
-def read_source(path: str, data: bytes) -> Contents | None:
-    """The result is None for a binary file."""
+def read_source(path: str, data: bytes, deselected: Container[str]) -> Contents | None:
+    """`deselected` holds the marks whose tests no step runs. The result is None for a binary file."""
     if not (language := language_of(path)):
         return Contents()
     if b"\0" in data[:8000]:
@@ -43,7 +44,12 @@ def read_source(path: str, data: bytes) -> Contents | None:
     text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
     has_tests = any(path_matches(glob, path) for glob in language.test_files)
     tests = list(language.tests.finditer(text)) if has_tests else []
-    found = {one.start(): (one, keys) for pattern, keys in reversed(language.marks) for one in pattern.finditer(text)}
+    matches = ((one, keys) for pattern, keys in reversed(language.marks) for one in pattern.finditer(text))
+    found = {
+        one.start(): (one, keys)
+        for one, keys in matches
+        if "selector" not in one.re.groupindex or one["selector"] in deselected
+    }
     is_generated = bool(re.search(_GENERATED, text[:1000]))
     if not found and not tests:
         return Contents(is_generated=is_generated)
@@ -64,30 +70,25 @@ class _Source:
     def marks_of(self, found: re.Match[str], keys: Mapping[str, Any]) -> Iterator[Mark]:
         """A mark in code does not count inside a comment, and none counts inside a string."""
         start, effect = found.start(), keys["effect"]
-        around, is_a_comment = (
-            self._around(start),
-            found[0].startswith(("#", "/")) and not found[0].startswith(("#[", "#![")),
-        )
-        if around and not (is_a_comment and around["comment"] and found[0].startswith("#")):
+        # Only with `#` can one comment follow another on its line.
+        around, is_a_later_comment = self._around(start), re.match(r"#(?!!?\[)", found[0])
+        if around and not (around["comment"] and is_a_later_comment):
             return
         if keys.get("at-the-top") and not self._is_at_the_top(start):
             return
-        targets = re.findall(r"[^\s,'\"]+", re.sub(r"\s*=\s*", "=", found.groupdict().get("rules") or "")) or [
-            EVERY_RULE
-        ]
-        position = bisect_right(self._names, start)
-        if effect in ("skips-next", "only") and (following := self.tests[position : position + 1]):
-            targets = [following[0]["name"]]
-        elif effect == "skips-own" and position and self._is_in_the_body(self.tests[position - 1], start):
-            targets = [self.tests[position - 1]["name"]]
-        elif effect.startswith("skips") or effect == "only":
-            return
         line = bisect_right(self._line_ends, start - 1)
-        text = " ".join(found[0].split()).removesuffix("(") if effect != "line" else self._line(line)
-        yield from (
-            Mark("skip" if effect.startswith("skips") else effect, keys.get("tool", ""), one, text, line + 1)
-            for one in targets
-        )
+        text = self._line(line) if effect == "line" else _closed(" ".join(found[0].split()).removesuffix("("))
+        for target in self._targets(found, effect):
+            yield Mark("skip" if effect.startswith("skips") else effect, keys.get("tool", ""), target, text, line + 1)
+
+    def _targets(self, found: re.Match[str], effect: str) -> list[str]:
+        position = bisect_right(self._names, found.start())
+        if effect in ("skips-next", "only"):
+            return [one["name"] for one in self.tests[position : position + 1]]
+        if effect == "skips-own":
+            return [one["name"] for one in self.tests[:position][-1:] if self._is_in_the_body(one, found.start())]
+        rules = re.sub(r"\s*=\s*", "=", found.groupdict().get("rules") or "")
+        return re.findall(r"[^\s,'\"]+", rules) or [EVERY_RULE]
 
     def _around(self, position: int) -> re.Match[str] | None:
         """Return the string or the comment that began before this position and holds it."""
@@ -96,9 +97,7 @@ class _Source:
 
     def _line(self, index: int) -> str:
         start = self._line_ends[index - 1] + 1 if index else 0
-        return self._text[
-            start : min(start + 200, self._line_ends[index] if index < len(self._line_ends) else len(self._text))
-        ]
+        return self._text[start : start + limits.QUOTE_CHARS].partition("\n")[0]
 
     def _is_at_the_top(self, position: int) -> bool:
         end = 0
@@ -120,6 +119,12 @@ class _Source:
         if own.strip() or not depths:
             return False
         return len(own) > depths[0] and all(depth >= len(own) for depth in depths[1:])
+
+
+def _closed(text: str) -> str:
+    """A pattern may end before its mark does."""
+    brackets = "".join(closer * (text.count(opener) - text.count(closer)) for opener, closer in ("{}", "()", "[]"))
+    return text + brackets + (" */" if text.startswith("/*") else "")
 
 
 def language_of(path: str) -> _Language | None:

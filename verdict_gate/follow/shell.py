@@ -142,6 +142,7 @@ class Call(NamedTuple):
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it runs.
     subshell: int = 0
     is_hidden_in_any_shell: bool = False  # Whether `-e` and `pipefail` would change nothing about `hidden_by`.
+    has_a_fallback: bool = False  # Whether `||` follows it.
 
 
 @lru_cache(maxsize=256)
@@ -187,6 +188,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             branches > in_condition,
             command.subshell,
             bool(hidden_by and _what_hides(ahead, Strictness(stops_on_error=True, has_pipefail=True))),
+            ahead[_end_of(ahead, ("|", "&&"))].operator == "||",
         )
         position += 1
 

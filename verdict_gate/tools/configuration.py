@@ -23,11 +23,20 @@ def values_of_the_flag(configuration: Configuration, args: Sequence[str]) -> tup
     return *after_a_space, *(value for flag, equals, value in joined if equals and flag in flags)
 
 
-def sources(configuration: Configuration, named: Sequence[str], folder: str, read: Reader) -> list[Source]:
+def sources(
+    configuration: Configuration,
+    named: Sequence[str],
+    folder: str,
+    read: Reader,
+    in_a_package: Callable[[str], str] = lambda name: "",
+) -> list[Source]:
     """List the file that the tool reads in a folder and those that it builds on, the strongest first.
 
     `named` holds the values of the tool's flag. One that names a file, or its folder, takes the usual one's place.
+    `in_a_package` finds the file for a name that begins with a package's, if the repository has that package.
     """
+    if {"", "/dev/null"} & {*named}:
+        return []
     finder = Finder(configuration, read)
     first = next(filter(None, (finder.named(folder, name) for name in named)), None) or finder.nearest(folder)
     found: dict[str, Source] = {}
@@ -35,7 +44,7 @@ def sources(configuration: Configuration, named: Sequence[str], folder: str, rea
     while waiting:
         if (source := waiting.pop()).path not in found:
             found[source.path] = source
-            waiting += filter(None, finder.extended_by(source))
+            waiting += filter(None, finder.extended_by(source, in_a_package))
     return list(found.values())
 
 
@@ -69,7 +78,7 @@ class Finder(NamedTuple):
         parent = posixpath.dirname(folder) or "."
         return self.nearest(parent) if parent != folder else None
 
-    def extended_by(self, source: Source) -> Iterator[Source | None]:
+    def extended_by(self, source: Source, in_a_package: Callable[[str], str]) -> Iterator[Source | None]:
         """The weakest comes first. A name may also be a package's, and true or `//` means the nearest file above."""
         folder, name = posixpath.split(source.path)
         table = source.table if isinstance(source.table, dict) else {}
@@ -79,7 +88,7 @@ class Finder(NamedTuple):
             if named is True or named == "//":
                 yield self.above(folder or ".")
             elif isinstance(named, str):
-                yield self.named(folder, named)
+                yield self.named(folder, named) or (self.at(path) if (path := in_a_package(named)) else None)
 
 
 def _items(value: Any) -> list[Any]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from verdict_gate.core.command import Shell
+from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError
 from verdict_gate.follow.runners import tox
 from verdict_gate.follow.runners.python_calls import script_tasks
@@ -96,10 +97,23 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
         steps, defaults = local_action(step, repository)
         inside = contexts._replace(inputs=_as_texts({**defaults, **step.inputs}, contexts))
         for inner in steps:
-            yield from _tasks(inner, inside, usual, repository, depth + 1)
+            own = _tasks(inner, inside, usual, repository, depth + 1)
+            yield from (_under_its_conditions(task, inner, steps, inside) for task in own)
     elif "github-script" not in step.uses:
         scripts = (step.inputs[name] for name in known.script_inputs if name in step.inputs)
         yield from (Task(fill_in(script, contexts.value_of), ".", Strictness(True, True)) for script in scripts)
+
+
+def _under_its_conditions(task: Task, step: Step, steps: Sequence[Step], contexts: Contexts) -> Task:
+    """Apply the `if` and the `continue-on-error` of a step in a local action."""
+    is_read_later = bool(step.id) and any(f"steps.{step.id}." in text for other in steps for text in other.texts)
+    for condition in step.conditions:
+        (key, text, _), holds = condition, truth(contexts.value_of(condition.with_braces))
+        if holds is (key != "if") and not (is_read_later and holds):
+            task = task._replace(hidden_by=f"its step in the action has {quote(f'{key}: {text.strip()}')}")
+        elif holds is None and key == "if" and re.search(r"\w\.\w", text):
+            task = task._replace(is_in_a_branch=True)
+    return task
 
 
 def _as_texts(written: Mapping[str, str], contexts: Contexts) -> dict[str, Value]:

@@ -1,6 +1,6 @@
 """The terms of a condition that the wiring can't decide, in a form in which a rewording makes no difference."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from contextlib import suppress
 
 from verdict_gate.compare.terms import Term
@@ -19,8 +19,11 @@ def text_of(stop: Stop) -> str:
     return f"if: {stop.entry}" if stop.cause is Cause.CONDITION else stop.entry or stop.fact
 
 
-def terms_of(stop: Stop) -> list[Term]:
-    """A condition stops the step if any term is false, and `continue-on-error` does if any alternative is true."""
+def terms_of(stop: Stop, of_filters: Container[str]) -> list[Term]:
+    """A condition stops the step if any term is false, and `continue-on-error` does if any alternative is true.
+
+    The outputs `of_filters` are all alike here, since their filters are compared for themselves.
+    """
     is_a_condition = stop.cause is Cause.CONDITION
     with suppress(ExpressionError):
         if is_a_condition or stop.cause is Cause.CONTINUE_ON_ERROR:
@@ -31,7 +34,10 @@ def terms_of(stop: Stop) -> list[Term]:
                 for term in _operands(tree, outer)
                 if any(name[:1] not in _KNOWN and name[:2] not in _KNOWN for name in names_in(term))
             )
-            return [frozenset((is_a_condition, _shape(one)) for one in _operands(term, inner)) for term in unknown]
+            return [
+                frozenset((is_a_condition, _shape(one, of_filters)) for one in _operands(term, inner))
+                for term in unknown
+            ]
     return [frozenset([text_of(stop)])]
 
 
@@ -41,9 +47,16 @@ def _operands(tree: Node, operator: str) -> list[Node]:
     )
 
 
-def _shape(tree: Node) -> Hashable:
+def _shape(tree: Node, of_filters: Container[str]) -> Hashable:
     """Letter case makes no difference, nor does the id of the job or the step whose output it reads."""
     if tree.kind == INDEX and tree.operands[0].kind == CONTEXT and tree.operands[0].value in ("needs", "steps"):
         return "an earlier result"
-    operands = tuple(map(_shape, tree.operands))
+    names = list(names_in(tree))
+    if (
+        len(names) == 1
+        and names[0][-1] in of_filters
+        and not any(one.kind in ("!", "!=") or one.value == "false" for one in tree.walk())
+    ):
+        return "a filter's answer"
+    operands = tuple(_shape(one, of_filters) for one in tree.operands)
     return tree.kind, str(tree.value).lower(), frozenset(operands) if tree.kind in ("==", "!=") else operands

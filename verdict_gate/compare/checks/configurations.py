@@ -12,7 +12,7 @@ from verdict_gate.compare.difference import Difference
 from verdict_gate.compare.settings.knowledge import Knowledge, is_foreign, knowledge_of
 from verdict_gate.compare.settings.loosened import Comparison
 from verdict_gate.compare.settings.loosening import Site
-from verdict_gate.compare.settings.reading import folder_of
+from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import Setup, Usage
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import sentences
@@ -86,8 +86,9 @@ def _reads_it(of_a_run: Setup, plain: Setup) -> bool:
 
 def _compared(old: Setup, new: Setup, pairs: Pairs) -> Iterator[Difference]:
     base, head = pairs.base, pairs.head
-    if base.by_tool[old.usage.tool] and not head.by_tool[old.usage.tool] and not new.sources:
-        return  # The tool went with its configuration, which is said of its run.
+    went_with_its_run = any(_reads_it(base.setup(run), old) for run in base.by_tool[old.usage.tool] if not run.is_idle)
+    if went_with_its_run and old.sources and not new.still_has(old.sources[0].path):
+        return
     why_it_may_not_count = _why_it_may_not_count(old, new, pairs)
     path = next((source.path for source in (*new.sources, *old.sources)), old.usage.folder)
     brought = {one.tool: one for one in head.setups.brought_by(new.usage)}

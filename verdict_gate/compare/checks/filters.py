@@ -16,6 +16,7 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.yaml import WorkflowError, read_yaml
 from verdict_gate.tools.catalog import catalog
 
+_ACTION = "dorny/paths-filter"
 _OUTPUT = r"\.outputs\.([\w-]+)"
 
 
@@ -67,31 +68,42 @@ def _of_the_trigger(step: CheckStep) -> _Filter:
     return _Filter(text, lambda path: not filters or any(one.admits(path) for one in filters), place)
 
 
+def outputs_of_filters(step: CheckStep) -> dict[str, str]:
+    """Map each output that only passes on a filter's answer to the name of that filter."""
+    jobs = step.located.workflow.jobs.values()
+    ids = {own.id for job in jobs for own in job.steps if own.action == _ACTION}
+    texts = [(name, text) for job in jobs for name, text in job.outputs.items()]
+    texts += (("", one.text) for one in step.located.step.conditions)
+    read = ((name, found) for name, text in texts for found in re.finditer(rf"steps\.([\w-]+){_OUTPUT}", text))
+    return {name or found[2]: found[2] for name, found in read if found[1] in ids}
+
+
 def _of_the_action(step: CheckStep) -> _Filter:
-    """Join the filters whose outputs the step's conditions read, also through a job's outputs."""
-    workflow, repository = step.located.workflow, step.repository
-    names = set(re.findall(_OUTPUT, " ".join(one.stop.entry for one in step.wiring.obstacles)))
-    passed_on = (text for job in workflow.jobs.values() for name, text in job.outputs.items() if name in names)
-    names |= set(re.findall(_OUTPUT, " ".join(passed_on)))
+    """Join the filters whose outputs the step's conditions read. One that is not there lets no file through."""
+    workflow, repository, outputs = step.located.workflow, step.repository, outputs_of_filters(step)
+    read = re.findall(_OUTPUT, " ".join(one.stop.entry for one in step.wiring.obstacles))
+    names = {outputs[name] for name in read if name in outputs} - {"changes"}
     filters: list[tuple[Sequence[str], bool]] = []  # Each has its globs, and whether a path must match them all.
     place = step.place
-    for own in (own for job in workflow.jobs.values() for own in job.steps if own.action == "dorny/paths-filter"):
+    for own in (own for job in workflow.jobs.values() for own in job.steps if own.action == _ACTION):
         written = own.inputs.get("filters", "")
         file = "" if ":" in written else written
         with suppress(WorkflowError):
             table = read_yaml(repository.text(file) if file else written, is_a_workflow=False)
-            for name in sorted(names & table.keys()) if isinstance(table, dict) else ():
-                filters.append((_globs_in(table[name]), own.inputs.get("predicate-quantifier") == "every"))
+            for name in sorted(names) if isinstance(table, dict) else ():
+                filters.append((_globs_in(table.get(name)), own.inputs.get("predicate-quantifier") == "every"))
                 place = Place(file, 1) if file else workflow.place(own.line)
 
     def matches(glob: str, path: str) -> bool:
         return Pattern(glob.removeprefix("!"), ".", Dialect.PATH).matches(path, repository) != glob.startswith("!")
 
     def admits(path: str) -> bool:
-        return any((all if needs_all else any)(matches(glob, path) for glob in globs) for globs, needs_all in filters)
+        return any(
+            (all if needs_all else any)(matches(glob, path) for glob in globs) for globs, needs_all in filters if globs
+        )
 
     text = ", ".join(glob for globs, _ in filters for glob in globs)
-    return _Filter(text and f"filters: {text}", admits, place)
+    return _Filter(f"filters: {text or 'none with that name'}" if filters else "", admits, place)
 
 
 def _globs_in(value: object) -> Sequence[str]:

@@ -9,7 +9,11 @@ from verdict_gate.compare.checks.reach import Reach
 from verdict_gate.compare.checks.runs import GATE_RUN, Basis, Run
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
-from verdict_gate.compare.settings.reading import folder_of
+from verdict_gate.compare.settings.loosening import Site
+from verdict_gate.compare.settings.patterns import lies_below
+from verdict_gate.compare.settings.setting import folder_of
+from verdict_gate.compare.settings.setup import InForce, Setup
+from verdict_gate.compare.settings.strictness import loosenings
 from verdict_gate.core.globs import path_matches
 from verdict_gate.core.text import quote
 from verdict_gate.tools.catalog import catalog
@@ -23,8 +27,13 @@ def without_a_successor(run: Run, pairs: Pairs) -> Iterator[Difference]:
         yield gone(run, pairs, Level.NOTED, "The files that it checked are gone too.")
     elif run.basis is not Basis.GATE and (taking_over := next(_taking_over(run, pairs), None)):
         other, why = taking_over
-        yield gone(run, pairs, Level.NOTED, why)._replace(after=other.text, place=other.hook or other.place)
+        place = other.hook or other.place
+        place = pairs.change.place_of([other.text.partition(" ")[0]], [place.file, *pairs.scripts_of(other)], place)
+        yield gone(run, pairs, Level.NOTED, why)._replace(after=other.text, place=place)
         yield from (one for one in Reach(run, other, pairs).differences() if one.is_weaker)
+        yield from _lower_thresholds(run, other, pairs) if other.basis is Basis.TOOL else ()
+    elif _now_repairs(run, pairs):
+        yield gone(run, pairs, Level.NOTED, "The tool now repairs the files, and the job fails if any has changed.")
     else:
         yield gone(
             run, pairs, Level.WEAKER, f"{_what_is_gone(run, pairs)}, and nothing that this change adds takes over."
@@ -36,9 +45,7 @@ def gone(run: Run, pairs: Pairs, level: Level, why: str) -> Difference:
     place = pairs.change.place_now(run.step.place if run.step else run.place)
     if run.step and _is_still_there(run, pairs):
         words = [run.text, run.tool, run.text.partition(" ")[0]]
-        is_edited = pairs.change.has_changed(place.file) or not pairs.scripts
-        fallback = place if is_edited else pairs.change.first_edit_of(pairs.scripts[0])
-        place = pairs.change.place_of(words, [place.file, *pairs.scripts], fallback)
+        place = pairs.change.place_of(words, [*pairs.scripts_of(run), place.file], place)
     return Difference(level, Kind.CHECK, run.tool, run.subject, run.text, GONE, why, place)
 
 
@@ -56,7 +63,7 @@ def _what_is_gone(run: Run, pairs: Pairs) -> str:
     if run.step.job not in pairs.head.by_job:
         return f"The job {quote(job)} is gone"
     if not _is_still_there(run, pairs):
-        return "The step is gone"
+        return "The step is gone" if run.step.located.step.name else "The step is gone, or no longer runs this"
     return f"The step no longer runs {quote(run.tool)}{' with a threshold' if knowledge_of(run.tool).needs else ''}"
 
 
@@ -83,13 +90,20 @@ def _its_files_went_too(run: Run, pairs: Pairs) -> bool:
     return had_some and not any(setup.checks(old) for old, _ in change.existing(kinds))
 
 
+def _now_repairs(run: Run, pairs: Pairs) -> bool:
+    steps = pairs.head.by_job.get(run.step.job, ()) if run.step else ()
+    return any(one.tool.name == run.tool for step in steps if step.is_compared_later for one in step.fixers)
+
+
 def _taking_over(run: Run, pairs: Pairs) -> Iterator[tuple[Run, str]]:
     """Yield the other tools that may do the run's work now, each with the sentence that says why."""
 
     def may_count(one: Run) -> bool:
         return bool(one.step or not run.step) and one.basis is not Basis.GATE and one.counts
 
-    stand_ins = (one for tool in _stand_ins_for(run.tool) for one in pairs.head.by_tool[tool])
+    stand_ins = (
+        one for tool in _stand_ins_for(run.tool) for one in pairs.head.by_tool[tool] if _shares_a_folder(run, one)
+    )
     for other in sorted(filter(may_count, stand_ins), key=partial(pairs.distance, run)):
         if _does_more_now(other, pairs):
             yield other, f"{quote(other.tool)} takes over, and can do the same work. Its rules may differ."
@@ -100,6 +114,24 @@ def _taking_over(run: Run, pairs: Pairs) -> Iterator[tuple[Run, str]]:
             yield other, f"{quote(other.tool)} stands in its place. The gate can't tell whether that does the same."
 
 
+def _lower_thresholds(run: Run, other: Run, pairs: Pairs) -> Iterator[Difference]:
+    old, new = pairs.base.setup(run), pairs.head.setup(other)
+    if after := _thresholds(new):
+        for one in loosenings(_thresholds(old), after, old.knowledge, became_a_program=False):
+            yield one.as_difference(old, new, pairs.change, Site(run.subject, other.place))
+
+
+def _thresholds(setup: Setup) -> InForce:
+    """Two tools that measure coverage differ in their tables, but not in the last part of a threshold's name."""
+    floors = (own for (_, direction), own in setup.in_force().items() if direction is Direction.FLOOR)
+    return {(own[-1].name.rpartition(".")[2], Direction.FLOOR): own for own in floors if own[-1].origin.file}
+
+
+def _shares_a_folder(run: Run, other: Run) -> bool:
+    one, two = run.usage.folder, other.usage.folder
+    return lies_below(f"{one}/", two) or lies_below(f"{two}/", one)
+
+
 def _stand_ins_for(tool: str) -> list[str]:
     known = catalog()
     replacing = [one.name for one in known.tools.values() if tool in one.replaces]
@@ -108,7 +140,11 @@ def _stand_ins_for(tool: str) -> list[str]:
 
 def _does_more_now(run: Run, pairs: Pairs) -> bool:
     """Whether the tool is new, or has gained rules. One that ran as it does now takes nothing over."""
-    earlier = [one for one in pairs.base.by_tool[run.tool] if bool(one.step) == bool(run.step) and one.counts]
+    earlier = [
+        one
+        for one in pairs.base.by_tool[run.tool]
+        if bool(one.step) == bool(run.step) and _shares_a_folder(run, one) and one.counts
+    ]
     known = {fact for one in earlier for fact in pairs.base.setup(one).facts}
     gained = (one for one in pairs.head.setup(run).settings if one.fact not in known)
     return not earlier or any(one.direction in (Direction.SELECTS, Direction.ENABLES) for one in gained)
@@ -129,4 +165,4 @@ def _is_in_its_place(run: Run, other: Run, pairs: Pairs) -> bool:
     if other.basis is Basis.WHOLE_STEP and not other.step.located.step.uses:
         is_new = any(not found.is_everyday and found.text not in known for found in followed.commands)
         return is_new and not followed.is_wholly_read and pairs.distance(run, other).is_close
-    return other.text not in known and pairs.distance(run, other).is_close
+    return other.text not in known and "--if-present" not in other.text and pairs.distance(run, other).is_close

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from verdict_gate.audit.rules import RuleWarning
 from verdict_gate.compare.checks.conditions import terms_of, text_of
-from verdict_gate.compare.checks.filters import what_filters_now_leave_out
+from verdict_gate.compare.checks.filters import outputs_of_filters, what_filters_now_leave_out
 from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.runs import Run
 from verdict_gate.compare.checks.side import Side
@@ -25,6 +25,7 @@ from verdict_gate.workflow.wiring import Way, ask_for_each_start
 # The other rules are about a command or a stop, which are compared for themselves.
 _FIXED_BEFORE, _MISSES_SUMMING_JOB = "fixed-before", "misses-summing-job"
 _RULES = (_FIXED_BEFORE, _MISSES_SUMMING_JOB, "summing-job-passes")
+_BLOCKS, _BLOCKS_NOTHING = "blocks a change", "may block nothing"
 _PULL_REQUEST, _OTHER_BRANCH = "a pull request", "the push of another branch"
 
 # By the words for an event, and by its action.
@@ -56,8 +57,8 @@ class Reach:
         pairs = _on_the_same_starts(old, new)
         events: dict[Stop, list[str]] = defaultdict(list)
         for event, was, now in pairs:
-            terms = [term for stop in was.stops for term in terms_of(stop)]
-            gained = [stop for stop in now.stops if new_terms(terms, terms_of(stop))]
+            terms = [term for stop in was.stops for term in terms_of(stop, outputs_of_filters(before))]
+            gained = [stop for stop in now.stops if new_terms(terms, terms_of(stop, outputs_of_filters(after)))]
             for stop in gained or (now.stops if now.answer < was.answer else ()):
                 events[stop].append(event)
         for stop, own in events.items():
@@ -82,14 +83,14 @@ class Reach:
         for rule, (message, place, _), _ in new:
             words = ["fix", "write", "format"] if rule == _FIXED_BEFORE else [job, "always", "if"]
             place = self._change.place_of(words, [after.place.file], place or after.place)
-            yield self._difference("blocks a change", rule, message, place)
+            yield self._difference(_BLOCKS, _BLOCKS_NOTHING, message, place)._replace(extent=rule)
         # The audit is not certain of a job with a condition, but this one was waited for.
         waited = base.rules.summing.waiting_for(*before.located[:2])
         if waited and not new and head.rules.summing.waiting_for(*after.located[:2]) == []:
             why = f"The job {quote(waited[0].id)} sums up the others, and no longer fails with {quote(job)}."
             summing = self._change.place_now(before.located.workflow.place(waited[0].line))
             place = self._change.place_of([before.located.job.id], [after.place.file], summing)
-            yield self._difference("blocks a change", _MISSES_SUMMING_JOB, why, place)
+            yield self._difference(_BLOCKS, _BLOCKS_NOTHING, why, place)._replace(extent=_MISSES_SUMMING_JOB)
 
     def _of_legs(self, before: CheckStep, after: CheckStep) -> Iterator[Difference]:
         """A leg may give way to one with other versions, or with other words if the system stays."""

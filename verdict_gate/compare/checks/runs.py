@@ -10,11 +10,12 @@ from typing import NamedTuple
 from verdict_gate.audit.checks import exits_with_an_error, unknown_checks
 from verdict_gate.audit.gate_steps import GateCall
 from verdict_gate.compare.checks.step import CheckStep
+from verdict_gate.compare.settings.knowledge import shared
 from verdict_gate.compare.settings.setup import Usage
 from verdict_gate.compare.settings.usages import HOOKS, Setups, usage_of, usages_beside
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import quote
-from verdict_gate.follow.commands import FoundCommand
+from verdict_gate.follow.commands import FoundCommand, launched_command
 from verdict_gate.follow.runners import pre_commit
 from verdict_gate.follow.runners.pre_commit import Hook
 from verdict_gate.follow.tool_calls import Followed, ToolCall, follow_tasks
@@ -77,7 +78,8 @@ class Run(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return self.step.subject if self.step else self.place.file
+        folder = "" if self.usage.folder == "." else f" in {self.usage.folder}"
+        return self.step.subject + folder if self.step else self.place.file
 
     @property
     def place(self) -> Place:
@@ -88,29 +90,25 @@ class Run(NamedTuple):
 
 def runs_of_a_step(step: CheckStep, gate_calls: Sequence[GateCall], setups: Setups) -> list[Run]:
     """A step that is no check has runs too, since one that has only lost its name must still be found."""
-    surveyed, written = step.on_its_legs, step.located.step
-    runs = [
-        Run(
-            Usage(f"{GATE} {call.command}", ".", call.flags),
-            " ".join((GATE, call.command, *call.flags)),
-            Basis.GATE,
-            step,
-        )
-        for call in gate_calls
-        if call.command in ("run", "audit", "compare")
-    ]
+    runs = []
+    for call in (call for call in gate_calls if call.command in ("run", "audit", "compare")):
+        tool = f"{GATE} {call.command}"
+        runs.append(Run(Usage(tool, ".", call.flags), " ".join((tool, *call.flags)), Basis.GATE, step))
+    written = step.located.step
     inputs = {} if local_path(written.uses) or runs else written.inputs
-    if surveyed.is_check or not (surveyed.calls or runs):
-        script = _Script(surveyed.followed, step, inputs, setups, is_compared_later=surveyed.is_compared_later)
-        runs += script.runs(surveyed.calls)
-    if runs:
-        return runs
-    programs = [found for found in surveyed.followed.commands if not found.is_everyday]
+    for surveyed in step.as_it_runs if step.surveyed.is_check or not (step.surveyed.calls or runs) else ():
+        runs += _Script(surveyed.followed, step, inputs, setups).runs(surveyed.calls)
+    return runs or [_whole_step(step, inputs)]
+
+
+def _whole_step(step: CheckStep, inputs: Mapping[str, str]) -> Run:
+    action, commands = step.located.step.action, step.surveyed.followed.commands
+    programs = [found for found in commands if not found.is_everyday]
     # A tool that is here only prints its version, or repairs files.
     names = (found.call.words[0] for found in programs if found.call.words[0] not in catalog().tools)
-    tool = written.action or next(names, "script")
-    text = written.action or "; ".join(found.text for found in surveyed.followed.commands if not found.depth)
-    return [Run(usage_of(tool, ".", (), {}, inputs), text, Basis.WHOLE_STEP, step, flaw=_flaw_of_all(programs))]
+    text = action or "; ".join(found.text for found in commands if not found.depth)
+    usage = usage_of(action or next(names, "script"), ".", (), {}, inputs)
+    return Run(usage, text, Basis.WHOLE_STEP, step, flaw=_flaw_of_all(programs))
 
 
 def runs_of_a_hook(hook: Hook, setups: Setups) -> list[Run]:
@@ -123,17 +121,12 @@ def runs_of_a_hook(hook: Hook, setups: Setups) -> list[Run]:
 
 
 class _Script:
-    def __init__(
-        self,
-        followed: Followed,
-        step: CheckStep | None,
-        inputs: Mapping[str, str],
-        setups: Setups,
-        *,
-        is_compared_later: bool = False,
-    ) -> None:
+    def __init__(self, followed: Followed, step: CheckStep | None, inputs: Mapping[str, str], setups: Setups) -> None:
         self._followed, self._step, self._inputs, self._setups = followed, step, inputs, setups
-        self._is_compared_later = is_compared_later
+        self._is_compared_later = bool(step and step.surveyed.is_compared_later)
+        self._exported = step.exported if step and followed.calls else {}
+        texts = (*followed.scripts, *(step.located.step.texts if step else ()))
+        self._speaks_of_changes = bool(re.search(shared()["changed-files"], "\n".join(texts)))
         self._programs = Counter(found.call.words[0] for found in followed.commands)
         self._can_fail_itself = exits_with_an_error(followed.commands) or followed.first_with_sign("tests-output")
 
@@ -144,14 +137,15 @@ class _Script:
         unknown = set(map(id, unknown_checks(self._followed)))
         hooks: dict[str, Hook] = {}  # By their scripts, those that a command has started.
         exiting = set()  # The step's scripts, one for each leg, that may have exited by now.
-        script = ""
+        script, is_under_xargs = "", False
         for found in self._followed.commands:
             words, folder = found.call.words, found.task.folder
             script = script if found.depth else found.task.script
             if found.text in ("exit", "exit 0"):
                 exiting.add(found.task.script)
             hook = hooks.get(found.task.script, hook) if found.task.fails_on_a_change else None
-            doubts = tuple(self._doubts(found, may_have_exited=bool(exiting & {script, found.task.script})))
+            doubts = tuple(self._doubts(found, bool(exiting & {script, found.task.script}), is_under_xargs))
+            is_under_xargs = words[0] == "xargs" or (is_under_xargs and launched_command(list(words)) is not None)
             run = Run(
                 Usage("", folder),
                 found.text,
@@ -163,7 +157,7 @@ class _Script:
             )
             if own := by_command[id(found)]:
                 yield from (one for call in own for one in self._of_a_tool(call, run, hook))
-            elif usages := list(usages_beside(words, folder, found.variables)):
+            elif usages := list(usages_beside(words, folder, {**self._exported, **found.variables})):
                 yield from (run._replace(usage=usage, is_idle=self._setups.is_idle(usage)) for usage in usages)
                 started = pre_commit.hooks(words[1:], folder, self._setups.files) if usages[0].tool == HOOKS else None
                 hooks |= {one.task.script: one for one in started or ()}
@@ -179,7 +173,12 @@ class _Script:
         flaw = next((one.sentence for one in flaws if one.effect is not Effect.ACCEPTS_NOTHING and not is_heeded), "")
         doubts = (*(Doubt(one.effect or "hidden", one.sentence) for one in flaws), *run.doubts)
         usage = usage_of(
-            call.tool.name, run.usage.folder, _arguments_of(call), call.found.variables, self._inputs, hook
+            call.tool.name,
+            run.usage.folder,
+            _arguments_of(call),
+            {**self._exported, **call.found.variables},
+            self._inputs,
+            hook,
         )
         for one in self._setups.brought_by(usage):
             yield run._replace(usage=one, flaw=flaw, doubts=doubts, is_idle=self._setups.is_idle(one))
@@ -192,16 +191,22 @@ class _Script:
             re.sub(_VERSION, "", " ".join(names)), found.task.folder, arguments, found.variables, self._inputs
         )
 
-    def _doubts(self, found: FoundCommand, *, may_have_exited: bool) -> Iterator[Doubt]:
+    def _doubts(self, found: FoundCommand, may_have_exited: bool, is_under_xargs: bool) -> Iterator[Doubt]:
         command = quote(found.text)
         if found.call.is_tested and not self._can_fail_itself:
             yield Doubt(
                 "tested", f"The script takes the result of {command} for itself, and is not seen to fail on it."
             )
+        is_alone = self._programs[found.call.words[0]] == 1
+        if found.call.has_a_fallback and is_alone and not (self._can_fail_itself or found.call.hidden_by):
+            yield Doubt("fallback", f"`||` follows {command}, and the script is not seen to fail after that.")
+        is_given_files = is_under_xargs or any(re.match(shared()["unread-paths"], word) for word in found.call.words)
+        if is_given_files and self._speaks_of_changes:
+            yield Doubt("changes", f"{command} seems to get only some of the files, such as the changed ones.")
         if may_have_exited:
             yield Doubt("exit", f"The script may exit before {command}.")
         # With a second run of the program, the other branch may well have it too.
-        if (found.call.is_in_a_branch or found.task.is_in_a_branch) and self._programs[found.call.words[0]] == 1:
+        if (found.call.is_in_a_branch or found.task.is_in_a_branch) and is_alone:
             yield Doubt("branch", f"A condition of the script decides whether {command} runs.")
 
 

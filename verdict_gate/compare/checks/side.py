@@ -1,5 +1,6 @@
 """One revision, with all of its runs of checks."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -7,7 +8,9 @@ from verdict_gate.audit.gate_steps import GateSteps, gate_calls, steps_by_job
 from verdict_gate.audit.rules import Rules
 from verdict_gate.compare.checks.runs import Basis, Run, runs_of_a_hook, runs_of_a_step
 from verdict_gate.compare.checks.step import CheckStep, step_for_a_call
-from verdict_gate.compare.settings.setup import Documents, Setup
+from verdict_gate.compare.settings.documents import Documents
+from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
+from verdict_gate.compare.settings.setup import Setup
 from verdict_gate.compare.settings.usages import Setups
 from verdict_gate.follow.runners import pre_commit
 from verdict_gate.manifest.commands import Commands
@@ -51,3 +54,14 @@ class Side:
         """Whether a check has commands that are not understood. With no check at all, the CI is elsewhere."""
         checks = [(run, run.step.surveyed) for run in self.runs if run.step and run.step.surveyed.is_check]
         return not checks or any(run.basis is not Basis.TOOL or step.followed.unfollowed for run, step in checks)
+
+    @property
+    def deselected_marks(self) -> set[str]:
+        """The marks of tests that each run of a tool leaves out, with an expression such as `not slow`."""
+        marks: set[str] = set()
+        for tool, runs in ((tool, runs) for tool, runs in self.by_tool.items() if knowledge_of(tool).chooses_marks):
+            key = knowledge_of(tool).chooses_marks, Direction.NARROWS
+            chosen = [" and ".join(one.value for one in self.setup(run).in_force().get(key, ())[-1:]) for run in runs]
+            left_out = [set(re.findall(r"(?:^|and )not (\w+)", text) if " or " not in text else ()) for text in chosen]
+            marks |= set.intersection(*left_out) if left_out else set()
+        return marks

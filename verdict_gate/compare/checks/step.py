@@ -1,18 +1,22 @@
 """A step that may hold checks, with the answers of its wiring. Each is worked out only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep, is_named_as_a_check
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.contents import follow_step
+from verdict_gate.workflow.evaluator import UNKNOWN
+from verdict_gate.workflow.expressions import UNSET, Contexts
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.pins import values_used_by
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.wiring import ask
+from verdict_gate.workflow.triggers import CALLED
+from verdict_gate.workflow.wiring import ask, ask_for_each_start
 
 
 class CheckStep:
@@ -45,18 +49,32 @@ class CheckStep:
         return [leg for leg in job.legs if ask(self.located, [leg], self.repository).answer is not Answer.NO]
 
     @property
-    def on_its_legs(self) -> SurveyedStep:
-        """The step with only the tools of the legs on which it can fail, if there are any."""
-        surveyed = self.surveyed
-        if not surveyed.calls or len(self.legs) in (0, len(self.located.job.legs)):
-            return surveyed
-        followed, meant = (
-            follow_step(self.located, self.legs, self.repository),
-            {one.found.text for one in surveyed.calls},
+    def as_it_runs(self) -> Iterator[SurveyedStep]:
+        """Yield the step with only the legs on which it can fail, once for the inputs of each caller."""
+        surveyed, (workflow, job, step) = self.surveyed, self.located
+        legs = self.legs if surveyed.calls and self.legs else job.legs
+        texts = (*step.texts, *self.located.job_env.values())
+        is_called = CALLED in workflow.triggers and any("inputs." in text for text in texts)
+        ways = ask_for_each_start(self.located, legs, self.repository) if is_called else []
+        given = {repr(way.start.inputs): way.start.inputs for way in ways if not way.is_dead}
+        if not given and len(legs) == len(job.legs):
+            yield surveyed
+            return
+        no_checks = {*surveyed.followed.tools} - {*surveyed.tools}
+        for inputs in given.values() or [UNKNOWN]:
+            followed = follow_step(self.located, legs, self.repository, Contexts(None, unset=UNSET, inputs=inputs))
+            yield surveyed._replace(
+                followed=followed, calls=tuple(one for one in followed.calls if one.tool.name not in no_checks)
+            )
+
+    @property
+    def exported(self) -> dict[str, str]:
+        """The variables that earlier steps write to `GITHUB_ENV` with a plain `echo`."""
+        earlier = takewhile(lambda one: one is not self.surveyed, self._by_job[self.job])
+        calls = (
+            found.call for one in earlier for found in one.followed.commands if "GITHUB_ENV" in found.call.writes_to
         )
-        return surveyed._replace(
-            followed=followed, calls=tuple(one for one in followed.calls if one.found.text in meant)
-        )
+        return dict(call.words[-1].split("=", 1) for call in calls if "=" in call.words[-1])
 
     def legs_with(self, tool: str) -> Sequence[Leg]:
         """List the legs on which it runs a tool and can fail."""

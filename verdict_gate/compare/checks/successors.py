@@ -64,7 +64,7 @@ class Successors:
 
     def _between(self, run: Run, other: Run, beside: Sequence[Run] = ()) -> list[Difference]:
         place = other.hook if other.hook and self._change.has_changed(other.hook.file) else other.place
-        site = Site(run.subject, place, [place.file, *self._pairs.scripts])
+        site = Site(run.subject, place, [place.file, *self._pairs.scripts_of(other)])
         comparison = Comparison(self._base.setup(run), self._head.setup(other), self._change, site)
         settings = comparison.differences([self._head.setup(one) for one in beside])
         settings = [one for one in settings if not (other.flaw and one.kind is Kind.COMMAND)]

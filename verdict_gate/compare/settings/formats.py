@@ -7,7 +7,7 @@ import re
 import tomllib
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.settings.programs import read_program
+from verdict_gate.compare.settings.programs import Importer, read_program
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError, read_yaml
@@ -36,14 +36,14 @@ def read_text(revision: Revision, path: str, most: int) -> str | Unreadable:
         return Unreadable("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
 
 
-def read_document(revision: Revision, path: str) -> Any:
+def read_document(revision: Revision, path: str, importer: Importer = lambda name: None) -> Any:
     """The result is None if there is no such file. An empty file is an empty table."""
     if not revision.has(path) or revision.names_in(path):
         return None
     if isinstance(text := read_text(revision, path, limits.WORKFLOW_CHARS), Unreadable):
         return text
     try:
-        return {} if (document := _parsed(path, text)) is None else document
+        return {} if (document := _parsed(path, text, importer)) is None else document
     except RecursionError:
         return Unreadable("It is nested too deeply.")
     except WorkflowError as error:
@@ -53,10 +53,10 @@ def read_document(revision: Revision, path: str) -> Any:
         return Unreadable(f"Its syntax is wrong ({quote(str(error))}).", int(line[1]) if line else 1)
 
 
-def _parsed(path: str, text: str) -> Any:
+def _parsed(path: str, text: str, importer: Importer) -> Any:
     name = posixpath.basename(path)
     if name.endswith(_PROGRAMS):
-        return read_program(text)
+        return read_program(text, importer)
     if name.endswith(".toml"):
         return tomllib.loads(text)
     if name.endswith((".json", ".jsonc")) or (name in _JSON_OR_YAML and text.lstrip().startswith(("{", "/"))):

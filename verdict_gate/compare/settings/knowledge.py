@@ -49,7 +49,7 @@ class Knowledge(NamedTuple):
     usual_level: str = ""
     scope: Mapping[str, str] = {}
     checks: Mapping[str, Sequence[str]] = {}
-    only_loaded_files: Sequence[str] = ()
+    first_is_noted: Sequence[str] = ()
     regexes: Sequence[str] = ()
     modules: Sequence[str] = ()
     star_crosses_folders: bool = False
@@ -62,6 +62,7 @@ class Knowledge(NamedTuple):
     variables: Mapping[str, str] = {}
     commands: Sequence[str] = ()
     flags: str = ""
+    chooses_marks: str = ""
     needs: str = ""
     is_a_service: bool = False
 

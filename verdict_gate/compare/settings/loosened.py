@@ -8,8 +8,8 @@ from verdict_gate.compare.change import Change
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level, any_weaker, some_files, unreadable, weaker_if
 from verdict_gate.compare.settings.knowledge import Direction
 from verdict_gate.compare.settings.loosening import NO_OLD_FILE, Loosening, Site
-from verdict_gate.compare.settings.reading import Scope, folder_of
 from verdict_gate.compare.settings.selection import Cause
+from verdict_gate.compare.settings.setting import Scope, folder_of
 from verdict_gate.compare.settings.setup import Setup
 from verdict_gate.compare.settings.strictness import loosenings, terms_gained
 from verdict_gate.core import limits
@@ -36,7 +36,9 @@ class Comparison:
             return found
         old_files = {change.now(path) or path for path, _ in before.sources}
         found = [
-            one._replace(why=sentences(fate.why, one.why), place=fate.place) if one.subject in old_files else one
+            one._replace(why=sentences(fate.why, one.why), place=fate.place if fate.is_weaker else one.place)
+            if one.subject in (*old_files, fate.place.file)
+            else one
             for one in found
         ]
         has_lost_more = any(
@@ -128,7 +130,10 @@ class Comparison:
 
     def _left_out(self, paths: Sequence[str], cause: Cause) -> Difference:
         why = f"The tool no longer checks {some_files(paths)}."
-        if cause:
+        is_for_its_folder = not cause or (
+            cause[0].fact in self._before.facts and self._before.usage.folder != self._after.usage.folder
+        )
+        if not is_for_its_folder:
             name, is_a_list_of_all = cause[0].name, cause[0].direction is Direction.INCLUDES
             was = self._before.in_force().get((name, Direction.INCLUDES), ()) if is_a_list_of_all else ()
             if is_a_list_of_all and not was and not self._before.is_sure_to_check_all(name):
@@ -184,6 +189,8 @@ class Comparison:
         setting = loosening.setting
         if not loosening.after or setting.direction not in (Direction.NARROWS, Direction.SELECTS):
             return loosening
+        if not loosening.before and setting.name in setting.origin.knowledge.first_is_noted:
+            return loosening.only_noted("It may leave out some of what was checked before.")
         others = (one for setup in beside for one in setup.settings if one.name == setting.name and one.written)
         if not setting.origin.file and any(one.value != setting.value and not one.origin.file for one in others):
             return loosening.only_noted("Other runs of the tool that this change adds may take the rest.")

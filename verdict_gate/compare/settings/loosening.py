@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.difference import GONE, NOT_SET, Difference, Kind, weaker_if
-from verdict_gate.compare.settings.reading import PATHS, Setting
+from verdict_gate.compare.settings.setting import PATHS, Setting
 from verdict_gate.compare.settings.setup import Setup
 from verdict_gate.core.problem import Place
 
@@ -41,11 +41,15 @@ class Loosening(NamedTuple):
         before, after = ([one.as_written for one in own] for own in (self.before, self.after))
         if not after and self.before[0].cause:
             after = [one for one in new.settings if one.name == before[0].name and one.written][-1:]
-        is_new = any(one.written and one.fact not in old.facts for one in after)
+        is_new = any(one.written and one not in old.settings for one in after)
         origin = (after if is_new or not before else before)[0].origin
         words = _words_in_the_diff(before, after)
         if file := change.now(origin.file) or origin.file:
-            kind, tool, place = Kind.SETTING, origin.tool, change.place_of(words, [file], change.first_edit_of(file))
+            kind, tool, place = (
+                Kind.SETTING,
+                origin.tool,
+                change.place_of(words, [file, *sorted(old.looked_at | new.looked_at)], change.first_edit_of(file)),
+            )
         else:
             kind, tool, place = Kind.COMMAND, old.usage.tool, change.place_of(words, site.scripts, site.place)
         subject = site.subject if kind is Kind.COMMAND and place.file == site.place.file else place.file
@@ -70,7 +74,11 @@ def _as_text(settings: Sequence[Setting]) -> str:
     """Write the items of one setting much as the user did. For a default, the result is empty."""
     if not settings or not (first := settings[0]).written:
         return ""
-    values = ", ".join(sorted({" ".join(one.value.split()) for one in settings})) or "[]"
+    values = ", ".join(sorted({one.sign + " ".join(one.value.split()) for one in settings})) or "[]"
     if first.written.startswith("-"):
-        return first.written if values in ("true", "false") else f"{first.written} {values}"
+        return (
+            first.written
+            if values == ("false" if first.written.startswith("--no-") else "true")
+            else f"{first.written} {values}"
+        )
     return f"{first.written} = {values}" + (f" for {first.scope}" if first.scope else "")

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 _TOKEN = r"""(?x) //.* | /\*[\s\S]*?(?:\*/|\Z) | "(?>(?:[^"\\\n]++|\\[\s\S])*)" | '(?>(?:[^'\\\n]++|\\[\s\S])*)'
     | `(?>(?:[^`\\]++|\\[\s\S])*)` | (?<=[(\[=,:])[ ]?/(?![/*])(?>(?:[^/\\\n]++|\\.)+)/\w* | \.\.\. | => | -?\d[\d.]*
     | [\w$]++(?>(?:\.[\w$]++)*) | \S"""
+_IMPORT = r"""(?x) \bimport\s+([\w$\s{},*]{1,500}?)\s*from\s*['"](.+?)['"]
+    | \b(?:const|let|var)\s+([\w$\s{},:]{1,500}?)\s*=\s*require\(\s*['"](.+?)['"]"""
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 _DECLARATIONS = ("const", "let", "var")
@@ -27,18 +29,22 @@ class Computed(NamedTuple):
 class Program(dict[str, Any]):
     """As a table, it has the keys of all its outermost objects, each with a list of values."""
 
-    def __init__(self, values: list[Any], rest: Counter[str]) -> None:
-        self.outermost = values
+    def __init__(self, values: list[Any], constants: Mapping[str, Any], rest: Counter[str]) -> None:
+        self.outermost, self.constants = values, constants
         self.rest = rest  # Its words that are in no plain literal.
         for table in _tables_in(values):
             for key, value in table.items():
                 self.setdefault(key, []).append(value)
 
 
-def read_program(text: str) -> Program:
+# It takes a module's name, and reads that file. Its result is None if the repository has none.
+Importer = Callable[[str], Any]
+
+
+def read_program(text: str, importer: Importer) -> Program:
     """Raise ValueError if its brackets don't match."""
-    parser = _Parser(text)
-    return Program(parser.statements(""), parser.rest)
+    parser = _Parser(text, importer)
+    return Program(parser.statements(""), parser.constants, parser.rest)
 
 
 def _tables_in(value: Any) -> Iterator[dict[str, Any]]:
@@ -50,9 +56,14 @@ def _tables_in(value: Any) -> Iterator[dict[str, Any]]:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, importer: Importer) -> None:
+        self._importer = importer
+        self._imports: dict[str, tuple[str, str]] = {}  # By its name here, a value's module and its name there.
+        for names, module, other_names, other_module in re.findall(_IMPORT, text):
+            self._imports |= {own: (module or other_module, theirs) for own, theirs in _bindings(names or other_names)}
         self._tokens = deque(one.strip() for one in re.findall(_TOKEN, text) if not one.startswith(("//", "/*")))
-        self._constants: dict[str, Any] = {}
+        self.constants: dict[str, Any] = {}
+        self._is_importing = False
         self._used: Counter[str] = Counter()
         self.rest: Counter[str] = Counter()
 
@@ -62,16 +73,17 @@ class _Parser:
         while (token := self._peek()) != closer:
             if token in ("", *_CLOSERS.values()):
                 raise ValueError("Its brackets don't match")
-            if token in _DECLARATIONS and self._peek(2) in ("=", ":"):
+            if token in _DECLARATIONS and self._peek(2) in ("=", ":") and self._peek(1) not in self._imports:
                 name = [self._take(), self._take()][-1]
                 while self._take() not in ("=", ""):
                     pass
-                self._constants[name] = self._value()
-                values.append((name, self._constants[name]))
+                self.constants[name] = self._value()
+                values.append((name, self.constants[name]))
             elif token in _ENDS:
-                self._take()
+                self._is_importing = self._take() in ("import", *_DECLARATIONS)
             else:
                 values.append(("", self._value()))
+                self._is_importing = self._is_importing and self._peek() == ","
         self._take()
         return [value for name, value in values if not self._used[name]]
 
@@ -95,17 +107,39 @@ class _Parser:
                 if len(arguments) == 1 and _is_a_list_of_texts(arguments[0]) and words:
                     arguments = [{words[-1]: arguments[0]}]
                 inner += arguments or [[]]
-            elif token in self._constants and not _is_plain(self._constants[token]):
-                self._used[token] += 1
-                inner.append(self._constants[token])
+            elif not self._is_importing and not _is_plain(known := self._named(token)):
+                inner.append(known)
             else:
                 words.append(token)
         return self._meaning([word for word in words if word not in _NO_MEANING], inner)
 
+    def _named(self, token: str) -> Any:
+        """Look up a constant or an imported value, and then its fields. The result is None if there is none."""
+        name, *fields = token.split(".")
+        value = self.constants.get(name)
+        if name in self._imports:
+            module, theirs = self._imports[name]
+            value, fields = self._importer(module), [theirs, *fields] if theirs else fields
+        if isinstance(value, Program):
+            self.rest += value.rest if name not in self._used else Counter()
+            if fields and fields[0] in value.constants:
+                value = value.constants[fields.pop(0)]
+            else:
+                values = [one for one in value.outermost if not isinstance(one, Computed) or one.inner]
+                value = values[-1] if len(values) == 1 or (values and fields) else values
+        for field in fields:
+            value = value.get(field) if isinstance(value, dict) else None
+        self._used.update([name] if value is not None else ())
+        return value if isinstance(value, dict | list | Computed | str | float) else None
+
     def _meaning(self, words: list[str], inner: list[Any]) -> Any:
         if not words and len(inner) == 1:
             return inner[0]
-        if len(words) == 1 and not inner and _is_plain(value := self._constants.get(words[0], _literal(words[0]))):
+        if (
+            len(words) == 1
+            and not inner
+            and _is_plain(value := _literal(words[0]) if (own := self._named(words[0])) is None else own)
+        ):
             return value
         texts = [str(literal) if _is_plain(literal := _literal(word)) else word for word in words]
         self.rest.update([*texts, *(str(one) for one in inner if _is_plain(one))])
@@ -158,6 +192,14 @@ class _Parser:
 
     def _take(self) -> str:
         return self._tokens.popleft() if self._tokens else ""
+
+
+def _bindings(names: str) -> Iterator[tuple[str, str]]:
+    """Yield each name that an import binds, with that in its module. For the module itself, that is empty."""
+    outside, _, inside = names.partition("{")
+    yield from ((name, "") for name in re.findall(r"[\w$]+", outside)[-1:])
+    for theirs, own in re.findall(r"([\w$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?", inside):
+        yield own or theirs, theirs
 
 
 def _literal(token: str) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge
 from verdict_gate.compare.settings.loosening import SWITCHED_ON, Loosening, without_versions
-from verdict_gate.compare.settings.reading import ALL_RULES, PRESETS, RULES, Setting
+from verdict_gate.compare.settings.setting import ALL_RULES, PRESETS, RULES, Setting
 from verdict_gate.compare.settings.setup import InForce
 from verdict_gate.core.text import quote
 
@@ -48,7 +48,9 @@ def _between(old: _Family, new: _Family) -> Iterator[Loosening]:
         if now and now.direction is Direction.DISABLES:
             if now.value != rule and now.value in on_before:
                 continue  # It is said of the whole group.
-            if not was and any(one.fact not in old_facts for one in new.covering(rule, new.enabling)):
+            enabling = [one for one in new.covering(rule, new.enabling) if one.fact not in old_facts]
+            # Where nothing was set, `all` may only spell the default out.
+            if not was and any(old.items or one.value != ALL_RULES for one in enabling):
                 yield Loosening(False, (), [now], SWITCHED_ON)
             elif old.may_be_on(rule):
                 yield Loosening(
@@ -58,7 +60,10 @@ def _between(old: _Family, new: _Family) -> Iterator[Loosening]:
                     f"{quote(now.value)} is off{' for some files' if now.scope else ''}.",
                 )
         elif was and not now and old.may_be_on(rule) and (new.choice or was.direction is not Direction.SELECTS):
-            after = () if was.written else new.choice
+            is_overridden = any(
+                one.written.startswith("-") != was.written.startswith("-") for one in new.choice if one.written
+            )
+            after = new.choice if is_overridden or not was.written else ()
             yield Loosening(True, [was], after, f"{quote(rule)} is off.", "" if was.is_spelt_out else rule)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge
 from verdict_gate.compare.settings.patterns import Pattern, lies_below
-from verdict_gate.compare.settings.reading import FILES, PATHS, Setting
+from verdict_gate.compare.settings.setting import FILES, PATHS, Setting
 from verdict_gate.follow.files import Files
 
 # The settings that keep a file from being checked. There are none if it lies outside the tool's folder.

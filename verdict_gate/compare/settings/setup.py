@@ -5,29 +5,30 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from verdict_gate.compare.settings.formats import Unreadable, read_document
+from verdict_gate.compare.settings.documents import Documents
+from verdict_gate.compare.settings.flags import settings_of_words
+from verdict_gate.compare.settings.formats import Unreadable
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.programs import Program
-from verdict_gate.compare.settings.reading import (
+from verdict_gate.compare.settings.selection import Selection
+from verdict_gate.compare.settings.setting import (
     FILES,
     PATHS,
     PRESETS,
     RULES,
-    UNREAD_PATHS,
     Origin,
     Scope,
     Setting,
     folder_of,
 )
-from verdict_gate.compare.settings.selection import Selection
+from verdict_gate.compare.settings.tables import settings_in
 from verdict_gate.core.globs import path_matches
-from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import as_list, table_at
 from verdict_gate.tools.configuration import Finder, Source, sources, values_of_the_flag
-from verdict_gate.workspace.revisions import Revision
 
 COMMAND_LINE = 1_000  # Its rank, which is above that of any file.
 _ADDING_UP = (Direction.ARGUMENTS, *RULES, *FILES, Direction.ALLOWS, Direction.NARROWS, Direction.UNREAD)
@@ -47,27 +48,6 @@ class Usage(NamedTuple):
     given: tuple[Setting, ...] = ()  # By a variable, an action's input or a hook's key.
 
 
-class Documents:
-    """The configuration files of one revision. Each is parsed once."""
-
-    def __init__(self, revision: Revision, files: Files, other: Files) -> None:
-        self.files = files
-        self._revision, self._other = revision, other
-        self._parsed: dict[str, Any] = {}
-
-    def read(self, path: str) -> Any:
-        if path not in self._parsed:
-            self._parsed[path] = read_document(self._revision, path)
-        return self._parsed[path]
-
-    def is_unreadable(self, path: str) -> bool:
-        return isinstance(self.read(path), Unreadable)
-
-    def knows(self, path: str) -> bool:
-        """Both revisions must agree on which words are paths."""
-        return self.files.has(path) or self._other.has(path)
-
-
 class Setup:
     def __init__(self, usage: Usage, documents: Documents, *, reads_files: bool = True) -> None:
         self.usage, self.knowledge, self.files = usage, knowledge_of(usage.tool), documents.files
@@ -77,7 +57,7 @@ class Setup:
         self.ignoring: list[Source] = []  # Its ignore files.
         if reads_files and (configuration := self.knowledge.configuration):
             named = values_of_the_flag(configuration, usage.arguments)
-            self.sources = sources(configuration, named, usage.folder, self._read)
+            self.sources = sources(configuration, named, usage.folder, self._read, documents.in_a_package)
             paths = {
                 posixpath.normpath(f"{folder}/{name}")
                 for folder in (".", usage.folder)
@@ -102,15 +82,29 @@ class Setup:
         """The weakest comes first."""
         knowledge, usage = self.knowledge, self.usage
         home = folder_of(self.sources[0].path) if self.sources and PATHS in knowledge.defaults else usage.folder
-        settings = list(Origin(usage.tool, "", home, 0).of_table(dict(knowledge.defaults)))
+        settings = list(settings_in(dict(knowledge.defaults), Origin(usage.tool, "", home, 0)))
         for rank, (path, table) in enumerate((*reversed(self.sources), *self.ignoring), 1):
             # A file that lies elsewhere was named by a flag, and most tools then read its paths from where they run.
             is_at_home = PATHS in knowledge.defaults or lies_below(f"{usage.folder}/", folder_of(path))
             origin = Origin(usage.tool, path, folder_of(path) if is_at_home else usage.folder, rank)
-            own = origin.of_table(table) if not isinstance(table, Unreadable) else ()
-            settings += (one for one in own if not (one.name == PRESETS and one.value.startswith((".", "/"))))
-        command_line = Origin(usage.tool, "", usage.folder, COMMAND_LINE)
-        return [*settings, *usage.given, *command_line.of_words(usage.arguments, self._is_a_path)]
+            own = () if isinstance(table, Unreadable) else settings_in(table, origin)
+            settings += self._with_their_flags([one for one in own if not self._is_followed(one)])
+        flags = settings_of_words(usage.arguments, Origin(usage.tool, "", usage.folder, COMMAND_LINE), self._is_a_path)
+        return [*settings, *self._with_their_flags(usage.given), *flags]
+
+    def _is_followed(self, setting: Setting) -> bool:
+        """Whether it only names a file of the repository to build on."""
+        return setting.name == PRESETS and bool(
+            setting.value.startswith(".") or self._documents.in_a_package(setting.value)
+        )
+
+    def _with_their_flags(self, settings: Sequence[Setting]) -> Iterator[Setting]:
+        """A setting such as `addopts` holds flags."""
+        yield from settings
+        for origin, own in groupby(
+            (one for one in settings if one.direction is Direction.ARGUMENTS), lambda one: one.origin
+        ):
+            yield from settings_of_words([one.value for one in own], origin, lambda *_: False)
 
     @property
     def more_arguments(self) -> list[str]:
@@ -163,7 +157,7 @@ class Setup:
             cause = next((own[-1] for (other, _), own in found.items() if other == name), None)
             if cause and (cause.value == wanted if wanted else is_true(cause.value)):
                 table = implied if isinstance(implied, dict) else dict.fromkeys(implied, True)
-                yield from (one._replace(cause=cause) for one in cause.origin.of_table(table))
+                yield from (one._replace(cause=cause) for one in settings_in(table, cause.origin))
 
     @cached_property
     def selection(self) -> Selection:
@@ -173,12 +167,10 @@ class Setup:
         return self.selection.has(path)
 
     def is_sure_to_check_all(self, name: str) -> bool:
-        """Whether it checks every file of its kinds where this list of inclusions is not set."""
-        if name == PATHS and (
-            not self.knowledge.checks.get("") or any(one.name == UNREAD_PATHS for one in self.settings)
-        ):
-            return False
-        return name not in self.knowledge.only_loaded_files
+        """Whether it checks every file of its kinds where this list that chooses some is not set."""
+        is_unread = any(one.name == name and one.direction is Direction.UNREAD for one in self.settings)
+        has_no_kinds = name == PATHS and not self.knowledge.checks.get("")
+        return not (is_unread or has_no_kinds or name in self.knowledge.first_is_noted)
 
     def projects(self) -> Iterator[Usage]:
         """Yield the tool's runs for the configurations that this one lists, if it is told to check those too."""
@@ -189,8 +181,9 @@ class Setup:
                 yield self.usage._replace(folder=".", arguments=(flags[0], own))
 
     def _read(self, path: str) -> Any:
-        self.looked_at.add(path)
-        return self._documents.read(path)
+        document = self._documents.read(path)
+        self.looked_at.update(self._documents.with_its_imports(path))
+        return document
 
     def _is_a_path(self, word: str, follows_a_flag: bool) -> bool:
         """A glob counts by the folder before its first wildcard. A file of another kind may be a flag's value."""

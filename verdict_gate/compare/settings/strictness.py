@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from verdict_gate.compare.difference import RETRIED
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge, rank_in
 from verdict_gate.compare.settings.loosening import SWITCHED_ON, Loosening, without_versions
-from verdict_gate.compare.settings.reading import PRESETS, RULES, Setting
 from verdict_gate.compare.settings.rules import rules_switched_off
+from verdict_gate.compare.settings.setting import PATHS, PRESETS, RULES, Setting
 from verdict_gate.compare.settings.setup import InForce, is_true
 from verdict_gate.compare.terms import Term, new_terms
 from verdict_gate.core.text import likeness, quote
@@ -19,7 +19,7 @@ _ALIKE = 0.9
 _MEANINGS: dict[Direction | None, tuple[str, float | None]] = {
     Direction.STRICT: ("The check is less strict.", 0),
     Direction.LAX: ("The check lets more pass.", 0),
-    Direction.FLOOR: ("The threshold is lower, or gone.", -math.inf),
+    Direction.FLOOR: ("The number is lower or gone, so more passes.", -math.inf),
     Direction.CEILING: ("The limit is higher, or gone.", -math.inf),
     Direction.LEVEL: ("The rule is off, or has a lower level.", 0),
     Direction.SEVERITY: ("Only graver findings fail the check.", 0),
@@ -40,10 +40,12 @@ def loosenings(before: InForce, after: InForce, knowledge: Knowledge, *, became_
         *_of_lists(before, after),
     )
     for one in found:
-        if one.is_weaker and not any(own.written for own in one.after) and one.before[0].origin.file:
+        if one.is_weaker and not any(own.written for own in one.after):
             yield _unless_it_lives_on(one, old, new, unread, became_a_program)
         elif one.is_weaker and not one.before and one.setting.direction in (Direction.LEVEL, *RULES):
-            yield one.only_noted(SWITCHED_ON) if switches_on else one
+            yield one.only_noted(SWITCHED_ON) if switches_on else _unless_a_plugin_has_it(one, new)
+        elif one.is_weaker and one.setting.direction is Direction.LEVEL:
+            yield _unless_a_plugin_has_it(one, new)
         else:
             yield one
 
@@ -68,7 +70,8 @@ def _unless_it_lives_on(
     if was.name == PRESETS:  # One preset is no stand-in for another, unless only a run would show which it is.
         may_be_elsewhere = became_a_program or any(one.direction is Direction.UNREAD for one in unread)
     else:
-        may_be_elsewhere = any(one.name in ("", PRESETS) or f"{was.name}.".startswith(f"{one.name}.") for one in unread)
+        above = ("", PRESETS) if was.origin.file else ()
+        may_be_elsewhere = any(one.name in above or f"{was.name}.".startswith(f"{one.name}.") for one in unread)
     if may_be_elsewhere:
         return gone.only_noted("It may now be set in a place that the gate can't read.")
     old_names = {one.name for one in old}
@@ -78,6 +81,14 @@ def _unless_it_lives_on(
         if other.name not in old_names and likeness(*last_names) >= _ALIKE:
             return gone.only_noted(f"The rule seems to be called {quote(other.written)} now.")
     return gone
+
+
+def _unless_a_plugin_has_it(loosening: Loosening, new: Sequence[Setting]) -> Loosening:
+    """A rule must be off for a plugin's rule of the same name to work."""
+    own = loosening.setting.name.rpartition(".")[2]
+    errors = (one for one in new if one.direction is Direction.LEVEL and rank_in("levels", one.value) == _ERROR)
+    other = next((one for one in errors if one.name.endswith(f"/{own}")), None)
+    return loosening.only_noted(f"{quote(other.written)} takes its place.") if other else loosening
 
 
 def _of_values(before: InForce, after: InForce, knowledge: Knowledge) -> Iterator[Loosening]:
@@ -140,6 +151,10 @@ def _of_lists(before: InForce, after: InForce) -> Iterator[Loosening]:
             known = {without_versions(one.value) for one in old}
             added = (one for one in items if one.value and without_versions(one.value) not in known)
             yield from (Loosening(False, (), [one], "It is one more exception.") for one in added)
+        elif direction is Direction.UNREAD and name == PATHS and not old:
+            yield Loosening(
+                False, before.get((name, Direction.INCLUDES), ()), items, "The gate can't tell which files these are."
+            )
         elif direction is Direction.NARROWS:
             replaced = [one for one in old if all(one.value != kept.value for kept in items)]
             for one in (one for one in items if one.value and terms_gained(old, one)):

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
+from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.knowledge import knowledge_of
-from verdict_gate.compare.settings.reading import Origin, Setting
-from verdict_gate.compare.settings.setup import COMMAND_LINE, Documents, Setup, Usage
+from verdict_gate.compare.settings.setting import Origin, Setting
+from verdict_gate.compare.settings.setup import COMMAND_LINE, Setup, Usage
+from verdict_gate.compare.settings.tables import settings_in
 from verdict_gate.follow.runners.pre_commit import Hook
 from verdict_gate.tools.catalog import CommandPatterns, catalog
 
@@ -57,7 +59,7 @@ def usage_of(
         folder = posixpath.normpath(named)
     names = knowledge_of(tool).variables
     table = {**inputs, **{name: variables[variable] for variable, name in names.items() if variables.get(variable)}}
-    given = (*Origin(tool, "", folder, COMMAND_LINE - 1).of_table(table), *(_keys_of(hook) if hook else ()))
+    given = (*settings_in(table, Origin(tool, "", folder, COMMAND_LINE - 1)), *(_keys_of(hook) if hook else ()))
     return Usage(tool, folder, tuple(arguments), tuple(one for one in given if one.direction))
 
 
@@ -82,5 +84,5 @@ def _commands_with_settings() -> CommandPatterns:
 def _keys_of(hook: Hook) -> Iterator[Setting]:
     keys = {f"hook-{key}": value for key, value in hook.keys.items() if key != "args"}
     keys |= {f"all-hooks-{key}": hook.shared_keys[key] for key in ("files", "exclude") if key in hook.shared_keys}
-    for one in Origin(HOOKS, hook.place.file, ".", COMMAND_LINE - 1).of_table(keys):
+    for one in settings_in(keys, Origin(HOOKS, hook.place.file, ".", COMMAND_LINE - 1)):
         yield one._replace(written=re.sub(r"^(?:all-hooks|hook)-", "", one.written))

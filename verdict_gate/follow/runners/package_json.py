@@ -94,10 +94,13 @@ def _workspaces(root: str, filters: list[str], files: Files) -> list[str]:
     with suppress(WorkflowError):
         declared = read_yaml(files.text(root, "pnpm-workspace.yaml")) or declared
     folders = []
-    for glob in map(str, as_list(declared.get("packages") if isinstance(declared, dict) else declared)):
+    globs = list(map(str, as_list(declared.get("packages") if isinstance(declared, dict) else declared)))
+    for glob in (glob for glob in globs if not glob.startswith("!")):
         above, star, _ = glob.partition("*")
         names = files.names_in(posixpath.join(root, above)) if star else [""]
         folders += [posixpath.normpath(posixpath.join(root, above, name)) for name in names]
+    left_out = [posixpath.normpath(posixpath.join(root, glob[1:])) for glob in globs if glob.startswith("!")]
+    folders = [folder for folder in folders if not any(fnmatchcase(folder, glob) for glob in left_out)]
     wanted = {posixpath.normpath(name) for name in filters}
     return [folder for folder in folders if {folder, str(_package(folder, files).get("name"))} & wanted] or folders
 
