@@ -102,7 +102,7 @@ def test_two_changes_with_one_reason_write_different_files(project):
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        ("reason = ", "Its syntax is wrong"),
+        ("reason = ", "It can't be parsed"),
         ('changes = ["a"]', "It needs a `reason`"),
         ('reason = "a"\nchanges = "*"', "It needs `changes`"),
     ],

@@ -143,10 +143,11 @@ def test_a_base_that_is_not_there_names_the_depth(project, is_merged, depth):
     assert f"`fetch-depth: {depth}`" in ran.err
 
 
-def test_a_checkout_without_the_pull_request_is_no_pass(project):
-    branch_off(project)
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target"])
+def test_a_checkout_without_the_pull_request_is_no_pass(project, event):
+    start = branch_off(project)
     git(project, "checkout", "-q", "main")
-    in_event(project, "pull_request_target", pull_request=pull_request(project, git(project, "rev-parse", "main")))
+    in_event(project, event, pull_request=pull_request(project, start))
     ran = compare(project)
     assert ran.code == 2
     assert "does not hold the pull request's changes" in ran.err

@@ -12,7 +12,10 @@ AUDIT, COMPARE = (f"- uses: {USES}\n  with:\n    command: {name}" for name in ("
 
 def control(tool, step, more=""):
     named = f'{{ workflow = "ci.yml", job = "check", name = "{step}" }}'
-    return f'[[control]]\nid = "check/{tool}"\nchecker = "{tool}"\nexpect = "detected"\nsweep = true\nstep = {named}\n{more}'
+    return (
+        f'[[control]]\nid = "check/{tool}"\nchecker = "{tool}"\nexpect = "detected"\nsweep = true\n'
+        f"step = {named}\n{more}"
+    )
 
 
 RUFF, PYTEST = control("ruff", "Lint"), control("pytest", "Test")

@@ -54,15 +54,20 @@ def test_a_file_as_it_is_really_saved_is_the_same_as_a_clean_one(project, comman
 RUFF = ci("ruff check") | {"ruff.toml": 'lint.select = ["F", "S"]\n'}
 HUGE = "#" * 5_000_000
 UNREADABLE = {
-    "broken": (RUFF, {"ruff.toml": "\nselect = [\n="}, "ruff.toml:3 ... Its syntax is wrong"),
+    "broken": (RUFF, {"ruff.toml": "\nselect = [\n="}, "ruff.toml:3 ... It can't be parsed"),
     "huge": (RUFF, {"ruff.toml": HUGE}, "larger than the limit of 1 MiB"),
     "binary": (RUFF, {"ruff.toml": b"\x89PNG\0\0"}, "It is binary"),
     "UTF-16": (RUFF, {"ruff.toml": RUFF["ruff.toml"].encode("utf-16")}, "Save it as UTF-8"),
     "Latin-1": (RUFF, {"ruff.toml": b"# caf\xe9\n"}, "It is not UTF-8"),
     "deep": (ci("tsc") | {"tsconfig.json": "{}"}, {"tsconfig.json": "[" * 100_000}, "nested too deeply"),
     "a deep program": (ci("jest") | {"jest.config.js": ""}, {"jest.config.js": "a(" * 100_000}, "nested too deeply"),
+    "a program that doubles": (
+        ci("jest") | {"jest.config.js": ""},
+        {"jest.config.js": "const a = [1];" + "const a = {b: a, c: a};" * 99},
+        "too large",
+    ),
     "an open program": (ci("jest") | {"jest.config.js": ""}, {"jest.config.js": "a = {b: ["}, "brackets don't match"),
-    "an INI file": (ci("flake8") | {".flake8": "[flake8]\n"}, {".flake8": "ignore = F\n"}, "Its syntax is wrong"),
+    "an INI file": (ci("flake8") | {".flake8": "[flake8]\n"}, {".flake8": "ignore = F\n"}, "It can't be parsed"),
     "broken at the base": (RUFF | {"ruff.toml": "="}, {"ruff.toml": ""}, "can't read it at the base"),
     "the hooks": ({HOOKS: "repos:\n  - hooks:\n      - id: black\n"}, {HOOKS: "repos: [\n"}, "can't read it"),
     "a huge source file": (RUFF, {"src/shop/cart.py": HUGE}, "larger than the limit of 4 MiB"),
@@ -125,6 +130,24 @@ def test_a_link_is_followed_only_inside_the_repository(project, words):
         relink(project, "ruff.toml", target)
         (row,) = listed()
         assert "It is a link to no file of the repository" in row
+
+
+@posix
+def test_a_file_that_cannot_be_opened_gets_a_line(project):
+    commit(project, SOURCES | RUFF)
+    for name in ("ruff.toml", "src/shop/cart.py"):
+        (project.root / name).unlink()
+        os.mkfifo(project.root / name)
+    assert ["It can't be opened" in row for row in rows(compare(project))] == [True, True]
+
+
+@posix
+def test_a_workflow_that_becomes_a_link_is_an_error_since_github_follows_none(project):
+    commit(project, SOURCES | RUFF | {"ci.yml": RUFF[WORKFLOW]})
+    relink(project, WORKFLOW, "../../ci.yml")
+    ran = compare(project)
+    assert ran.code == 1
+    assert "GitHub follows none here" in ran.err
 
 
 def test_a_submodule_gets_a_line(project):

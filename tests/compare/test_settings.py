@@ -17,7 +17,10 @@ def of(command, file, text):
     return case
 
 
-RUFF = '[tool.ruff.lint]\nselect = ["E", "F", "S"]\nignore = ["E501"]\n\n[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["S101"]\n'
+RUFF = (
+    '[tool.ruff.lint]\nselect = ["E", "F", "S"]\nignore = ["E501"]\n\n'
+    '[tool.ruff.lint.per-file-ignores]\n"tests/*" = ["S101"]\n'
+)
 RUFF_TOML = RUFF.replace("tool.ruff.", "")
 ruff = of("ruff check .", PYPROJECT, RUFF)
 TOP = "[tool.ruff.lint]\n"
@@ -33,7 +36,10 @@ flake8 = of(
     "flake8", "setup.cfg", "[flake8]\nextend-ignore = E203\nmax-complexity = 10\nper-file-ignores =\n  tests/*: E501\n"
 )
 pylint = of("pylint src", ".pylintrc", "[MAIN]\nfail-under = 9.5\n\n[MESSAGES CONTROL]\ndisable = missing-docstring\n")
-TSCONFIG = '{\n  // Strict.\n  "compilerOptions": {\n    "strict": true,\n    "target": "es2022",\n  },\n  "include": ["web"]\n}\n'
+TSCONFIG = (
+    '{\n  // Strict.\n  "compilerOptions": {\n    "strict": true,\n    "target": "es2022",\n  },\n'
+    '  "include": ["web"]\n}\n'
+)
 tsc = of("tsc --noEmit", "tsconfig.json", TSCONFIG)
 FLAT = """import js from "@eslint/js";
 
@@ -47,7 +53,8 @@ export default [
 """
 eslint = of("eslint .", "eslint.config.js", FLAT)
 IMPORTED = {
-    "eslint.config.js": 'import base from "@shop/config"\nimport { own } from "./lint/rules.js"\nexport default [...base, { rules: own }]\n',
+    "eslint.config.js": 'import base from "@shop/config"\nimport { own } from "./lint/rules.js"\n'
+    "export default [...base, { rules: own }]\n",
     "lint/rules.js": 'export const own = { eqeqeq: "error" }\n',
     "config/package.json": '{"name": "@shop/config", "exports": {".": {"import": "./base.js"}}}',
     "config/base.js": 'export default [{ rules: { "no-var": "error" } }]\n',
@@ -72,10 +79,20 @@ vitest = of("vitest run", "vite.config.ts", VITEST)
 turbo = of(
     "turbo run test", "turbo.json", '{"tasks": {"test": {"dependsOn": ["^test"]}, "dev": {"dependsOn": ["^build"]}}}'
 )
-GOLANGCI = 'version: "2"\nlinters:\n  enable:\n    - gosec\n    - revive\n  settings:\n    gocyclo:\n      min-complexity: 15\n'
+GOLANGCI = (
+    'version: "2"\nlinters:\n  enable:\n    - gosec\n    - revive\n  settings:\n    gocyclo:\n'
+    "      min-complexity: 15\n"
+)
 golangci = of("- uses: golangci/golangci-lint-action@v8", ".golangci.yml", GOLANGCI)
-GOLANGCI_1 = "linters:\n  disable-all: true\n  enable: [errcheck, gofmt, gosimple, govet]\nissues:\n  exclude-rules:\n    - {path: _test\\.go, linters: [errcheck]}\n"
-GOLANGCI_2 = 'version: "2"\nlinters:\n  default: none\n  enable: [errcheck, govet, staticcheck]\n  exclusions:\n    rules:\n      - {path: _test\\.go, linters: [errcheck]}\nformatters:\n  enable: [gofmt]\n'
+GOLANGCI_1 = (
+    "linters:\n  disable-all: true\n  enable: [errcheck, gofmt, gosimple, govet]\nissues:\n"
+    "  exclude-rules:\n    - {path: _test\\.go, linters: [errcheck]}\n"
+)
+GOLANGCI_2 = (
+    'version: "2"\nlinters:\n  default: none\n  enable: [errcheck, govet, staticcheck]\n'
+    "  exclusions:\n    rules:\n      - {path: _test\\.go, linters: [errcheck]}\nformatters:\n"
+    "  enable: [gofmt]\n"
+)
 golangci_1 = of("golangci-lint run", ".golangci.yml", GOLANGCI_1)
 EXCLUSION = "  exclusions:\n    rules:\n      - path: %s\n        linters: [%s]\n  settings:"
 cargo = of(
@@ -250,7 +267,9 @@ CASES = {
     "flake8: moved": flake8(
         {
             "setup.cfg": None,
-            ".flake8": "[flake8]\nextend_ignore =\n    E203,  # Black.\nmax-complexity: 10\nper-file-ignores = tests/*:E501\n",
+            ".flake8": (
+                "[flake8]\nextend_ignore =\n    E203,  # Black.\nmax-complexity: 10\nper-file-ignores = tests/*:E501\n"
+            ),
         }
     ),
     "pylint: a rule is disabled": pylint(
@@ -260,7 +279,8 @@ CASES = {
     "pylint: moved": pylint(
         {
             ".pylintrc": None,
-            PYPROJECT: '[tool.pylint.main]\nfail-under = 9.5\n[tool.pylint."messages control"]\ndisable = ["missing-docstring"]\n',
+            PYPROJECT: "[tool.pylint.main]\nfail-under = 9.5\n"
+            '[tool.pylint."messages control"]\ndisable = ["missing-docstring"]\n',
         }
     ),
     "tsc: not strict": tsc(('    "strict": true,\n', ""), f"{W} | tsc ... strict = true -> gone"),
@@ -428,6 +448,16 @@ CASES = {
     "pre-commit: ruff takes a hook over": hooks(
         {HOOKS: ("      - id: pyupgrade\n", ""), "ruff.toml": 'lint.extend-select = ["UP"]'},
         "noted check | pyupgrade ... takes over",
+    ),
+    "pre-commit: a tool's hook does nothing": hooks(("args: [--fix]", "entry: 'true'"), "weaker check | ruff"),
+    "pre-commit: another hook does nothing": hooks(
+        (DEBUG, f"{DEBUG}        entry: 'true'\n"), "weaker command ... checks nothing"
+    ),
+    "pre-commit: a step runs the other stage": hooks(
+        {
+            HOOKS: ("--fix]", "--fix]\n        stages: [manual]"),
+            WORKFLOW: ("run --all", "run --hook-stage manual --all"),
+        }
     ),
     "pre-commit: updated": hooks({HOOKS: HOOK_LIST.replace("v1", "v2").replace("id: ruff", "id: ruff-check")}),
     "pre-commit: a merge key": hooks({HOOKS: HOOK_LIST.replace(DEBUG, "- <<: {id: debug-statements}\n")}),

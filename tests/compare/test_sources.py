@@ -73,7 +73,10 @@ CASES = {
     "under a condition": inside(
         PY_TEST,
         SLOW,
-        f'@pytest.mark.skipif(WINDOWS, reason="")\n@pytest.mark.xfail(PYPY)\n{SLOW}    if OFFLINE:\n        pytest.skip()\n',
+        (
+            f'@pytest.mark.skipif(WINDOWS, reason="")\n@pytest.mark.xfail(PYPY)\n{SLOW}    if OFFLINE:\n'
+            "        pytest.skip()\n"
+        ),
     ),
     "a skip in a comment": inside(PY_TEST, SLOW, f"# @pytest.mark.skip\n{SLOW}"),
     "a new test is skipped": above(PY_TEST, "@pytest.mark.skip\ndef test_new():\n    pass\n", f"{N} ... new test"),

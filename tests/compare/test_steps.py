@@ -11,7 +11,10 @@ MAKEFILE = "check:\n\truff check .\n\tmypy --strict src\n"
 TOX = "[testenv:test]\ncommands = pytest\n[testenv:lint]\ncommands = ruff check .\n"
 REMOTE = "  test:\n    uses: acme/workflows/.github/workflows/test.yml@v1\n"
 SUMS_UP = "- run: test \"${{ contains(needs.*.result, 'failure') }}\" = false"
-DORNY = "- id: f\n  uses: dorny/paths-filter@v3\n  with:\n    filters: |\n      code:\n        - 'src/**'\n        - 'tests/**'"
+DORNY = (
+    "- id: f\n  uses: dorny/paths-filter@v3\n  with:\n    filters: |\n      code:\n"
+    "        - 'src/**'\n        - 'tests/**'"
+)
 IF_CODE = "needs: changes\nif: needs.changes.outputs.py == 'true'"
 FILTERED = jobs(
     job("changes", DORNY, keys="outputs:\n  py: ${{ steps.f.outputs.code }}"), job("test", TEST, keys=IF_CODE)

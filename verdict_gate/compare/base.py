@@ -5,7 +5,7 @@ from typing import NamedTuple
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
-from verdict_gate.workflow.repository import field_of_the_event
+from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
 from verdict_gate.workflow.triggers import PULL_REQUESTS, TARGET
 from verdict_gate.workspace.git import Git
 
@@ -31,7 +31,7 @@ class History(NamedTuple):
         if event == "push" and (before := self._field("before")).strip("0"):
             # After a forced push the old commit is on no branch, so no depth would bring it.
             is_lost = self._field("forced") and not self.commit(before) and not self._is_shallow
-            if not is_lost or self._field("ref") == f"refs/heads/{self._default_branch}":
+            if not is_lost or self._field("ref") == f"refs/heads/{default_branch_of(self.context)}":
                 return self._required(before, "The commit before the push", 0)
         return self._of_the_default_branch(head)
 
@@ -46,14 +46,14 @@ class History(NamedTuple):
         is_the_events = not is_target and head != own and (not own or head == self.context.env.get("GITHUB_SHA"))
         if len(parents) == 2 and (parents[1] == own or is_the_events):
             return self._required(parents[0], "The pull request's base", 2)
-        if own and head != own and (is_target or head == base) and self._ask("merge-base", head, own) != own:
-            advice = "Run `compare` on `pull_request`, and give the checkout no `ref`."
+        if own and head != own and self._ask("merge-base", head, own) != own:
+            advice = "Run `compare` on `pull_request`, and give the checkout `fetch-depth: 2` and no `ref`."
             raise UsageError(Problem(f"The checkout does not hold the pull request's changes. {advice}"))
         return self._merge_base(head, [self.commit(base) or self.commit(branch and f"origin/{branch}")], base or branch)
 
     def _of_the_default_branch(self, head: str) -> str:
         """Of the local branch and the remote one, the newer counts. On that very branch, it is what was pushed."""
-        if not (branch := self._default_branch):
+        if not (branch := default_branch_of(self.context)):
             advice = "Name the base, as in `verdict-gate compare origin/trunk`."
             raise UsageError(Problem(f"The gate can't tell which branch is the default. {advice}"))
         remote, local = (self.commit(f"refs/{place}/{branch}") for place in ("remotes/origin", "heads"))
@@ -85,10 +85,6 @@ class History(NamedTuple):
     @property
     def _is_shallow(self) -> bool:
         return self._ask("rev-parse", "--is-shallow-repository") == "true"
-
-    @property
-    def _default_branch(self) -> str:
-        return self._field("repository", "default_branch") or self.git.default_branch(self.root)
 
     def _field(self, *keys: str) -> str:
         return field_of_the_event(self.context, *keys)

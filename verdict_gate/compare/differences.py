@@ -69,6 +69,8 @@ def _unread_files(pairs: Pairs) -> Iterator[Difference]:
             yield Difference(Level.NOTED, Kind.COMMAND, tool, path, "", "edited", why, change.first_edit_of(path))
         if kind is FileKind.SUBMODULE:
             after, why = "a submodule", "The submodule has changed, and the gate does not look into it."
+        elif kind is FileKind.CLOSED:
+            after, why = UNREADABLE, "It can't be opened, so it is not compared."
         elif kind is FileKind.LINK and path in change.old.entries:
             after, why = "a link", "It is now a link, or leads elsewhere. The gate follows it only in the repository."
         else:

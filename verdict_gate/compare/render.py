@@ -127,7 +127,8 @@ class Compared:
         head = f"## {icon} {self.headline()}\n"
         if not (self._rows or run.problems or run.warnings):
             return head
-        closing = f"The change was compared with {markdown_code(self._base)}. What is noted fails nothing.\n"
+        noted_is_fine = "What is noted fails nothing." if any(row.state == "noted" for row in self._rows) else ""
+        closing = sentences(f"The change was compared with {markdown_code(self._base)}.", noted_is_fine) + "\n"
         if self._failures:
             closing += f"\n{_ADVICE}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n")
         budget = Budget(room - len(head.encode()) - len(closing.encode()) - RESERVE_BYTES)

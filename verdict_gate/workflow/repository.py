@@ -27,6 +27,14 @@ def field_of_the_event(context: Context, *keys: str) -> str:
     return ""
 
 
+def default_branch_of(context: Context) -> str:
+    """It is empty if neither the event nor git can tell."""
+    if named := field_of_the_event(context, "repository", "default_branch"):
+        return named
+    git, root = find_git(context), repository_root(context)
+    return git.default_branch(root) if git and find_repo_root(root) == root else ""
+
+
 class Repository(Files):
     def __init__(self, context: Context, revision: Revision | None = None) -> None:
         """It is the one that holds the working directory. Its files are those on the disk, or else the revision's."""
@@ -87,13 +95,11 @@ class Repository(Files):
 
     @cached_property
     def default_branch(self) -> str:
-        """It is empty if neither the event nor git can tell."""
-        if named := field_of_the_event(self._context, "repository", "default_branch"):
-            return named
-        git = find_git(self._context)
-        return git.default_branch(self.root) if git and find_repo_root(self.root) == self.root else ""
+        return default_branch_of(self._context)
 
     def _workflow_text(self, path: str) -> str:
+        if self._revision and self._revision.resolved(path) != path:
+            raise WorkflowError("It is a link, or lies behind one, and GitHub follows none here. Make it a file.")
         try:
             data = self.tree.read(path, limits.REPORT_BYTES)
             return data.decode()

@@ -3,10 +3,8 @@
 import hashlib
 import os
 import posixpath
-import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +27,7 @@ class Kind(Enum):
     FILE = auto()
     LINK = auto()
     SUBMODULE = auto()
+    CLOSED = auto()  # A file on the disk that can't be opened.
 
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.SUBMODULE}
@@ -90,6 +89,8 @@ class Revision:
             why = "It is a link to no file of the repository"
         elif entry.kind is Kind.SUBMODULE:
             why = "It is a submodule"
+        elif entry.kind is Kind.CLOSED:
+            why = "It can't be opened"
         else:
             why = f"It is larger than the limit of {most // limits.MIB} MiB"
         raise OSError(0, why)
@@ -120,7 +121,7 @@ class Revision:
         in_git = (one.id for one in entries if not one.is_on_disk and one.kind is not Kind.SUBMODULE)
         fetched = self._git.contents(self._root, [name for name in dict.fromkeys(in_git) if name not in self._kept])
         for path, entry in zip(paths, entries, strict=True):
-            if entry.kind is Kind.SUBMODULE:
+            if entry.kind in (Kind.SUBMODULE, Kind.CLOSED):
                 yield path, b""
             elif entry.is_on_disk:
                 yield path, _read_from_disk(os.path.join(self._root, path), entry.kind)
@@ -171,12 +172,15 @@ def _entry_on_disk(full: str, algorithm: str) -> Entry | None:
     if not (status := status_of(full)) or is_real_folder(status):
         return None
     kind = Kind.LINK if is_link(status) else Kind.FILE
-    name = f"unread {full}"
-    if kind is Kind.LINK or (stat.S_ISREG(status.st_mode) and status.st_size <= limits.REPORT_BYTES):
-        with suppress(OSError):
-            data = _read_from_disk(full, kind)
-            name = hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
-    return Entry(kind, name, status.st_size, is_on_disk=True)
+    if status.st_size > limits.REPORT_BYTES:  # It is too large to be read, and so its contents need no name.
+        return Entry(kind, full, status.st_size, is_on_disk=True)
+    try:
+        data = _read_from_disk(full, kind)
+    except OSError:
+        return Entry(Kind.CLOSED, full, 0, is_on_disk=True)
+    return Entry(
+        kind, hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest(), len(data), is_on_disk=True
+    )
 
 
 def _read_from_disk(full: str, kind: Kind) -> bytes:

@@ -37,7 +37,10 @@ class Pairs:
         """List the fresh runs of the same tool. A hook may go into a step, but no step into a hook that none runs."""
         names = dict.fromkeys((run.tool, self._new_names.get(run.tool, run.tool)))
         alike = [one for name in names for one in self._fresh_by_tool.get(name, ()) if one.step or not run.step]
+        if not run.step:  # A step may run the hook in another stage.
+            alike += (one for one in self.head.by_tool[run.tool] if one.hook and one.identity == run.identity)
         if run.basis is not Basis.WHOLE_STEP:
+            alike = [one for one in alike if one.basis is Basis.TOOL or run.basis is not Basis.TOOL]
             return [one for one in alike if self._may_share_files(run, one)]
         return [one for one in alike if one.text == run.text or (one.counts and self.distance(run, one).is_close)]
 

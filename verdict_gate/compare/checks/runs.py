@@ -117,7 +117,9 @@ def runs_of_a_hook(hook: Hook, setups: Setups) -> list[Run]:
         return runs
     programs = [found for found in followed.commands if not found.is_everyday]
     usage = usage_of(hook.id, ".", programs[-1].call.words[1:] if programs else (), {}, {}, hook)
-    return [Run(usage, hook.task.script.strip(), Basis.NAME, None, hook.place, _flaw_of_all(programs))]
+    is_empty = all("only-tells" in catalog().signs.names_for(found.call.words) for found in followed.commands)
+    flaw = "The hook's `entry` checks nothing." if is_empty and followed.commands else _flaw_of_all(programs)
+    return [Run(usage, hook.task.script.strip(), Basis.NAME, None, hook.place, flaw)]
 
 
 class _Script:

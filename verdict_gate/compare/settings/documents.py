@@ -45,7 +45,7 @@ class Documents:
         return self.files.has(path) or self._other.has(path)
 
     def in_a_package(self, name: str) -> str:
-        """Find the file for a name such as `@shop/config/base.json`. It is empty unless the repository has that package."""
+        """Find the file for a name such as `@shop/config/base.json`, if the repository has that package."""
         length = 2 if name.startswith("@") else 1
         package, inner = "/".join(name.split("/")[:length]), "/".join(name.split("/")[length:])
         if name.startswith((".", "/")) or package not in self._packages:

@@ -50,7 +50,7 @@ def read_document(revision: Revision, path: str, importer: Importer = lambda nam
         return Unreadable(str(error), error.line or 1)
     except (ValueError, configparser.Error) as error:
         line = re.search(r"\bline:? +(\d+)", str(error))
-        return Unreadable(f"Its syntax is wrong ({quote(str(error))}).", int(line[1]) if line else 1)
+        return Unreadable(f"It can't be parsed ({quote(str(error))}).", int(line[1]) if line else 1)
 
 
 def _parsed(path: str, text: str, importer: Importer) -> Any:

@@ -5,6 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from verdict_gate.core import limits
+
 _TOKEN = r"""(?x) //.* | /\*[\s\S]*?(?:\*/|\Z) | "(?>(?:[^"\\\n]++|\\[\s\S])*)" | '(?>(?:[^'\\\n]++|\\[\s\S])*)'
     | `(?>(?:[^`\\]++|\\[\s\S])*)` | (?<=[(\[=,:])[ ]?/(?![/*])(?>(?:[^/\\\n]++|\\.)+)/\w* | \.\.\. | => | -?\d[\d.]*
     | [\w$]++(?>(?:\.[\w$]++)*) | \S"""
@@ -29,8 +31,9 @@ class Computed(NamedTuple):
 class Program(dict[str, Any]):
     """As a table, it has the keys of all its outermost objects, each with a list of values."""
 
-    def __init__(self, values: list[Any], constants: Mapping[str, Any], rest: Counter[str]) -> None:
+    def __init__(self, values: list[Any], constants: Mapping[str, Any], rest: Counter[str], size: int) -> None:
         self.outermost, self.constants = values, constants
+        self.size = size  # Its tokens, with those of each constant counted wherever it is used.
         self.rest = rest  # Its words that are in no plain literal.
         for table in _tables_in(values):
             for key, value in table.items():
@@ -42,9 +45,9 @@ Importer = Callable[[str], Any]
 
 
 def read_program(text: str, importer: Importer) -> Program:
-    """Raise ValueError if its brackets don't match."""
+    """Raise ValueError if its brackets don't match, or if it grows too large."""
     parser = _Parser(text, importer)
-    return Program(parser.statements(""), parser.constants, parser.rest)
+    return Program(parser.statements(""), parser.constants, parser.rest, parser.size)
 
 
 def _tables_in(value: Any) -> Iterator[dict[str, Any]]:
@@ -63,6 +66,8 @@ class _Parser:
             self._imports |= {own: (module or other_module, theirs) for own, theirs in _bindings(names or other_names)}
         self._tokens = deque(one.strip() for one in re.findall(_TOKEN, text) if not one.startswith(("//", "/*")))
         self.constants: dict[str, Any] = {}
+        self.size = 0
+        self._sizes: dict[str, int] = {}
         self._is_importing = False
         self._used: Counter[str] = Counter()
         self.rest: Counter[str] = Counter()
@@ -77,7 +82,8 @@ class _Parser:
                 name = [self._take(), self._take()][-1]
                 while self._take() not in ("=", ""):
                     pass
-                self.constants[name] = self._value()
+                start, self.constants[name] = self.size, self._value()
+                self._sizes[name] = self.size - start
                 values.append((name, self.constants[name]))
             elif token in _ENDS:
                 self._is_importing = self._take() in ("import", *_DECLARATIONS)
@@ -120,6 +126,9 @@ class _Parser:
         if name in self._imports:
             module, theirs = self._imports[name]
             value, fields = self._importer(module), [theirs, *fields] if theirs else fields
+        self.size += value.size if isinstance(value, Program) else self._sizes.get(name, 0)
+        if self.size > limits.PROGRAM_TOKENS:
+            raise ValueError("With its constants written out, it is too large")
         if isinstance(value, Program):
             self.rest += value.rest if name not in self._used else Counter()
             if fields and fields[0] in value.constants:
@@ -130,17 +139,15 @@ class _Parser:
         for field in fields:
             value = value.get(field) if isinstance(value, dict) else None
         self._used.update([name] if value is not None else ())
-        return value if isinstance(value, dict | list | Computed | str | float) else None
+        return value if isinstance(value, dict | list | Computed | str | float | int) else None
 
     def _meaning(self, words: list[str], inner: list[Any]) -> Any:
         if not words and len(inner) == 1:
             return inner[0]
-        if (
-            len(words) == 1
-            and not inner
-            and _is_plain(value := _literal(words[0]) if (own := self._named(words[0])) is None else own)
-        ):
-            return value
+        if len(words) == 1 and not inner:
+            named = self._named(words[0])
+            if _is_plain(value := _literal(words[0]) if named is None else named):
+                return value
         texts = [str(literal) if _is_plain(literal := _literal(word)) else word for word in words]
         self.rest.update([*texts, *(str(one) for one in inner if _is_plain(one))])
         is_a_call = len(words) == 1 and any(not _is_plain(one) and one != [] for one in inner)
@@ -191,6 +198,7 @@ class _Parser:
         return self._tokens[ahead] if ahead < len(self._tokens) else ""
 
     def _take(self) -> str:
+        self.size += 1
         return self._tokens.popleft() if self._tokens else ""
 
 
