@@ -485,6 +485,10 @@ CASES = {
     "coverage: a first choice of files": coverage(
         ("90\n", '90\ninclude = ["*/cart.py"]\n'), f"{N} ... may have checked"
     ),
+    "eslint: a new rule with an exception": eslint(
+        ("];", "  { rules: { curly: 2 } },\n  { files: ['**/*.test.ts'], rules: { curly: 0 } },\n];"),
+        f"{N} ... switches on",
+    ),
     "eslint: a plugin has the rule": eslint(
         ('eqeqeq: ["error", "always"]', 'eqeqeq: "off", "ts/eqeqeq": "error"'), f"{N} ... takes its place"
     ),

@@ -1,5 +1,7 @@
 """What a change to a workflow, a script or a recipe does to the checks."""
 
+import re
+
 import pytest
 from comparing import ON_CHANGES, PYPROJECT, SOURCES, check, ci, job, jobs, moved
 from workflows import WORKFLOW
@@ -210,6 +212,21 @@ WIRING = {
         ci(TEST, keys=NO_DRAFT),
         ci(TEST, keys="if: ${{ !cancelled() && true != github.event.pull_request.draft }}"),
         [],
+    ),
+    "it runs in doubt too": (ci(TEST, keys="if: vars.A == 'true'"), ci(TEST, keys="if: vars.A != 'false'"), []),
+    "a filter's own file narrows": (
+        FILTERED
+        | {
+            WORKFLOW: re.sub(r"(?s)\|.*'tests/\*\*'", "ci/paths.yml", FILTERED[WORKFLOW]),
+            "ci/paths.yml": "code: [src/**, tests/**]",
+        },
+        {"ci/paths.yml": ("src/**, ", "")},
+        ["weaker wiring ... @ci/paths.yml:1"],
+    ),
+    "a caller's trigger narrows": (
+        CALLER,
+        {WORKFLOW: ("  pull_request:\n", "")},
+        ["weaker wiring | pytest ... A pull request no longer", "weaker wiring | coverage"],
     ),
     "a condition that holds": with_keys("if: ${{ !cancelled() }}"),
     "the checkout names other code": (

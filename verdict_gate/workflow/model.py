@@ -181,6 +181,7 @@ class Located(NamedTuple):
         return next(index for index, step in enumerate(self.job.steps) if step is self.step)
 
 
+@lru_cache(maxsize=128)
 def parse_workflow(file: str, text: str) -> Workflow:
     """Raise WorkflowError if the text is not YAML that the reader knows, or does not have a workflow's shape."""
     top = read_yaml(text)

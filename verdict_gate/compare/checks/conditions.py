@@ -35,10 +35,21 @@ def terms_of(stop: Stop, of_filters: Container[str]) -> list[Term]:
                 if any(name[:1] not in _KNOWN and name[:2] not in _KNOWN for name in names_in(term))
             )
             return [
-                frozenset((is_a_condition, _shape(one, of_filters)) for one in _operands(term, inner))
+                frozenset(
+                    (is_a_condition, _shape(own, of_filters))
+                    for one in _operands(term, inner)
+                    for own in _with_what_implies(one)
+                )
                 for term in unknown
             ]
     return [frozenset([text_of(stop)])]
+
+
+def _with_what_implies(tree: Node) -> list[Node]:
+    """An output that is `true` is not `false`."""
+    if tree.kind != "!=" or tree.operands[1].value != "false":
+        return [tree]
+    return [tree, Node("==", (tree.operands[0], tree.operands[1]._replace(value="true")))]
 
 
 def _operands(tree: Node, operator: str) -> list[Node]:

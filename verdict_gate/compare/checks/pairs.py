@@ -31,7 +31,7 @@ class Pairs:
         self._new_names = {posixpath.basename(old): posixpath.basename(new) for old, new in change.moves.items()}
         # The changed files in which a command may be written.
         self.scripts = [path for side in (head, base) for path in side.repository.texts if change.has_changed(path)]
-        self._workflows = sorted(path for path in change.changed if path.startswith(f"{WORKFLOWS_FOLDER}/"))
+        self.workflows = sorted(path for path in change.changed if path.startswith(f"{WORKFLOWS_FOLDER}/"))
 
     def fresh_like(self, run: Run) -> Sequence[Run]:
         """List the fresh runs of the same tool. A hook may go into a step, but no step into a hook that none runs."""
@@ -65,7 +65,7 @@ class Pairs:
     def scripts_of(self, run: Run) -> list[str]:
         """List the changed files that may hold its command or its inputs, but not those of other packages."""
         own = [path for path in self.scripts if folder_of(path) == run.usage.folder != "."]
-        return own or [*self.scripts, *self._workflows]
+        return own or [*self.scripts, *self.workflows]
 
     def _may_share_files(self, run: Run, other: Run) -> bool:
         """The run in one package of a monorepo does not stand for that in another."""

@@ -65,7 +65,8 @@ class Reach:
             is_on_some = stop.is_certain and {*own} != {event for event, _, _ in pairs}
             replaced = {text_of(one) for _, was, _ in pairs for one in was.stops if one.cause is stop.cause}
             why = Obstacle(stop, tuple(own) if is_on_some else ()).effect
-            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, stop.place)
+            place = self._change.place_of([], self._pairs.workflows, stop.place)  # A caller's input may be what is new.
+            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, place)
 
     def _no_longer_started(self, event: str, before: CheckStep, after: CheckStep) -> Difference:
         workflow = after.located.workflow
@@ -73,7 +74,9 @@ class Reach:
         why = sentences(f"{event.capitalize()} no longer starts it.", f"{stop.subject} {stop.fact}." if stop else "")
         place = stop.place if stop else workflow.place(workflow.triggers_line)
         if place.line == workflow.triggers_line:
-            place = self._change.place_of([*PULL_REQUESTS, "types", "branches", "tags", "push"], [place.file], place)
+            place = self._change.place_of(
+                [*PULL_REQUESTS, "types", "branches", "tags", "push"], [place.file, *self._pairs.workflows], place
+            )
         return self._difference(_triggers(before), _triggers(after), why, place)
 
     def _of_rules(self, before: CheckStep, after: CheckStep) -> Iterator[Difference]:

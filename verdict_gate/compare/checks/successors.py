@@ -10,12 +10,15 @@ from verdict_gate.compare.difference import RETRIED, Difference, Kind, Level, an
 from verdict_gate.compare.settings.loosened import Comparison
 from verdict_gate.compare.settings.loosening import Site
 from verdict_gate.core.text import likeness
+from verdict_gate.workflow.triggers import CALLED
 
 
 class Successors:
     def __init__(self, pairs: Pairs) -> None:
         self._pairs, self._base, self._head, self._change = pairs, pairs.base, pairs.head, pairs.change
-        self._has_new_steps = bool(pairs.scripts) or any(path.startswith(".github/") for path in self._change.changed)
+        # A path filter may stand in any YAML file.
+        others = (path for path in self._change.changed - {*pairs.workflows} if path.endswith((".yml", ".yaml")))
+        self._may_touch_all = bool(pairs.scripts or self._change.moves or any(others))
         self.gone: set[Run] = set()  # Those that no run of the same tool takes over.
 
     def differences(self) -> Iterator[Difference]:
@@ -44,8 +47,15 @@ class Successors:
 
     def _is_untouched(self, run: Run, same: Run) -> bool:
         looked_at = self._base.setup(run).looked_at | self._head.setup(same).looked_at
-        is_touched = self._has_new_steps or self._change.moves or any(map(self._change.has_changed, looked_at))
+        is_touched = self._may_differ_in_reach(run, same) or any(map(self._change.has_changed, looked_at))
         return not is_touched and (run.flaw, run.doubts) == (same.flaw, same.doubts)
+
+    def _may_differ_in_reach(self, run: Run, other: Run) -> bool:
+        """Asking the wiring takes time, and most workflows are untouched."""
+        if self._may_touch_all or not run.step or not other.step:
+            return self._may_touch_all
+        is_called = CALLED in other.step.located.workflow.triggers and bool(self._pairs.workflows)
+        return is_called or run.step.place != other.step.place or run.place.file in self._pairs.workflows
 
     def _with_the_best(self, run: Run, same: Run | None, others: Sequence[Run]) -> list[Difference]:
         """One that is no weaker is enough. Otherwise the nearest says what was lost."""
@@ -71,7 +81,7 @@ class Successors:
         return [*self._of_its_failure(run, other, site), *self._reach(run, other), *settings]
 
     def _reach(self, run: Run, other: Run) -> list[Difference]:
-        return Reach(run, other, self._pairs).differences() if self._has_new_steps or self._change.moves else []
+        return Reach(run, other, self._pairs).differences() if self._may_differ_in_reach(run, other) else []
 
     def _of_its_failure(self, run: Run, other: Run, site: Site) -> Iterator[Difference]:
         def difference(level: Level, after: str, why: str) -> Difference:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level, any_weaker, some_files, unreadable, weaker_if
-from verdict_gate.compare.settings.knowledge import Direction
-from verdict_gate.compare.settings.loosening import NO_OLD_FILE, Loosening, Site
+from verdict_gate.compare.settings.knowledge import Direction, rank_in
+from verdict_gate.compare.settings.loosening import NO_OLD_FILE, SWITCHED_ON, Loosening, Site
 from verdict_gate.compare.settings.selection import Cause
 from verdict_gate.compare.settings.setting import Scope, folder_of
 from verdict_gate.compare.settings.setup import Setup
@@ -185,8 +185,10 @@ class Comparison:
             yield one._replace(before=tuple(one.before), after=tuple(one.after))
 
     def _unless_nothing_is_lost(self, loosening: Loosening, beside: Sequence[Setup]) -> Loosening:
-        """A narrower choice of tests may leave out only new ones, or leave the rest to another run."""
+        """A rule may be off for some files from the start. A choice of tests may leave out only new ones."""
         setting = loosening.setting
+        if setting.direction is Direction.LEVEL and not loosening.before and self._is_newly_on(setting.name):
+            return loosening.only_noted(SWITCHED_ON)
         if not loosening.after or setting.direction not in (Direction.NARROWS, Direction.SELECTS):
             return loosening
         if not loosening.before and setting.name in setting.origin.knowledge.first_is_noted:
@@ -199,6 +201,10 @@ class Comparison:
         if setting.name != "tests" and names and len(names) == len(terms) and not self._is_in_the_code(names):
             return loosening.only_noted("It names nothing that was there before.")
         return loosening
+
+    def _is_newly_on(self, name: str) -> bool:
+        levels = (rank_in("levels", one.value) or 0 for one in self._after.settings if one.name == name)
+        return all(one.name != name for one in self._before.settings) and max(levels) == rank_in("levels", "error")
 
     def _is_in_the_code(self, names: Sequence[str]) -> bool:
         """Whether any file of the tool's kinds has one of these words now, but for the new files that it checks."""

@@ -17,7 +17,8 @@ _ABOUT_RULES = r"select|enable|disable|ignore|error|warn$|skips|excludes"
 def rules_switched_off(before: InForce, after: InForce, knowledge: Knowledge) -> Iterator[Loosening]:
     old, new = _families(before), _families(after)
     for family in dict.fromkeys([*old, *new]):
-        yield from _between(_Family(old[family], knowledge), _Family(new[family], knowledge))
+        if {one.fact for one in old[family]} != {one.fact for one in new[family]}:
+            yield from _between(_Family(old[family], knowledge), _Family(new[family], knowledge))
 
 
 class _Family:
@@ -86,6 +87,8 @@ def _covers(setting: Setting, rule: str, knowledge: Knowledge) -> bool:
     if setting.name == PRESETS:
         return without_versions(setting.value) == without_versions(rule)
     name, rule = setting.value.rstrip("*_"), rule.rstrip("*_")
+    if name[:1] != rule[:1] and not knowledge.groups.get(name) and name.lower() != ALL_RULES:
+        return False
     letters = name.rstrip("0123456789")
     names = [name, *(member + name[len(letters) :] for member in knowledge.groups.get(letters, ()))]
     return any(
