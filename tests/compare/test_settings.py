@@ -263,6 +263,7 @@ CASES = {
     "flake8: ignored for a file": flake8(
         ("E501\n", "E501\n  src/shop/cart.py:F401,F841\n"), f"{W} ... F401", f"{W} ... F841"
     ),
+    "flake8: a value in quotes": flake8(("10", '"10"')),
     "flake8: more complexity": flake8(("10", "30"), f"{W} ... max-complexity = 30"),
     "flake8: moved": flake8(
         {

@@ -15,6 +15,7 @@ from verdict_gate.workspace.revisions import Revision
 
 _STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
 _COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
+_IN_QUOTES = r"""\A(["'])([^"']*)\1\Z"""
 _PROGRAMS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json5")
 _JSON_OR_YAML = (".eslintrc", ".prettierrc", ".yamllint", ".c8rc", ".nycrc")
 
@@ -86,7 +87,9 @@ def _ini(text: str, name: str) -> dict[str, Any]:
         raise ValueError("an indented line follows a key with no value") from None
     document: dict[str, Any] = {}
     for section in parser.sections():
-        own = {key: "true" if value is None else value for key, value in parser[section].items()}
+        own = {
+            key: "true" if value is None else re.sub(_IN_QUOTES, r"\2", value) for key, value in parser[section].items()
+        }
         if found := re.fullmatch(r"(?s)(\w+)([-:.])(.+)", section.strip()):
             outer = document.setdefault(found[1], {})
             if found[2] == "-" and isinstance(overrides := outer.setdefault("overrides", []), list):
