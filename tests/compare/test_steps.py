@@ -481,6 +481,12 @@ COMMANDS = {
     "a formatter's changes fail the job": step(
         "ruff format --check", "ruff format && git diff --exit-code", "noted check ... repairs"
     ),
+    "a list skips less": step("cargo hack check --skip a,b,c", "cargo hack check --skip c,a"),
+    "an input that is not known": step(
+        "- uses: acme/link-check@v1",
+        "- uses: acme/link-check@v1\n  with: {version: 2, tolerate: 403}",
+        "noted command ... tolerate: 403",
+    ),
     "it is stricter": step("mypy src", "mypy --strict src tests"),
     "a folder has its subcommand's name": (ci("go test ./..."), {"test/a.txt": "a"} | ci("go test -v ./..."), []),
 }

@@ -124,7 +124,7 @@ class _Source:
 def _closed(text: str) -> str:
     """A pattern may end before its mark does."""
     brackets = "".join(closer * (text.count(opener) - text.count(closer)) for opener, closer in ("{}", "()", "[]"))
-    return text + brackets + (" */" if text.startswith("/*") else "")
+    return text + '"' * (text.count('"') % 2) + brackets + (" */" if text.startswith("/*") else "")
 
 
 def language_of(path: str) -> _Language | None:

@@ -1,15 +1,18 @@
 """What became of each run of a check: which run took it over, and how that one differs."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from verdict_gate.compare.checks.gone import gone, without_a_successor
 from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.reach import Reach
 from verdict_gate.compare.checks.runs import GATE, Basis, Run
-from verdict_gate.compare.difference import RETRIED, Difference, Kind, Level, any_weaker
+from verdict_gate.compare.difference import NOT_SET, RETRIED, Difference, Kind, Level, any_weaker
+from verdict_gate.compare.settings.knowledge import knowledge_of, shared
 from verdict_gate.compare.settings.loosened import Comparison
 from verdict_gate.compare.settings.loosening import Site
 from verdict_gate.core.text import likeness
+from verdict_gate.workflow.model import local_path
 from verdict_gate.workflow.triggers import CALLED
 
 
@@ -78,7 +81,12 @@ class Successors:
         comparison = Comparison(self._base.setup(run), self._head.setup(other), self._change, site)
         settings = comparison.differences([self._head.setup(one) for one in beside])
         settings = [one for one in settings if not (other.flaw and one.kind is Kind.COMMAND)]
-        return [*self._of_its_failure(run, other, site), *self._reach(run, other), *settings]
+        return [
+            *self._of_its_failure(run, other, site),
+            *self._reach(run, other),
+            *settings,
+            *self._of_unknown_inputs(run, other),
+        ]
 
     def _reach(self, run: Run, other: Run) -> list[Difference]:
         return Reach(run, other, self._pairs).differences() if self._may_differ_in_reach(run, other) else []
@@ -97,3 +105,21 @@ class Successors:
         old_action, action = (one.step.located.step.action if one.step else "" for one in (run, other))
         if "retry" in action and not old_action:
             yield difference(Level.NOTED, action, RETRIED)
+
+    def _of_unknown_inputs(self, run: Run, other: Run) -> Iterator[Difference]:
+        """An action's input may loosen its check under any name."""
+        if not run.step or not other.step or run.usage != other.usage or run.basis is Basis.GATE:
+            return
+        before, after = run.step.located.step, other.step.located.step
+        if before.action != after.action or local_path(after.uses):
+            return
+        knowledge = knowledge_of(run.tool)
+        for name, value in after.inputs.items():
+            is_known = knowledge.direction_of(knowledge.name_of([name])) or re.search(shared()["harmless-inputs"], name)
+            if not is_known and value.split() != before.inputs.get(name, "").split():
+                old = f"{name}: {before.inputs[name]}" if name in before.inputs else NOT_SET
+                why, place = (
+                    "The gate can't tell what this input does.",
+                    self._change.place_of([name], [other.place.file], other.place),
+                )
+                yield Difference(Level.NOTED, Kind.COMMAND, run.tool, run.subject, old, f"{name}: {value}", why, place)

@@ -162,9 +162,10 @@ def _of_lists(before: InForce, after: InForce) -> Iterator[Loosening]:
 
 
 def terms_gained(old: Sequence[Setting], new: Setting) -> list[Term]:
-    """A selection of tests may be an expression, such as `not slow and not network`."""
+    """A selection of tests may be an expression, such as `not slow and not network`, or a list to skip."""
+    separator = " and |," if new.name.endswith("skip") else " and "
 
     def terms(text: str) -> list[Term]:
-        return [frozenset(map(str.strip, part.strip(" ()").split(" or "))) for part in text.split(" and ")]
+        return [frozenset(map(str.strip, part.strip(" ()").split(" or "))) for part in re.split(separator, text)]
 
     return new_terms([term for one in old for term in terms(one.value)], terms(new.value))
