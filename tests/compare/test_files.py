@@ -85,6 +85,11 @@ def test_the_flags_are_compared_even_so(project):
     check(project, RUFF, {"ruff.toml": "="} | ci("ruff check src"), "weaker command ... paths = src", "noted setting")
 
 
+def test_an_ignore_file_that_cannot_be_read_hides_no_other_difference(project):
+    edits = {".gitignore": b"# caf\xe9\n", "ruff.toml": (', "S"', "")}
+    check(project, RUFF, edits, "weaker setting ... select = S", "noted setting ... It is not UTF-8")
+
+
 def test_an_unreadable_file_that_hides_the_old_one_is_weaker(project):
     check(project, RUFF, {".ruff.toml": HUGE}, "weaker setting ... is now read in place of", "noted setting")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level, any_weaker, some_files, unreadable, weaker_if
+from verdict_gate.compare.settings.formats import Unreadable
 from verdict_gate.compare.settings.knowledge import Direction, rank_in
 from verdict_gate.compare.settings.loosening import NO_OLD_FILE, SWITCHED_ON, Loosening, Site
 from verdict_gate.compare.settings.selection import Cause
@@ -30,22 +31,21 @@ class Comparison:
             by_flags = Comparison(before.without_its_files(), after.without_its_files(), change, self._site)
             return [*self._unreadable(), *by_flags.differences(beside)]
         if before.usage == after.usage and before.settings == after.settings:
-            return [*(self._of_files(beside) if change.moves else ()), *self._of_a_program()]
-        found = [*self._of_files(beside), *self._of_strictness(beside), *self._of_a_program()]
-        if not (fate := self._fate_of_its_file()):
-            return found
-        old_files = {change.now(path) or path for path, _ in before.sources}
-        found = [
-            one._replace(why=sentences(fate.why, one.why), place=fate.place if fate.is_weaker else one.place)
-            if one.subject in (*old_files, fate.place.file)
-            else one
-            for one in found
-        ]
-        has_lost_more = any(
-            one.origin.file and not one.direction and one.fact not in after.facts for one in before.settings
-        )
+            return [*(self._of_files(beside) if change.moves else ()), *self._of_what_is_not_read()]
+        found = [*self._of_files(beside), *self._of_strictness(beside), *self._of_what_is_not_read()]
+        return self._with_its_fate(found, fate) if (fate := self._fate_of_its_file()) else found
+
+    def _with_its_fate(self, found: Sequence[Difference], fate: Difference) -> list[Difference]:
+        """The loss of the file is the cause of each setting that went with it, or else a difference of its own."""
+        files = {fate.place.file, *(self._change.now(path) or path for path, _ in self._before.sources)}
+
+        def explained(one: Difference) -> Difference:
+            return one._replace(why=sentences(fate.why, one.why), place=fate.place if fate.is_weaker else one.place)
+
+        unknown = (one for one in self._before.settings if one.origin.file and not one.direction)
+        has_lost_more = any(one.fact not in self._after.facts for one in unknown)
         is_worth_saying = fate.is_weaker and has_lost_more and not any_weaker(found) and self._checked_a_file()
-        return [*found, fate] if is_worth_saying else found
+        return [*(explained(one) if one.subject in files else one for one in found), *[fate] * is_worth_saying]
 
     def _difference(self, loosening: Loosening) -> Difference:
         return loosening.as_difference(self._before, self._after, self._change, self._site)
@@ -88,7 +88,11 @@ class Comparison:
         why = f"The tool's settings in {quote(old)} are deleted, or no longer read."
         return self._of_a_file(weaker_if(not now), old, old, GONE, why, self._change.first_edit_of(old))
 
-    def _of_a_program(self) -> Iterator[Difference]:
+    def _of_what_is_not_read(self) -> Iterator[Difference]:
+        """That is an ignore file that can't be read, and the part of a program that is no literal."""
+        for path, table in self._after.ignoring:
+            if isinstance(table, Unreadable) and self._change.has_changed(path):
+                yield unreadable(Kind.SETTING, self._before.usage.tool, Place(path, table.line), table.why)
         old, new = self._before.beside_its_literals, self._after.beside_its_literals
         if self._before.is_a_program and self._after.is_a_program and old != new:
             paths = [source.path for source in self._after.sources]

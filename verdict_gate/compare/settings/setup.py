@@ -67,7 +67,7 @@ class Setup:
 
     @property
     def unreadable(self) -> list[tuple[str, Unreadable]]:
-        return [(path, table) for path, table in (*self.sources, *self.ignoring) if isinstance(table, Unreadable)]
+        return [(path, table) for path, table in self.sources if isinstance(table, Unreadable)]
 
     def still_has(self, path: str) -> bool:
         """Whether a file, which need not be one that it reads, holds settings for the tool."""
