@@ -170,6 +170,7 @@ CASES = {
         {PYPROJECT: '[tool.ruff]\nextend = "ci/base.toml"\n', "ci/base.toml": RUFF_TOML}
     ),
     "ruff: a folder that builds on it": ruff({"src/ruff.toml": 'extend = "../pyproject.toml"'}),
+    "ruff: one in a folder with no Python": ruff({"web/ruff.toml": ""}),
     "ruff: a new package has its own": ruff({"new/ruff.toml": "", "new/a.py": "a = 1\n"}),
     "ruff: a rule moves to a flag": ruff(
         {PYPROJECT: (', "S"', ""), WORKFLOW: ("check .", "check --extend-select S .")}
@@ -551,7 +552,7 @@ CASES = {
         [],
     ),
     "one among the fixtures": (
-        ci("tsc") | {"fixtures/tsconfig.json": TSCONFIG},
+        ci("tsc") | {"fixtures/tsconfig.json": TSCONFIG, "fixtures/web/a.ts": ""},
         {"fixtures/tsconfig.json": ("true", "false")},
         [N],
     ),

@@ -10,7 +10,7 @@ from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.runs import Run
 from verdict_gate.compare.difference import Difference
 from verdict_gate.compare.settings.knowledge import Knowledge, is_foreign, knowledge_of
-from verdict_gate.compare.settings.loosened import Comparison
+from verdict_gate.compare.settings.loosened import Comparison, checked_a_file
 from verdict_gate.compare.settings.loosening import Site
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import Setup, Usage
@@ -70,12 +70,14 @@ def _has_its_own_file(setup: Setup) -> bool:
 def _was_in_use(setup: Setup, pairs: Pairs) -> bool:
     """A first configuration loosens nothing, unless the tool checked that folder without it."""
     knowledge, base = setup.knowledge, pairs.base
+    if setup.usage.folder != "." and not checked_a_file(setup, pairs.change):
+        return False
     if _has_its_own_file(setup) or any(not path.endswith(".gitignore") for path, _ in setup.ignoring):
         return True
     if knowledge.is_a_service:
         return any(knowledge.tool in step.located.step.action for steps in base.by_job.values() for step in steps)
     is_running = bool(setup.sources or base.by_tool[knowledge.tool])
-    return knowledge.is_by_folder and is_running and bool(base.repository.names_in(setup.usage.folder))
+    return knowledge.is_by_folder and is_running
 
 
 def _reads_it(of_a_run: Setup, plain: Setup) -> bool:

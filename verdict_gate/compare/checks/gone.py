@@ -9,6 +9,7 @@ from verdict_gate.compare.checks.reach import Reach
 from verdict_gate.compare.checks.runs import GATE_RUN, Basis, Run
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
+from verdict_gate.compare.settings.loosened import checked_a_file
 from verdict_gate.compare.settings.loosening import Site
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.setting import folder_of
@@ -87,7 +88,7 @@ def _its_files_went_too(run: Run, pairs: Pairs) -> bool:
     kinds = setup.knowledge.files_for()
     deleted = (path for path in change.changed if path in change.old.entries and not change.now(path))
     had_some = any(any(path_matches(glob, path) for glob in kinds) and setup.checks(path) for path in deleted)
-    return had_some and not any(setup.checks(old) for old, _ in change.existing(kinds))
+    return had_some and not checked_a_file(setup, change)
 
 
 def _now_repairs(run: Run, pairs: Pairs) -> bool:

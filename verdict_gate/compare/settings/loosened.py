@@ -18,6 +18,11 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, quote, sentences
 
 
+def checked_a_file(setup: Setup, change: Change) -> bool:
+    """Whether a setup of the base checked any file that is still there."""
+    return any(setup.checks(old) for old, _ in change.existing(setup.knowledge.files_for()))
+
+
 class Comparison:
     def __init__(self, before: Setup, after: Setup, change: Change, site: Site) -> None:
         self._before, self._after, self._change, self._site = before, after, change, site
@@ -44,7 +49,9 @@ class Comparison:
 
         unknown = (one for one in self._before.settings if one.origin.file and not one.direction)
         has_lost_more = any(one.fact not in self._after.facts for one in unknown)
-        is_worth_saying = fate.is_weaker and has_lost_more and not any_weaker(found) and self._checked_a_file()
+        is_worth_saying = (
+            fate.is_weaker and has_lost_more and not any_weaker(found) and checked_a_file(self._before, self._change)
+        )
         return [*(explained(one) if one.subject in files else one for one in found), *[fate] * is_worth_saying]
 
     def _difference(self, loosening: Loosening) -> Difference:
@@ -55,9 +62,6 @@ class Comparison:
 
     def _existing(self, group: str = "") -> list[tuple[str, str]]:
         return self._change.existing(self._before.knowledge.files_for(group))
-
-    def _checked_a_file(self) -> bool:
-        return any(self._before.checks(old) for old, _ in self._existing())
 
     def _unreadable(self) -> Iterator[Difference]:
         """A new file that hides the old one is weaker even so."""
