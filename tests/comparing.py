@@ -1,5 +1,6 @@
 """Making a change to a small project, and comparing it with the commit before."""
 
+from support import needs
 from workflows import WORKFLOW, indented
 
 ON_CHANGES = "on:\n  push:\n    branches: [main]\n  pull_request:\n"
@@ -39,6 +40,7 @@ def ci(*steps, keys="", **options):
 
 def commit(project, files):
     """Commit on main."""
+    needs("git")
     project.write(files)
     if not (project.root / ".git").exists():
         project.call("git", "init", "-q", "-b", "main")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from comparing import SOURCES, ci, commit, compare, edit, rows
-from support import REPOSITORY, linux, real_tools
+from support import REPOSITORY, linux, needs, real_tools
 from workflows import USES, WORKFLOW, act_on
 
 IDENTITY = ("-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false")
@@ -108,6 +108,7 @@ def test_wrong_use_exits_2(project, words, message):
 
 
 def test_it_needs_a_repository_a_commit_and_a_default_branch(project):
+    needs("git")
     assert "`compare` needs git, and a repository" in compare(project).err
     project.call("git", "init", "-q", "-b", "trunk")
     assert "There is no commit `HEAD`" in compare(project).err
