@@ -44,7 +44,7 @@ def read_source(path: str, data: bytes, deselected: Container[str]) -> Contents 
     text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
     has_tests = any(path_matches(glob, path) for glob in language.test_files)
     tests = list(language.tests.finditer(text)) if has_tests else []
-    matches = ((one, keys) for pattern, keys in reversed(language.marks) for one in pattern.finditer(text))
+    matches = ((one, keys) for pattern, keys in reversed(language.marks) for one in _matches(pattern, keys, text))
     found = {
         one.start(): (one, keys)
         for one, keys in matches
@@ -56,6 +56,13 @@ def read_source(path: str, data: bytes, deselected: Container[str]) -> Contents 
     source = _Source(text, language, tests)
     marks = [mark for _, (one, keys) in sorted(found.items()) for mark in source.marks_of(one, keys)]
     return Contents(marks, [one["name"] for one in source.tests], is_generated)
+
+
+def _matches(pattern: re.Pattern[str], keys: Mapping[str, Any], text: str) -> Iterator[re.Match[str]]:
+    """A leading `^` is tested here, since a pattern is many times faster if it begins with plain text."""
+    for found in pattern.finditer(text):
+        if not keys["pattern"].startswith("^") or text[found.start() - 1 : found.start()] in ("", "\n"):
+            yield found
 
 
 class _Source:
@@ -136,6 +143,6 @@ def _language_by_suffix(suffix: str) -> _Language | None:
     for keys in data_file("marks.toml")["language"]:
         if suffix in keys["suffixes"]:
             quoted = re.compile(f"(?P<comment>{keys['comment']})|{keys['string']}")
-            marks = [(re.compile(mark["pattern"], re.MULTILINE), mark) for mark in keys["mark"]]
+            marks = [(re.compile(mark["pattern"].removeprefix("^"), re.MULTILINE), mark) for mark in keys["mark"]]
             return _Language(keys["test-files"], quoted, re.compile(keys["tests"], re.MULTILINE), marks)
     return None
