@@ -57,14 +57,16 @@ def is_gate_step(surveyed: SurveyedStep, repository: Repository) -> bool:
     )
 
 
-def steps_by_job(repository: Repository) -> dict[tuple[str, str], list[SurveyedStep]]:
-    """Survey every step. The gate's own is no check to prove, unless it runs a tool too."""
+def steps_by_job(repository: Repository, known: StepsByJob | None = None) -> dict[tuple[str, str], list[SurveyedStep]]:
+    """Survey each job that is not `known`. The gate's own step is no check to prove, unless it runs a tool too."""
 
     def without_the_gate(step: SurveyedStep) -> SurveyedStep:
         return step._replace(is_check=False) if not step.calls and is_gate_step(step, repository) else step
 
     return {
-        (workflow.file, job.id): list(map(without_the_gate, steps_of(workflow, job, repository)))
+        (workflow.file, job.id): list(
+            (known or {}).get((workflow.file, job.id)) or map(without_the_gate, steps_of(workflow, job, repository))
+        )
         for workflow in repository.workflows
         for job in workflow.jobs.values()
     }

@@ -146,7 +146,9 @@ class _Script:
             if found.text in ("exit", "exit 0"):
                 exiting.add(found.task.script)
             hook = hooks.get(found.task.script, hook) if found.task.fails_on_a_change else None
-            doubts = tuple(self._doubts(found, bool(exiting & {script, found.task.script}), is_under_xargs))
+            may_check = id(found) in by_command or not found.is_everyday
+            may_have_exited = bool(exiting & {script, found.task.script})
+            doubts = tuple(self._doubts(found, may_have_exited, is_under_xargs)) if may_check else ()
             is_under_xargs = words[0] == "xargs" or (is_under_xargs and launched_command(list(words)) is not None)
             run = Run(
                 Usage("", folder),
@@ -157,7 +159,7 @@ class _Script:
                 _flaw_of_all([found]),
                 doubts,
             )
-            if own := by_command[id(found)]:
+            if own := by_command.get(id(found)):
                 yield from (one for call in own for one in self._of_a_tool(call, run, hook))
             elif usages := list(usages_beside(words, folder, {**self._exported, **found.variables})):
                 yield from (run._replace(usage=usage, is_idle=self._setups.is_idle(usage)) for usage in usages)

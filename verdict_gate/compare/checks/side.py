@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from verdict_gate.audit.checks import StepsByJob
 from verdict_gate.audit.gate_steps import GateSteps, gate_calls, steps_by_job
 from verdict_gate.audit.rules import Rules
+from verdict_gate.compare.change import Change
 from verdict_gate.compare.checks.runs import Basis, Run, runs_of_a_hook, runs_of_a_step
 from verdict_gate.compare.checks.step import CheckStep, step_for_a_call
 from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
 from verdict_gate.compare.settings.setup import Setup
 from verdict_gate.compare.settings.usages import Setups
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.follow.runners import pre_commit
 from verdict_gate.manifest.commands import Commands
 from verdict_gate.manifest.load import DEFAULT_PATH
@@ -20,9 +23,10 @@ from verdict_gate.workflow.repository import Repository
 
 
 class Side:
-    def __init__(self, repository: Repository, documents: Documents) -> None:
+    def __init__(self, repository: Repository, documents: Documents, known: StepsByJob | None = None) -> None:
+        """The jobs that are `known` need no survey."""
         self.repository, self.setups = repository, Setups(documents)
-        self.by_job = steps_by_job(repository)
+        self.by_job = steps_by_job(repository, known)
         steps = [step for own in self.by_job.values() for step in own]
         calls = [list(gate_calls(step, repository)) for step in steps]
         self.gate_calls = [call for own in calls for call in own]
@@ -40,6 +44,16 @@ class Side:
         self.by_tool: dict[str, list[Run]] = defaultdict(list)
         for run in self.runs:
             self.by_tool[run.tool].append(run)
+
+    def jobs_untouched_by(self, change: Change) -> StepsByJob:
+        """There are none if a script has changed, or if a file was added or removed, since a step may look for one."""
+        if change.old.entries.keys() != change.new.entries.keys() or any(
+            map(change.has_changed, self.repository.texts)
+        ):
+            return {}
+        return {
+            job: steps for job, steps in self.by_job.items() if not change.has_changed(f"{WORKFLOWS_FOLDER}/{job[0]}")
+        }
 
     def setup(self, run: Run) -> Setup:
         return self.setups.of(run.usage)
