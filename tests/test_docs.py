@@ -162,7 +162,8 @@ def test_beside_an_audit_init_prints_the_manuals_workflow_for_compare(shop):
 
 def test_the_manual_names_exactly_the_tools_whose_settings_are_known():
     listed = re.search(r"(?s)It knows the settings of (.*?)\.\n", page("docs/compare.md"))[1]
-    names = {*re.split(r",\s|\sand\s", listed.lower().replace("cargo's lints", "clippy"))} - {"nyc"}
+    listed = listed.lower().replace("cargo's lints", "clippy").replace("cargo's members", "cargo-test")
+    names = {*re.split(r",\s|\sand\s", listed)} - {"nyc"}
     assert names == {tool.name for tool in catalog().tools.values() if tool.configuration} | {"pre-commit"}
 
 

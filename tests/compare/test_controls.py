@@ -70,6 +70,11 @@ def test_a_change_to_the_gate(project, edits, expected):
     check(project, BASE, edits, *expected)
 
 
+def test_the_id_of_a_control_keeps_the_spelling_that_users_have_stored(project):
+    stored = "gate | ruff | control check/ruff | check/ruff -> gone | .github/verdict-gate.toml"
+    assert list(compared(project, BASE, {MANIFEST: PYTEST}).cases) == [stored]
+
+
 def test_a_manifest_that_the_step_names_is_compared_from_its_folder(project):
     gate = f"- uses: {USES}\n  with: {{working-directory: src, manifest: gate.toml}}"
     edits = {"src/gate.toml": ("sweep = true", 'sweep.except = ["shop/legacy.py"]')}

@@ -100,6 +100,7 @@ cargo = of(
     "Cargo.toml",
     '[workspace.lints.clippy]\ndbg_macro = "warn"\npedantic = { level = "deny", priority = -1 }\n',
 )
+members = of("cargo test", "Cargo.toml", '[workspace]\nmembers = ["core", "cli"]\ndependencies.syn = "1"\n')
 deny = of("cargo deny check", "deny.toml", '[bans]\nmultiple-versions = "deny"\nskip = [{ name = "syn" }]\n')
 codespell = of("codespell", ".codespellrc", "[codespell]\nskip = *.lock\nignore-words-list = nd\n")
 typos = of("typos", "_typos.toml", '[default.extend-words]\nnd = "nd"\n')
@@ -414,6 +415,21 @@ CASES = {
     ),
     "Cargo: a lint is renamed": cargo(("dbg_macro", "dbg_macros"), f"{N} ... seems to be called"),
     "Cargo: one more lint": cargo(("dbg_macro", 'todo = "warn"\ndbg_macro')),
+    "Cargo: a crate leaves the workspace": members(('"core", ', ""), f"{W} | cargo-test ... core/src/lib.rs"),
+    "Cargo: the members become a glob": members(('"core", "cli"', '"*"')),
+    "Cargo: the root is a member anyway": (
+        ci("cargo test") | {"Cargo.toml": '[workspace]\nmembers = [".", "core"]\n', "src/lib.rs": ""},
+        {"Cargo.toml": ('".", ', "")},
+        [],
+    ),
+    "Cargo: a file moves into the root's package": members(moved("core/src/lib.rs", "src/lib.rs")),
+    "Cargo: a dependency changes": members(('"1"', '"2"')),
+    "Cargo: the first default members": members(("members", 'default-members = ["cli"]\nmembers'), f"{N} ... lib.rs"),
+    "clippy's own file is edited": (
+        ci("cargo clippy") | {"clippy.toml": "too-many-lines-threshold = 80\n"},
+        {"clippy.toml": ("80", "800")},
+        ["noted command | clippy ... does not read it"],
+    ),
     "cargo-deny: demoted": deny(('"deny"', '"warn"'), f"{W} | cargo-deny"),
     "cargo-deny: a crate is allowed": deny(('"syn" }', '"syn" }, { name = "rand" }'), f"{N} ... rand"),
     "codespell: files are skipped": codespell(("*.lock", "*.lock,./docs"), f"{W} | codespell ... docs/conf.py"),

@@ -31,6 +31,11 @@ CALLER = jobs("  all:\n    uses: ./.github/workflows/other.yml\n") | ci(
 )
 PACKAGES = ci("npm run --workspaces types") | {"package.json": '{"workspaces": ["web", "core"]}', "core/a.ts": ""}
 PACKAGES |= {f"{name}/package.json": '{"scripts": {"types": "tsc --noEmit"}}' for name in ("web", "core")}
+NOX = ci("nox") | {"noxfile.py": '@nox.session\ndef test(session):\n    session.run("pytest")\n'}
+SCRIPT = ci("python check.py") | {"check.py": 'subprocess.run(["mypy", "src"], check=True)\n'}
+POE = ci("poe check") | {PYPROJECT: '[tool.poe.tasks.check]\nsequence = [{ cmd = "mypy" }]\n'}
+HATCH = ci("hatch run check") | {PYPROJECT: '[tool.hatch.envs.default.scripts]\ncheck = ["mypy", "pytest"]\n'}
+TOX_LIST = ci("tox") | {"tox.ini": f"[tox]\nenvlist = test, lint\n{TOX}"}
 NO_DRAFT = "if: github.event.pull_request.draft != true"
 
 
@@ -487,6 +492,42 @@ COMMANDS = {
         "- uses: acme/link-check@v1\n  with: {version: 2, tolerate: 403}",
         "noted command ... tolerate: 403",
     ),
+    "nox takes a failure for a success": (
+        NOX,
+        {"noxfile.py": ('")', '", success_codes=[0, 1])')},
+        ["weaker command | pytest ... `success_codes` ... @noxfile.py:3"],
+    ),
+    "nox allows another code": (NOX, {"noxfile.py": ('")', '", success_codes=[0, 5])')}, []),
+    "a session is skipped": (NOX, {"noxfile.py": (":\n", ":\n    session.skip()\n")}, ["weaker check | pytest"]),
+    "a session returns early": (NOX, {"noxfile.py": (":\n", ":\n    return\n")}, ["weaker check | pytest"]),
+    "a session returns its run": (NOX, {"noxfile.py": ("session.run", "return session.run")}, []),
+    "Python drops the exit code": (SCRIPT, {"check.py": (", check=True", "")}, ["weaker command | mypy ... exit code"]),
+    "Python is told to": (SCRIPT, {"check.py": ("True", "False")}, ["weaker command | mypy ... @check.py:1"]),
+    "Python passes the exit code on": (SCRIPT, {"check.py": 'sys.exit(subprocess.call(["mypy", "src"]))\n'}, []),
+    "poe returns zero": (
+        POE,
+        {PYPROJECT: ("}]\n", '}]\nignore_fail = "return_zero"\n')},
+        ["weaker command | mypy ... `ignore_fail`"],
+    ),
+    "poe ignores the code 1": (POE, {PYPROJECT: ("}]\n", "}]\nignore_fail = [1]\n")}, ["weaker command | mypy"]),
+    "poe fails at the end": (POE, {PYPROJECT: ("}]\n", '}]\nignore_fail = "return_non_zero"\n')}, []),
+    "hatch ignores a line": (HATCH, {PYPROJECT: ('"mypy', '"- mypy')}, ["weaker command | mypy ... begins with `-`"]),
+    "tox skips an environment": (TOX_LIST, ci("tox --skip-env 'li.*'"), ["weaker check | ruff"]),
+    "a variable tells it to": (TOX_LIST, ci("tox", keys="env: {TOX_SKIP_ENV: lint}"), ["weaker check | ruff"]),
+    "it skips none that is there": (TOX_LIST, ci("tox --skip-env int"), []),
+    "it skips by an unknown variable": (TOX_LIST, ci("tox --skip-env '^(?!$ONLY)'"), []),
+    "nothing waits for it": step("pytest", "pytest &", "weaker command | pytest ... background"),
+    "the script waits for it": step("pytest", "pytest & pid=$!; wait $pid"),
+    "a subcommand does less": step("biome ci .", "biome lint .", "weaker command | biome ... subcommand = lint"),
+    "a subcommand does as much": step("biome ci .", "biome check ."),
+    "two subcommands share the work": step("biome ci", "biome lint && biome format", "noted command ... take the rest"),
+    "the configuration's flags are overridden": (
+        ci("pytest") | {"pytest.ini": "[pytest]\naddopts = --doctest-modules\n"},
+        ci('pytest -o addopts=""'),
+        ["weaker ... --doctest-modules -> gone"],
+    ),
+    "they are given inline": step("pytest", "pytest -o addopts='-k total'", "weaker command ... -k total"),
+    "a daemon takes over": step("mypy src", "dmypy run -- src", "noted check | mypy ... takes over"),
     "it is stricter": step("mypy src", "mypy --strict src tests"),
     "a folder has its subcommand's name": (ci("go test ./..."), {"test/a.txt": "a"} | ci("go test -v ./..."), []),
 }

@@ -173,8 +173,8 @@ class _Follower:
         plain = [word for word in arguments if not word.startswith("-") and "=" not in word]
         if program == "node" and "--run" in arguments:
             program, arguments = "npm", ("run", *plain)
-        if program == "tox" and variables.get("TOXENV") and not tox.chooses_its_environments(arguments):
-            arguments = ("-e", variables["TOXENV"], *arguments)
+        if program == "tox":
+            arguments = (*tox.flags_for(variables, arguments), *arguments)
         if program in _RUNNERS:
             tasks = _tasks_of_runner(program, arguments, task.folder, self._files)
             return () if tasks == [] else (program, *plain), tasks

@@ -143,6 +143,7 @@ class Call(NamedTuple):
     subshell: int = 0
     is_hidden_in_any_shell: bool = False  # Whether `-e` and `pipefail` would change nothing about `hidden_by`.
     has_a_fallback: bool = False  # Whether `||` follows it.
+    is_in_the_background: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -178,6 +179,7 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
         ahead = flow[position : position + 20]
         hidden_by = "" if in_condition or keeps_the_status else _what_hides(ahead, strictness)
         is_piped_to_a_test = command.operator == "|" and not _is_only_passed_on(ahead)
+        ending = ahead[_end_of(ahead, ("|", "&&"))].operator
         yield Call(
             words,
             hidden_by,
@@ -188,7 +190,8 @@ def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:
             branches > in_condition,
             command.subshell,
             bool(hidden_by and _what_hides(ahead, Strictness(stops_on_error=True, has_pipefail=True))),
-            ahead[_end_of(ahead, ("|", "&&"))].operator == "||",
+            ending == "||",
+            ending == "&",
         )
         position += 1
 

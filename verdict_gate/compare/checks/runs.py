@@ -176,12 +176,13 @@ class _Script:
         is_heeded = self._followed.may_test_the_output_of(call) if flaws else False
         flaw = next((one.sentence for one in flaws if one.effect is not Effect.ACCEPTS_NOTHING and not is_heeded), "")
         doubts = (*(Doubt(one.effect or "hidden", one.sentence) for one in flaws), *run.doubts)
+        subcommand, arguments = _taken_apart(call)
         usage = usage_of(
             call.tool.name,
             run.usage.folder,
-            _arguments_of(call),
+            arguments,
             {**self._exported, **call.found.variables},
-            self._inputs,
+            {**self._inputs, "subcommand": subcommand},
             hook,
         )
         for one in self._setups.brought_by(usage):
@@ -204,6 +205,8 @@ class _Script:
         is_alone = self._programs[found.call.words[0]] == 1
         if found.call.has_a_fallback and is_alone and not (self._can_fail_itself or found.call.hidden_by):
             yield Doubt("fallback", f"`||` follows {command}, and the script is not seen to fail after that.")
+        if found.call.is_in_the_background and not self._programs["wait"]:
+            yield Doubt("background", f"{command} runs in the background, and the script does not wait for it.")
         is_given_files = is_under_xargs or any(re.match(shared()["unread-paths"], word) for word in found.call.words)
         if is_given_files and self._speaks_of_changes:
             yield Doubt("changes", f"{command} seems to get only some of the files, such as the changed ones.")
@@ -218,11 +221,12 @@ def _flaw_of_all(programs: Sequence[FoundCommand]) -> str:
     return programs[0].why_its_failure_is_lost if programs and all(one.call.hidden_by for one in programs) else ""
 
 
-def _arguments_of(call: ToolCall) -> list[str]:
-    """Leave out the subcommand, such as `test` in `go test`, since a folder may have that name too."""
+def _taken_apart(call: ToolCall) -> tuple[str, list[str]]:
+    """Take the subcommand from the arguments, such as `test` in `go test`, since a folder may have that name too."""
     words = list(call.found.call.words[1:])
     patterns = (*call.tool.commands, *call.tool.hooks.values())
     first = next((word for word in words if not word.startswith(("-", "+"))), "")
-    if any(first in re.split(r"[ |]", pattern)[1:] for pattern in patterns):
-        words.remove(first)
-    return words
+    if not any(first in re.split(r"[ |]", pattern)[1:] for pattern in patterns):
+        return "", words
+    words.remove(first)
+    return first, words

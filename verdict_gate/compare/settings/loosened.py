@@ -14,6 +14,7 @@ from verdict_gate.compare.settings.setting import Scope, folder_of
 from verdict_gate.compare.settings.setup import Setup
 from verdict_gate.compare.settings.strictness import loosenings, terms_gained
 from verdict_gate.core import limits
+from verdict_gate.core.globs import path_matches
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, quote, sentences
 
@@ -111,10 +112,13 @@ class Comparison:
         wholly_lost: set[str] = set()
         for group in sorted(before.groups | after.groups):
             lost: dict[tuple[Cause, bool], list[str]] = defaultdict(list)
+            kinds = self._before.knowledge.files_for(group)
             for old, new in self._existing(group):
                 if (is_unchanged and old == new) or new in wholly_lost or not before.has(old, group):
                     continue
-                cause = after.what_leaves_out(new, group)
+                # A group's lists say nothing of a file that has moved out of its kinds.
+                is_of_the_group = old == new or any(path_matches(glob, new) for glob in kinds)
+                cause = after.what_leaves_out(new, group if is_of_the_group else "")
                 if cause is not None and not any(other.selection.has(new, group) for other in beside):
                     lost[cause, old != new and not before.has(new, group)].append(new)
             for (cause, has_moved_out), paths in lost.items():

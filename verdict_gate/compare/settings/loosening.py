@@ -45,14 +45,14 @@ class Loosening(NamedTuple):
         origin = (after if is_new or not before else before)[0].origin
         words = _words_in_the_diff(before, after)
         if file := change.now(origin.file) or origin.file:
-            kind, tool, place = (
-                Kind.SETTING,
-                origin.tool,
-                change.place_of(words, [file, *sorted(old.looked_at | new.looked_at)], change.first_edit_of(file)),
-            )
+            kind, tool = Kind.SETTING, origin.tool
+            place = change.place_of(words, [file, *sorted(old.looked_at | new.looked_at)], change.first_edit_of(file))
+            subject = place.file
+            if old.usage != new.usage and not change.has_changed(subject):  # The command overrides that file.
+                place = site.place
         else:
             kind, tool, place = Kind.COMMAND, old.usage.tool, change.place_of(words, site.scripts, site.place)
-        subject = site.subject if kind is Kind.COMMAND and place.file == site.place.file else place.file
+            subject = site.subject if place.file == site.place.file else place.file
         was = _as_text(before) or NOT_SET
         now = _as_text(after) or (NOT_SET if was == NOT_SET else GONE)
         return Difference(weaker_if(self.is_weaker), kind, tool, subject, was, now, self.why, place)

@@ -82,15 +82,19 @@ class Setup:
         """The weakest comes first."""
         knowledge, usage = self.knowledge, self.usage
         home = folder_of(self.sources[0].path) if self.sources and PATHS in knowledge.defaults else usage.folder
+        command_line = Origin(usage.tool, "", usage.folder, COMMAND_LINE)
+        flags = list(settings_of_words(usage.arguments, command_line, self._is_a_path))
+        overridden = {one.name for one in flags if one.direction is Direction.ARGUMENTS}
         settings = list(settings_in(dict(knowledge.defaults), Origin(usage.tool, "", home, 0)))
         for rank, (path, table) in enumerate((*reversed(self.sources), *self.ignoring), 1):
             # A file that lies elsewhere was named by a flag, and most tools then read its paths from where they run.
             is_at_home = PATHS in knowledge.defaults or lies_below(f"{usage.folder}/", folder_of(path))
             origin = Origin(usage.tool, path, folder_of(path) if is_at_home else usage.folder, rank)
             own = () if isinstance(table, Unreadable) else settings_in(table, origin)
-            settings += self._with_their_flags([one for one in own if not self._is_followed(one)])
-        flags = settings_of_words(usage.arguments, Origin(usage.tool, "", usage.folder, COMMAND_LINE), self._is_a_path)
-        return [*settings, *self._with_their_flags(usage.given), *flags]
+            settings += self._with_their_flags(
+                [one for one in own if one.name not in overridden and not self._is_followed(one)]
+            )
+        return [*settings, *self._with_their_flags(usage.given), *self._with_their_flags(flags)]
 
     def _is_followed(self, setting: Setting) -> bool:
         """Whether it only names a file of the repository to build on."""

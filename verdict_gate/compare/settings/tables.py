@@ -42,7 +42,8 @@ class _Reader:
             for key, inner in value.items():
                 yield from self.read(inner, keys if key == SPREAD else (*keys, key))
         elif direction is Direction.ARGUMENTS:
-            yield from (self._setting(name, direction, word, "") for text in _texts(value) for word in _words(text))
+            words = [word for text in _texts(value) for word in _words(text)]
+            yield from (self._setting(name, direction, word, "") for word in words or [""])
         elif isinstance(value, list):
             yield from self._list(value, keys, direction)
         elif keys:

@@ -55,10 +55,16 @@ def _expand(command: list[str], known: dict[str, Any], runner: str, folder: str)
     if not command or command[0] not in known:
         return [Task(shlex.join(command), folder)]
     task, start = known[command[0]], runner if runner.endswith(":") else f"{runner} "
-    hidden_by = "its task has `ignore_fail`" if table_at(task).get("ignore_fail") is True else ""
+    ignored = as_list(table_at(task).get("ignore_fail"))  # It may also list exit codes, and 1 equals True.
+    hidden_by = "its task has `ignore_fail`" if any(one in (True, "return_zero") for one in ignored) else ""
     lines = list(_lines(task, start, known.keys() - {command[0]}))
     added = f" {shlex.join(command[1:])}" if len(lines) == 1 else ""
-    return [Task(line + added, folder, hidden_by=hidden_by) for line in lines]
+    return [
+        Task(line[2:] + added, folder, hidden_by="its line begins with `-`")
+        if line.startswith("- ")
+        else Task(line + added, folder, hidden_by=hidden_by)
+        for line in lines
+    ]
 
 
 def _lines(task: Any, runner: str, names: set[str], is_item: bool = False) -> Iterator[str]:

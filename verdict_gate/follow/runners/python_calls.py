@@ -11,6 +11,7 @@ from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, parse_arguments
 
 _STARTS_A_COMMAND = ("run", "run_always", "call", "check_call", "check_output", "Popen", "system")
+_ONLY_RETURN_THE_CODE = ("subprocess.run", "subprocess.call", "os.system")
 _SESSION_FLAGS = ("-s", "-e", "--session", "--sessions")
 
 
@@ -29,14 +30,13 @@ def nox_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | N
         named = (node.id if isinstance(node, ast.Name) else _notified(node) for node in ast.walk(function))
         called = dict.fromkeys(functions[name] for name in named if name in functions)
         reached += [other for other in called if other not in reached]
-    return (
-        [Task(line, folder, has_own_environment=True) for one in reached for line in _commands(one)] if chosen else None
-    )
+    tasks = (task for function in reached for one in _until_it_leaves(function) for task in _tasks(one, folder))
+    return [task._replace(has_own_environment=True) for task in tasks] if chosen else None
 
 
 @lru_cache(maxsize=64)
 def script_tasks(source: str, folder: str) -> list[Task]:
-    return [Task(line, folder) for line in _commands(_parsed(source))]
+    return list(_tasks(_parsed(source), folder))
 
 
 @lru_cache(maxsize=16)
@@ -64,13 +64,43 @@ def _notified(node: ast.AST) -> str:
     return _text(node.args[0]) if isinstance(node, ast.Call) and _last_name(node.func) == "notify" and node.args else ""
 
 
-def _commands(code: ast.AST) -> Iterator[str]:
+def _until_it_leaves(function: ast.FunctionDef) -> Iterator[ast.stmt]:
+    for statement in function.body:
+        yield statement
+        is_skipped = (call := _bare_call(statement)) and _last_name(call.func) == "skip"
+        if is_skipped or isinstance(statement, ast.Return):
+            return
+
+
+def _bare_call(node: ast.AST) -> ast.Call | None:
+    """Find the call in a statement that does nothing with its result."""
+    return node.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
+
+
+def _tasks(code: ast.AST, folder: str) -> Iterator[Task]:
+    bare = set(map(_bare_call, ast.walk(code)))
     calls = (node for node in ast.walk(code) if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda node: node.lineno):
         if _last_name(call.func) in _STARTS_A_COMMAND and (
             words := [word for one in call.args for word in _words(one)]
         ):
-            yield words[0] if len(words) == 1 else shlex.join(words)
+            line = words[0] if len(words) == 1 else shlex.join(words)
+            yield Task(line, folder, hidden_by=_what_hides(call) if call in bare else "")
+
+
+def _what_hides(call: ast.Call) -> str:
+    """Say why a call whose result is not used goes on after the exit code 1. In doubt, the result is empty."""
+    given = {keyword.arg: keyword.value for keyword in call.keywords}
+    if any(_is_literally(1, code) for code in getattr(given.get("success_codes"), "elts", ())):
+        return "its `success_codes` include 1"
+    may_check = None in given or not _is_literally(False, given.get("check", ast.Constant(False)))
+    module = _last_name(call.func.value) if isinstance(call.func, ast.Attribute) else ""
+    is_dropped = f"{module}.{_last_name(call.func)}" in _ONLY_RETURN_THE_CODE and not may_check
+    return "the Python code does not look at its exit code" if is_dropped else ""
+
+
+def _is_literally(value: object, node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value == value
 
 
 def _words(node: ast.expr) -> Iterator[str]:

@@ -3,14 +3,17 @@
 import configparser
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, as_list, parse_arguments, table_at
 
-_VALUE_FLAGS = ("-e", "-c", "--conf", "-f", "-m", "--installpkg", "--workdir", "--override", "-x", "--result-json")
+_CHOOSING = ("-e", "-f", "-m")
+_OTHER_VALUE_FLAGS = ("-c", "--conf", "--installpkg", "--workdir", "--override", "-x", "--result-json", "--skip-env")
+VARIABLES = ("TOXENV", "TOX_SKIP_ENV")
 _RUNS_NOTHING = ("--notest", "-n", "-l", "-a", "--showconfig", "--version", "--devenv")
 _OWN_COMMANDS = ("list", "l", "config", "c", "devenv", "d", "depends", "de", "exec", "e")
 _COMMAND_KEYS = ("commands_pre", "commands", "commands_post")
@@ -21,7 +24,7 @@ _Environments = dict[str, dict[str, Any]]
 
 
 def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
-    arguments = parse_arguments(words, _VALUE_FLAGS)
+    arguments = parse_arguments(words, (*_CHOOSING, *_OTHER_VALUE_FLAGS))
     if arguments.has(*_RUNS_NOTHING) or set(arguments.names[:1]) & set(_OWN_COMMANDS):
         return []
     listed, environments = _configuration(arguments.values("-c", "--conf"), folder, files)
@@ -32,7 +35,7 @@ def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     for label in arguments.values("-m"):
         chosen += [name for name, own in environments.items() if label in str(own.get("labels", ""))]
     found = []
-    for name in listed if "ALL" in chosen else chosen or listed or [""]:
+    for name in _not_skipped(listed if "ALL" in chosen else chosen or listed or [""], arguments.values("--skip-env")):
         settings = {**environments.get("", {}), **environments.get(name, {})}
         is_ignored = str(settings.get("ignore_outcome")).lower() == "true"
         for line in (line for key in _COMMAND_KEYS for line in _lines(settings.get(key), name, environments)):
@@ -48,8 +51,23 @@ def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     return list(dict.fromkeys(found))
 
 
+def _not_skipped(names: list[str], regexes: Sequence[str]) -> list[str]:
+    """The last regular expression counts. If it is broken, or holds an unknown variable, any environment may run."""
+    if (regex := "".join(regexes[-1:])) and not re.search(r"\$[\w({]", regex):
+        with suppress(re.error):
+            return [name for name in names if not re.match(regex, name)]
+    return names
+
+
 def chooses_its_environments(words: Sequence[str]) -> bool:
-    return any(word.startswith(("-e", "-f", "-m")) for word in words)
+    return any(word.startswith(_CHOOSING) for word in words)
+
+
+def flags_for(variables: Mapping[str, str], words: Sequence[str]) -> Iterator[str]:
+    """Yield what its variables say, as flags that go before these words."""
+    chosen, skipped = map(variables.get, VARIABLES)
+    yield from ("-e", chosen) if chosen and not chooses_its_environments(words) else ()
+    yield from ("--skip-env", skipped) if skipped else ()
 
 
 def environments_by_python(folder: str, files: Files) -> dict[str, list[str]]:
