@@ -1,5 +1,6 @@
 """The command line, with one module for each command. `main` is the only place that exits."""
 
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -17,7 +18,11 @@ from verdict_gate.results.record import GateExit
 
 
 def main() -> NoReturn:
-    sys.exit(run_command_line(sys.argv[1:], _stop_on_signals()))
+    """Most records live to the end, so Python's usual search for cycles is wasted, above all the last one."""
+    gc.set_threshold(50_000)
+    code = run_command_line(sys.argv[1:], _stop_on_signals())
+    gc.freeze()
+    sys.exit(code)
 
 
 def run_command_line(words: list[str], stop: Event) -> int:
