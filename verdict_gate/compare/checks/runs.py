@@ -182,7 +182,7 @@ class _Script:
             run.usage.folder,
             arguments,
             {**self._exported, **call.found.variables},
-            {**self._inputs, "subcommand": subcommand},
+            {**self._inputs, "subcommand": subcommand} if subcommand else self._inputs,
             hook,
         )
         for one in self._setups.brought_by(usage):

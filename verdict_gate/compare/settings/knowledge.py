@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from fnmatch import translate
-from functools import cache, lru_cache
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verdict_gate.compare.settings.patterns import Dialect
@@ -75,11 +75,10 @@ class Knowledge(NamedTuple):
         return _name_of(self.tool, tuple(written))
 
     def direction_of(self, name: str, value: str = "") -> Direction | None:
-        entries = _directions(self.tool)
-        return next((direction for direction, fits in entries if fits(name) or fits(f"{name}={value}")), None)
+        return _direction_of(self.tool, name, value)
 
     def dialect_of(self, name: str) -> Dialect:
-        if _matcher(tuple(self.regexes)).match(name):
+        if _fits(self.regexes, name):
             return Dialect.REGEX
         if name in self.modules:
             return Dialect.PACKAGE if self.direction_of(name) is Direction.INCLUDES else Dialect.MODULE
@@ -119,14 +118,23 @@ def _name_of(tool: str, written: tuple[str, ...]) -> str:
     return name
 
 
-@lru_cache(maxsize=1024)
-def _directions(tool: str) -> list[tuple[Direction, Any]]:
+@lru_cache(maxsize=8192)
+def _direction_of(tool: str, name: str, value: str) -> Direction | None:
     tables = (knowledge_of(tool).directions, shared()["directions"])
-    return [(Direction(name), _matcher(tuple(globs)).match) for table in tables for name, globs in table.items()]
+    entries = (entry for table in tables for entry in table.items())
+    return next((Direction(direction) for direction, globs in entries if _fits(globs, name, value)), None)
 
 
-@cache
-def _matcher(globs: Iterable[str]) -> re.Pattern[str]:
-    """A glob with no `=` never fits a name with its value."""
-    choices = (("" if "=" in glob else "(?!.*=)") + translate(glob) for glob in globs)
-    return re.compile(rf"(?:[^=]*\.)?(?:{'|'.join(choices) or '(?!)'})")
+def _fits(globs: Iterable[str], name: str, value: str = "") -> bool:
+    """A glob is for the whole name, or for its end after a dot. What follows its `=` is for the value."""
+    ends = [name, *(name[dot + 1 :] for dot, character in enumerate(name) if character == ".")]
+    return any(
+        _is_like(end, for_the_name) and (not equals or _is_like(value, for_the_value))
+        for for_the_name, equals, for_the_value in (glob.partition("=") for glob in globs)
+        for end in ends
+    )
+
+
+def _is_like(text: str, glob: str) -> bool:
+    """Most are plain names, and to compile those would take longer than all the matching."""
+    return text == glob or ("*" in glob and glob.partition("*")[0] in text and fnmatchcase(text, glob))
