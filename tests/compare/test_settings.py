@@ -423,6 +423,18 @@ CASES = {
         [],
     ),
     "Cargo: a file moves into the root's package": members(moved("core/src/lib.rs", "src/lib.rs")),
+    "Cargo: a member is excluded": members(("members", 'exclude = ["core"]\nmembers'), f"{W} ... core/src/lib.rs"),
+    "Cargo: a flag excludes it": members({WORKFLOW: ("test", "test --exclude core")}, "weaker command ... lib.rs"),
+    "Cargo: what was no member is excluded": (
+        ci("cargo test") | {"Cargo.toml": '[workspace]\nmembers = ["core"]\n', "fuzz/src/main.rs": ""},
+        {"Cargo.toml": ("members", 'exclude = ["fuzz"]\nmembers')},
+        [],
+    ),
+    "Cargo: a lone package drops its workspace": (
+        ci("cargo test") | {"Cargo.toml": '[package]\nname = "a"\n[workspace]\nresolver = "2"\n'},
+        {"Cargo.toml": ("[workspace]\n", "")},
+        [],
+    ),
     "Cargo: a dependency changes": members(('"1"', '"2"')),
     "Cargo: the first default members": members(("members", 'default-members = ["cli"]\nmembers'), f"{N} ... lib.rs"),
     "clippy's own file is edited": (
