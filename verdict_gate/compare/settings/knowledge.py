@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verdict_gate.compare.settings.patterns import Dialect
+from verdict_gate.core.globs import has_wildcard, name_matches
 from verdict_gate.tools.catalog import Configuration, as_fields, built_in_file, built_in_names, catalog, data_file
 
 ALL_FILES = ("**/*",)
@@ -127,14 +127,12 @@ def _direction_of(tool: str, name: str, value: str) -> Direction | None:
 
 def _fits(globs: Iterable[str], name: str, value: str = "") -> bool:
     """A glob is for the whole name, or for its end after a dot. What follows its `=` is for the value."""
-    ends = [name, *(name[dot + 1 :] for dot, character in enumerate(name) if character == ".")]
     return any(
-        _is_like(end, for_the_name) and (not equals or _is_like(value, for_the_value))
+        _ends_like(for_the_name, name) and (not equals or name_matches(for_the_value, value))
         for for_the_name, equals, for_the_value in (glob.partition("=") for glob in globs)
-        for end in ends
     )
 
 
-def _is_like(text: str, glob: str) -> bool:
-    """Most are plain names, and to compile those would take longer than all the matching."""
-    return text == glob or ("*" in glob and glob.partition("*")[0] in text and fnmatchcase(text, glob))
+def _ends_like(glob: str, name: str) -> bool:
+    """Most globs are plain names, and to compile those would take longer than all the matching."""
+    return name_matches(f"*.{glob}", f".{name}") if has_wildcard(glob) else f".{name}".endswith(f".{glob}")

@@ -78,8 +78,9 @@ def _bare_call(node: ast.AST) -> ast.Call | None:
 
 
 def _tasks(code: ast.AST, folder: str) -> Iterator[Task]:
-    bare = set(map(_bare_call, ast.walk(code)))
-    calls = (node for node in ast.walk(code) if isinstance(node, ast.Call))
+    nodes = list(ast.walk(code))
+    bare = set(map(_bare_call, nodes))
+    calls = (node for node in nodes if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda node: node.lineno):
         if _last_name(call.func) in _STARTS_A_COMMAND and (
             words := [word for one in call.args for word in _words(one)]
