@@ -101,6 +101,8 @@ cargo = of(
     '[workspace.lints.clippy]\ndbg_macro = "warn"\npedantic = { level = "deny", priority = -1 }\n',
 )
 members = of("cargo test", "Cargo.toml", '[workspace]\nmembers = ["core", "cli"]\ndependencies.syn = "1"\n')
+DEFAULT_MEMBERS = '[workspace]\ndefault-members = ["core", "cli"]\n'
+by_default, whole = (of(command, "Cargo.toml", DEFAULT_MEMBERS) for command in ("cargo test", "cargo test --workspace"))
 deny = of("cargo deny check", "deny.toml", '[bans]\nmultiple-versions = "deny"\nskip = [{ name = "syn" }]\n')
 codespell = of("codespell", ".codespellrc", "[codespell]\nskip = *.lock\nignore-words-list = nd\n")
 typos = of("typos", "_typos.toml", '[default.extend-words]\nnd = "nd"\n')
@@ -435,6 +437,10 @@ CASES = {
         {"Cargo.toml": ("[workspace]\n", "")},
         [],
     ),
+    "Cargo: a crate is no longer tested by default": by_default(('"core", ', ""), f"{W} ... core/src/lib.rs"),
+    "Cargo: the whole workspace is tested even so": whole(('"core", ', "")),
+    "Cargo: it no longer is": whole({WORKFLOW: (" --workspace", "")}, "weaker command ... --workspace -> gone"),
+    "Cargo: it now is": by_default({WORKFLOW: ("test", "test --workspace")}),
     "Cargo: a dependency changes": members(('"1"', '"2"')),
     "Cargo: the first default members": members(("members", 'default-members = ["cli"]\nmembers'), f"{N} ... lib.rs"),
     "clippy's own file is edited": (
