@@ -17,7 +17,7 @@ from tool_samples import CARGO, GO_MOD, WORKFLOW, require
 from verdict_gate.core.matcher import FIRST_NUMBER, matches_any
 from verdict_gate.core.spec import Filter, Sweep
 from verdict_gate.faults.swept_files import Target, as_text, with_fault
-from verdict_gate.gate.sweep import FileTracer
+from verdict_gate.gate.tracing import FileTracer
 from verdict_gate.manifest.stock import spacings, stock_of
 
 pytestmark = posix
@@ -208,7 +208,7 @@ def test_a_tool_sees_its_own_faults_after_any_ending_and_no_others(project, lang
     expected = tuple(wanted for forms in stock_of(name).faults.values() for form in forms for wanted in form.finding)
     report = read_console(output.replace(bytes(project.root), b"/repo"), name, expected)
     for targets in own.values():
-        assert set(FileTracer(targets, targets, {}, ".").seen_in(report.findings)) == set(targets), output.decode()
+        assert set(FileTracer(targets, {}, "/repo", ".").seen_in(report.findings)) == set(targets), output.decode()
     may_be_named = {
         path for key in planted if key[0] == name or key in ALSO_SEES.get(name, ()) for path in planted[key]
     }

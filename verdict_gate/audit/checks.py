@@ -41,7 +41,7 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
     commits = any(step.action in catalog().committing_actions for step in job.steps) or any(
         found.call.words[0] == "git" and "commit" in found.call.words for one in followed for found in one.commands
     )
-    comparing = [index for index, one in enumerate(followed) if any(map(_compares_the_tree, one.commands))]
+    comparing = [index for index, one in enumerate(followed) if any(found.compares_the_tree for found in one.commands)]
     surveyed = []
     for index, (step, own) in enumerate(zip(job.steps, followed, strict=True)):
         is_compared = index <= max(comparing, default=-1)
@@ -84,7 +84,7 @@ def is_named_as_a_check(job: Job) -> bool:
 def _is_meant_to_check(call: ToolCall, step: Step, followed: Followed, commits: bool, is_compared: bool) -> bool:
     if call.is_fixing and (commits or (call.tool.is_formatter and is_compared)):
         return False
-    if _compares_the_tree(call.found) and call.found.call.is_condition:  # It may only decide whether to commit.
+    if call.found.compares_the_tree and call.found.call.is_condition:  # It may only decide whether to commit.
         return exits_with_an_error(followed.commands)
     if call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:]):
         names = " ".join(
@@ -164,8 +164,3 @@ def _is_a_benchmark(job: Job, step: Step) -> bool:
 
 def exits_with_an_error(commands: Iterable[FoundCommand]) -> bool:
     return any(re.fullmatch(r"exit [1-9]\d*|false", found.text) for found in commands)
-
-
-def _compares_the_tree(found: FoundCommand) -> bool:
-    words = found.call.words
-    return words[0] == "git" and bool({"diff", "diff-index", "diff-files", "status"} & set(words))

@@ -7,7 +7,7 @@ from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import UPDATE, Control
 from verdict_gate.core.text import plural, quote, sentences
-from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings, what_is_excepted
+from verdict_gate.faults.swept_files import SweptFiles, sweep_warnings, what_is_excepted, why_unplanted
 from verdict_gate.gate.copies import all_variables, resolve_plant
 from verdict_gate.gate.probe import preview
 from verdict_gate.gate.select import Selection
@@ -56,7 +56,7 @@ def _list_controls(selection: Selection, plans: Plans, context: Context) -> Iter
             fault = f"the fault {plan.sweep.fault}" if plan.sweep.fault else "a fault"
             appended = f"append {fault} to {plural(len(plan.targets), 'file')}."
             edits.append(sentences("# in a copy, after a baseline:", appended, mask(what_is_excepted(plan))))
-        yield heading, "\n".join([*edits, for_pasting(control.checker.command, context.workdir, mask)])
+        yield heading, "\n".join([*edits, *(for_pasting(one, context.workdir, mask) for one in control.commands)])
 
 
 def _stale_steps(selection: Selection, commands: Commands, context: Context) -> list[Problem]:
@@ -95,7 +95,8 @@ def _warnings(selection: Selection, plans: Plans) -> list[Problem]:
     """List the warnings that need no run: those about a sweep's files, and about a fault that would stay installed."""
     messages = []
     for control in selection.in_copies:
-        about_files = sweep_warnings(plan) if isinstance(plan := plans[control.id], SweptFiles) else ()
+        plan = plans[control.id]
+        about_files = (*sweep_warnings(plan), *why_unplanted(plan)) if isinstance(plan, SweptFiles) else ()
         warnings = filter(None, (*about_files, control.reading.what_stays_installed))
         messages += [(control, f"{quote(control.id)}: {warning}") for warning in warnings]
     return _at_their_lines(messages, selection)

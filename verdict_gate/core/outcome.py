@@ -66,7 +66,6 @@ class Topic(Enum):
     """What a remark is about, so that a caller can leave it out."""
 
     OTHER_FAULTS = auto()
-    HISTORY = auto()
     EXCEPTED_FILES = auto()
 
 

@@ -162,9 +162,11 @@ class Filter(NamedTuple):
 
     files: tuple[str, ...] = ()
     containing: str = ""  # A regular expression.
+    but: tuple[str, ...] = ()  # Globs for the files that it never picks.
 
     def may_pick(self, path: str) -> bool:
-        return not self.files or any(path_matches(glob, path) for glob in self.files)
+        is_named = not self.files or any(path_matches(glob, path) for glob in self.files)
+        return is_named and not any(path_matches(glob, path) for glob in self.but)
 
     def picks(self, path: str, text: str) -> bool:
         return self.may_pick(path) and bool(re.search(self.containing, text, re.MULTILINE))
@@ -195,6 +197,11 @@ class Sweep(NamedTuple):
     spacings: tuple[Spacing, ...] = ()  # A fault of the user's own is appended as it is.
     fault: str = ""  # The stock fault's name.
     other_faults: tuple[str, ...] = ()
+    fixable: tuple["Sweep", ...] = ()  # Each has the forms of a fault that the tool can repair.
+    # A test runner's sweep has these three.
+    holds_tests: Filter | None = None  # It picks such a file whatever its name.
+    usual_names: Filter = Filter()  # It picks those that the runner collects by default.
+    listing: CasePatterns | None = None  # How its console tells of each file's tests.
 
     def form_for(self, path: str, text: str) -> Form | None:
         return next((form for form in self.forms if form.filter.picks(path, text)), None)
@@ -224,19 +231,48 @@ class LeftOut(NamedTuple):
     place: Place
 
 
+class ToolRuns(NamedTuple):
+    """What a command's text shows of the runs of its tool. gate/alone.py asks."""
+
+    is_one_plain_run: bool = False  # Whether it is sure to run once, with no condition or threshold, and to be heeded.
+    paths: tuple[str, ...] = ()  # If it runs several times, what those runs are given, from the working directory.
+    are_hidden: bool = False  # Whether neither the text nor the tool's output can show which files a run gets.
+    asks_what_changed: bool = False  # Whether the command asks git that.
+
+
 class Reading(NamedTuple):
     """What following a control's command showed. Each text is empty if nothing shows it."""
 
     place: Place | None = None  # For a step, the line of its script.
     what_hides_a_failure: str = ""  # Why the control's tool may not fail the command.
-    may_lose_a_failure: bool = False  # Whether the command may heed only some runs of a tool, as a loop does.
+    tool_runs: ToolRuns = ToolRuns()
+    repairs: str = ""  # Why the control's tool repairs what it can, and what to do.
+    may_shuffle: bool = False  # Whether it may run its tests in a random order.
     other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
     only_others_can_fail: bool = False  # Whether no way leads from the control's tool to the step's exit code.
+    has_unheard_tools: bool = False  # Whether a tool that is not among those may fail the command.
     doubts: tuple[str, ...] = ()  # The warnings for a control that holds.
     what_stays_installed: str = ""  # The warning if it installs the planted project outside the copy.
-    earlier_commit: str = ""  # A name such as `HEAD~1` that it uses.
-    why_staging_hides_it: str = ""  # Why it can't see a plant that is not committed.
     left_out: LeftOut | None = None
+
+
+class Fixer(NamedTuple):
+    """An earlier step that rewrites files."""
+
+    label: str
+    command: Command
+    may_fail: bool  # Whether the job goes on if it does.
+
+
+class JobState(NamedTuple):
+    """How the job hands the tree to a step. A control with no step has the defaults."""
+
+    fixers: tuple[Fixer, ...] = ()  # They run again before it.
+    has_leftovers: bool = False  # Whether the gate runs in its job, where earlier steps may have left ignored files.
+    made_from_then_on: frozenset[str] = frozenset()  # The paths that are seen not to be an earlier step's.
+    moves_the_remote: bool = True  # It is false if the job's event does not start the step.
+    is_fixed_before: bool = False  # Whether one of the fixers is the control's own tool.
+    may_repair: bool = False  # Whether it is fine for the step to repair a fault, as when a later step fails on that.
 
 
 class Trace(NamedTuple):
@@ -269,11 +305,12 @@ class Control(NamedTuple):
     skip: str = ""
     plant: tuple[Edit, ...] = ()
     sweep: Sweep | None = None
-    commit: bool | None = None  # It is None if neither the manifest nor the format says.
+    commit: bool | None = None  # It is None until the manifest, the format or the command's text says.
     finding: tuple[Matcher, ...] = ()
     probe: Probe | None = None
     origin: KeyPath = ()  # Where the control stands in the manifest.
     reading: Reading = Reading()
+    job: JobState = JobState()
     trace: Trace = Trace()
 
     @property
@@ -283,6 +320,11 @@ class Control(NamedTuple):
     @property
     def runs_in_a_copy(self) -> bool:
         return self.is_planted or self.checker.step is not None
+
+    @property
+    def commands(self) -> list[Command]:
+        """All that one of its runs starts, in order."""
+        return [*(fixer.command for fixer in self.job.fixers), self.checker.command]
 
     def with_command(self, command: Command) -> "Control":
         return self._replace(checker=self.checker._replace(command=command))

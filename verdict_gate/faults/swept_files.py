@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from verdict_gate.core import limits
 from verdict_gate.core.globs import is_path_glob, path_matches
 from verdict_gate.core.matcher import FIRST_NUMBER, NUMBER
 from verdict_gate.core.secrets import MASK
-from verdict_gate.core.spec import Form, Spacing, Sweep
+from verdict_gate.core.spec import Filter, Form, Spacing, Sweep
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.faults import text_edits
 from verdict_gate.workspace.changes import Changes
@@ -19,6 +19,12 @@ from verdict_gate.workspace.snapshot import Snapshot
 
 # A glob can't spell these, so `?` stands in for each.
 _NOT_IN_A_GLOB = r"[*\\\x00-\x1f\ud800-\udfff]|\{(?=[^{}]*,)|^\s|(?<=^[A-Za-z]):"
+_ABSENT = (
+    "git tracks {}, but the checkout lacks that, as it does if it is sparse or a step removes files. "
+    "Let the check have them, or accept that in `except`."
+)
+_NOT_TEXT = "The fault can't go into {}, as that is binary or in UTF-16. Save it in UTF-8, or accept it in `except`."
+_WITHOUT_FORM = "No form of the fault fits {}. Give the sweep a fault of your own, or accept that in `except`."
 
 
 class Target(NamedTuple):
@@ -29,11 +35,12 @@ class Target(NamedTuple):
 
 
 def as_text(content: bytes) -> str | None:
-    """Read a file with LF line ends. The result is None if it is binary or not UTF-8, as a fault would damage it."""
-    try:
-        return None if b"\0" in content else content.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return None
+    """Read a file with LF line ends. The result is None if it is binary or in UTF-16, as a fault would damage it."""
+    return None if b"\0" in content else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def text_in(snapshot: Snapshot, path: str) -> str:
+    return as_text(_read(snapshot, _prefix(snapshot) + path)) or ""
 
 
 def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
@@ -53,8 +60,8 @@ class SweptFiles(NamedTuple):
     targets: Mapping[str, Target]
     excepted: Mapping[str, list[str]]  # The files that each entry of `except` leaves out.
     links: Mapping[str, str]  # Where each link leads, since a tool may name a file by a link to it.
-    not_text: list[str]
-    without_form: list[str]  # No form of the stock fault fits these.
+    unplanted: Mapping[str, str]  # The files that can't take the fault, each with the cause.
+    strays: frozenset[str]  # These hold tests, although their names do not say so.
     unmatched_globs: list[str]  # The entries of `files` that match nothing.
 
 
@@ -65,6 +72,7 @@ class Candidates(NamedTuple):
     read: Callable[[str], bytes]
     size: Callable[[str], int]
     links: Mapping[str, str] = {}
+    absent: Collection[str] = ()  # These are tracked, but the checkout lacks them.
 
 
 def candidates_in(snapshot: Snapshot) -> Candidates:
@@ -75,7 +83,11 @@ def candidates_in(snapshot: Snapshot) -> Candidates:
         if path.startswith(prefix) and path in entries and not entries[path].link_target
     }
     return Candidates(
-        paths, lambda path: _read(snapshot, prefix + path), lambda path: entries[prefix + path].size, _links(snapshot)
+        paths,
+        lambda path: _read(snapshot, prefix + path),
+        lambda path: entries[prefix + path].size,
+        _links(snapshot),
+        {path.removeprefix(prefix) for path in snapshot.absent if path.startswith(prefix)},
     )
 
 
@@ -97,6 +109,8 @@ def resolve_sweep(sweep: Sweep, candidates: Candidates) -> SweptFiles:
             "As a glob it would accept other files too. Write the real path."
         )
     chosen, unmatched_globs = _choose(sweep, candidates)
+    strays = frozenset(_strays(sweep, candidates, chosen))
+    chosen |= strays
     if not chosen:
         raise NotPlanted(
             f"No file matches {first_few(map(quote, sweep.files))}, leaving aside links and ignored files. "
@@ -108,17 +122,19 @@ def resolve_sweep(sweep: Sweep, candidates: Candidates) -> SweptFiles:
         raise NotPlanted("`except` leaves out every file of the sweep. Narrow it, or remove the control.")
     if len(chosen) > limits.SWEPT_FILES:
         raise NotPlanted(f"The sweep has more than {limits.SWEPT_FILES:,} files. Split it with `files`.")
-    targets: dict[str, Target] = {}
-    files = SweptFiles(sweep, targets, excepted, candidates.links, [], [], unmatched_globs)
+    targets, unplanted = dict[str, Target](), dict[str, str]()
+    files = SweptFiles(sweep, targets, excepted, candidates.links, unplanted, strays, unmatched_globs)
     for path in sorted(chosen):
-        if (text := as_text(candidates.read(path))) is None:
-            files.not_text.append(path)
+        if path in candidates.absent:
+            unplanted[path] = _ABSENT
+        elif (text := as_text(candidates.read(path))) is None:
+            unplanted[path] = _NOT_TEXT
         elif form := sweep.form_for(path, text):
             targets[path] = Target(FIRST_NUMBER + len(targets), form)
         else:
-            files.without_form.append(path)
+            unplanted[path] = _WITHOUT_FORM
     if not targets:
-        raise NotPlanted(sentences("No file of the sweep can take the fault.", *sweep_warnings(files)))
+        raise NotPlanted(sentences("No file of the sweep can take the fault.", *why_unplanted(files)))
     return files
 
 
@@ -135,13 +151,29 @@ def sweep_changes(sweep: Sweep, targets: Mapping[str, Target], snapshot: Snapsho
 
 def _choose(sweep: Sweep, candidates: Candidates) -> tuple[set[str], list[str]]:
     """Return the files that `files` names, and the user's globs that name none."""
-    by_glob = {glob: matching(glob, candidates.paths) for glob in sweep.files}
+    tracked = {*candidates.paths, *candidates.absent}
+    by_glob = {glob: matching(glob, tracked) for glob in sweep.files}
     chosen = {path for paths in by_glob.values() for path in paths}
-    if also := sweep.also:
-        named = (path for path in candidates.paths if also.may_pick(path) and candidates.size(path) <= limits.MIB)
-        chosen.update(path for path in named if also.picks(path, as_text(candidates.read(path)) or ""))
+    if sweep.also:
+        chosen.update(_picked(sweep.also, candidates.paths, candidates))
     unmatched = [glob for glob, paths in by_glob.items() if not paths and not sweep.has_default_files]
     return chosen, unmatched
+
+
+def _strays(sweep: Sweep, candidates: Candidates, chosen: Container[str]) -> Iterator[str]:
+    """Yield the files below the folders of `files` that hold tests under an unusual name, as a renamed one does."""
+    if sweep.holds_tests:
+        globs = ["*"] if sweep.has_default_files else filter(is_path_glob, sweep.files)
+        folders = tuple(re.sub(r"[^/]*[*?{].*", "", glob) for glob in globs)
+        others = (path for path in candidates.paths if path not in chosen and path.startswith(folders))
+        yield from (
+            one for one in _picked(sweep.holds_tests, others, candidates) if not sweep.usual_names.may_pick(one)
+        )
+
+
+def _picked(by: Filter, paths: Iterable[str], candidates: Candidates) -> Iterator[str]:
+    named = (path for path in paths if by.may_pick(path) and candidates.size(path) <= limits.MIB)
+    return (path for path in named if by.picks(path, as_text(candidates.read(path)) or ""))
 
 
 def _links(snapshot: Snapshot) -> dict[str, str]:
@@ -187,9 +219,8 @@ def sweep_warnings(files: SweptFiles) -> Iterator[str]:
         yield f"In `except`, {first_few(map(quote, idle))} matches none of the sweep's files. Correct or remove it."
     if files.unmatched_globs:
         yield f"In `files`, {first_few(map(quote, files.unmatched_globs))} matches no file. Correct or remove it."
-    for paths, why in ((files.not_text, "binary or not UTF-8"), (files.without_form, "no form of it fits")):
-        if paths:
-            yield (
-                f"{plural(len(paths), 'file')} can't take the fault ({why}), and so nothing is proven for "
-                f"{first_few(map(quote, paths), 3)}. To accept that, use `except`."
-            )
+
+
+def why_unplanted(files: SweptFiles) -> Iterator[str]:
+    for cause in dict.fromkeys(files.unplanted.values()):
+        yield cause.format(first_few((quote(path) for path, own in files.unplanted.items() if own == cause), 3))

@@ -67,6 +67,11 @@ class FoundCommand(NamedTuple):
         return not self.names and program in catalog().everyday_programs and "run" not in arguments[:2]
 
     @property
+    def compares_the_tree(self) -> bool:
+        words = self.call.words
+        return words[0] == "git" and bool({"diff", "diff-index", "diff-files", "status"} & set(words))
+
+    @property
     def why_its_failure_is_lost(self) -> str:
         return f"A failure of {quote(self.text)} is lost, because {self.call.hidden_by}. Let it fail the step."
 

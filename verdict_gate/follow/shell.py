@@ -20,7 +20,20 @@ _OPERATORS = ("\n", ";", ";;", "&", "&&", "|", "||", "(", ")")
 _OPENS_A_CONDITION = ("if", "elif", "while", "until")
 _ENDS_A_BRANCH = ("else", "elif", "fi", "done", "esac", "}")
 _KEYWORDS = (*_OPENS_A_CONDITION, *_ENDS_A_BRANCH, "then", "do", "{", "!")
-_MARKS_A_LOOP = ("do", "for", "foreach", "foreach-object", "%", "while")
+_STEERS = (
+    *_KEYWORDS,
+    "for",
+    "foreach",
+    "foreach-object",
+    "%",
+    "case",
+    "function",
+    "exit",
+    "return",
+    "trap",
+    "try",
+    "goto",
+)
 _ALWAYS_SUCCEEDS = r"(?:true|:|echo|printf|exit 0)(?: .*)?"
 _ONLY_PASSES_ON = ("tee", "cat", "sed", "head", "tail", "sort", "uniq", "awk", "cut", "tr", "ts")
 _KEEPS_THE_STATUS = r"\$\{?\?|PIPESTATUS|LASTEXITCODE|(?i:errorlevel)|\bERR\b|PSNativeCommandUseError"
@@ -152,10 +165,11 @@ def calls_in(script: str, strictness: Strictness) -> tuple[Call, ...]:
     return tuple(_calls_in(script, strictness))
 
 
-def leaves_failures_to_its_flow(script: str) -> bool:
-    """Whether it has a loop or keeps a status for later, so that only a run can show which failures count."""
-    has_a_loop = any(command.words[0].lower() in _MARKS_A_LOOP for command in simple_commands(script))
-    return has_a_loop or bool(re.search(_KEEPS_THE_STATUS, script))
+def is_a_straight_line(script: str) -> bool:
+    """Whether it only starts its commands in turn, with no branch, loop, function, fallback or kept status."""
+    commands = simple_commands(script)
+    steers = any(one.operator in ("||", "&") or one.words[0].lower() in _STEERS for one in commands)
+    return not steers and not re.search(_KEEPS_THE_STATUS, script)
 
 
 def _calls_in(script: str, strictness: Strictness) -> Iterator[Call]:

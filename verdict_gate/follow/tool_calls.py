@@ -9,7 +9,7 @@ from verdict_gate.core.text import quote, sentences
 from verdict_gate.follow.commands import FoundCommand, follow, launched_command
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task
-from verdict_gate.follow.shell import Strictness, leaves_failures_to_its_flow
+from verdict_gate.follow.shell import Strictness, is_a_straight_line
 from verdict_gate.tools.catalog import Effect, Hazard, Tool, catalog, fits
 from verdict_gate.tools.hazards import cause_of, hazards_met
 
@@ -35,6 +35,17 @@ class ToolCall(NamedTuple):
         """Whether its arguments say that it is meant to repair the files."""
         by_arguments = any(hazard.effect is Effect.FIXES and not hazard.setting for hazard, _ in self.hazards)
         return by_arguments and not self.found.task.fails_on_a_change
+
+    @property
+    def repairs(self) -> str:
+        """Say that it repairs files and passes, by its arguments or by a setting. If it does not, this is empty."""
+        return next((flaw.sentence for flaw in self.flaws() if flaw.effect is Effect.FIXES), "")
+
+    @property
+    def may_have_a_threshold(self) -> bool:
+        """A variable that is not known may hold that flag."""
+        when = self.tool.counts_findings_when
+        return when is not None and ("$" in self.found.text or fits(when, self.found.call.words[1:]))
 
     @property
     def is_in_a_branch(self) -> bool:
@@ -128,14 +139,18 @@ class Followed(NamedTuple):
         own = [found for found in self.commands if found.names and not found.depth and not self.calls]
         return [found.why_its_failure_is_lost for found in own if found.call.hidden_by]
 
+    def goes_straight_to(self, call: ToolCall) -> bool:
+        """Whether each script on the way to this run is sure to start it, and only once."""
+        place = next(index for index, found in enumerate(self.commands) if found is call.found)
+        on_the_way = (found.task for index, found in enumerate(self.commands) if index <= place <= index + found.inner)
+        return all(is_a_straight_line(task.script) and not task.is_steered for task in on_the_way)
+
     @property
-    def may_lose_a_failure(self) -> bool:
-        """Whether one run of a tool may fail unheeded while another is heeded. In doubt it is true."""
-        return (
-            any(call.why_it_cannot_fail for call in self.calls)
-            or any(found.call.hidden_by for found in self.commands)
-            or any(map(leaves_failures_to_its_flow, self.scripts))
-        )
+    def fails_on_a_change(self) -> bool:
+        """Whether it is seen to fail if a file differs from the commit."""
+        is_tested = any(found.compares_the_tree and found.call.is_tested for found in self.commands)
+        by_its_code = (not call.is_powerless and not call.found.call.is_tested for call in self.calls_of("git-diff"))
+        return any(by_its_code) or (is_tested and bool(self.first_with_sign("tests-output")))
 
     @property
     def without_tools(self) -> list[FoundCommand]:

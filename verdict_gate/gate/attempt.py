@@ -25,6 +25,7 @@ class Reader(NamedTuple):
     is_refusal: bool = False
     expected: tuple[Matcher, ...] = ()  # A refusal's messages, or what may name an error that was planted on purpose.
     known_crashes: CrashCounts = ()  # The signatures that the baseline printed, although it passed.
+    tells_runs_apart: bool = False  # Whether a console's cases say which run of the tool they are from.
 
 
 class _Watch(NamedTuple):
@@ -35,7 +36,8 @@ class _Watch(NamedTuple):
 
 
 def reader_for(control: Control, known_crashes: CrashCounts = ()) -> Reader:
-    return Reader(control.checker, control.expect is Expect.REFUSED, control.finding, known_crashes)
+    is_refusal = control.expect is Expect.REFUSED
+    return Reader(control.checker, is_refusal, control.finding, known_crashes, control.sweep is not None)
 
 
 def attempt_together(
@@ -85,7 +87,10 @@ def _watch(reader: Reader, site: Site, report_path: str, context: Context, sourc
 
 
 def _watch_console(reader: Reader, site: Site) -> _Watch:
-    console = ConsoleReport(reader.checker, reader.expected, reader.known_crashes, site.workdir, site.to_user_paths)
+    checker, _, expected, crashes, tells_runs_apart = reader
+    console = ConsoleReport(
+        checker, expected, crashes, site.workdir, site.to_user_paths, tells_runs_apart=tells_runs_apart
+    )
     return _Watch([console.add], lambda observation: classify(console.finish(observation), reader.checker))
 
 

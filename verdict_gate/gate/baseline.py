@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from verdict_gate.core.command import Command, filled
-from verdict_gate.core.observation import CrashCounts
+from verdict_gate.core.observation import CrashCounts, Report
 from verdict_gate.core.spec import Control, Expect, WorkspaceSettings
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_pair
@@ -15,10 +15,11 @@ from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_ca
 from verdict_gate.gate.attempt import Reader
 from verdict_gate.gate.copy_site import attempt_unplanted
 from verdict_gate.gate.facts import MissingPaths
+from verdict_gate.gate.own_tests import listing_reader
 from verdict_gate.gate.workers import SharedWork
 from verdict_gate.process.context import Context
 from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of
-from verdict_gate.workspace.copy import Copy, Kept
+from verdict_gate.workspace.copy import Absent, Copy, Kept
 from verdict_gate.workspace.missing import missing_paths
 from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.snapshot import Snapshot
@@ -33,11 +34,13 @@ _MOST_CASES = 50
 class Baseline(NamedTuple):
     failures: dict[str, Attempt]  # By the id of each control for which the run was no pass.
     python_path: tuple[str, ...]  # The planted runs must have the same,
-    left_over: frozenset[str]  # and must not find these in their temporary folder either.
+    absent: Absent  # and must not find these either.
     kept: Kept | None
-    output: str  # The end of what it printed.
     crashes: CrashCounts  # The signatures in all that it printed, if a console control read that.
-    other_tools: dict[str, list[Attempt]]  # By the id of each control, the same run as its step's other tools see it.
+    reports: dict[Reader, Report]  # The run as each control reads it, and as its step's other tools do.
+
+    def report_for(self, control: Control) -> Report:
+        return self.reports[_reader(control)]
 
 
 class Baselines:
@@ -67,18 +70,20 @@ class Baselines:
         return again if again.failures.keys() <= baseline.failures.keys() else baseline
 
     def _run_command(self, command: Command, group: _Group, copy: Copy) -> Baseline:
-        other_readers = {control.id: list(map(Reader, control.reading.other_tools)) for control in group}
-        readers = list(dict.fromkeys(chain(map(_reader, group), *other_readers.values())))
-        in_order, folders, left_over = attempt_unplanted(command, readers, copy, self._pool, self._context)
+        readers = list(dict.fromkeys(chain(map(_reader, group), *map(further_readers, group))))
+        in_order, folders, absent = attempt_unplanted(command, readers, group[0].job, copy, self._pool, self._context)
         attempts = dict(zip(readers, in_order, strict=True))
         by_control = {control.id: attempts[_reader(control)] for control in group}
         failures = {name: attempt for name, attempt in by_control.items() if attempt.verdict is not Verdict.PASS}
-        kept = self._pool.keep(copy, folders) if folders and len(failures) < len(group) else None
+        kept = self._pool.keep(copy, folders, absent) if folders and len(failures) < len(group) else None
         crashes = max((attempt.observation.crashes for attempt in by_control.values()), key=len)
-        other_tools = {name: [attempts[reader] for reader in own] for name, own in other_readers.items()}
-        return Baseline(
-            failures, command.python_path, left_over, kept, in_order[0].observation.output, crashes, other_tools
-        )
+        reports = {reader: attempt.report for reader, attempt in attempts.items()}
+        return Baseline(failures, command.python_path, absent, kept, crashes, reports)
+
+
+def further_readers(control: Control) -> list[Reader]:
+    """List those of the step's other tools, and then that of its runner's tests."""
+    return [*map(Reader, control.reading.other_tools), *filter(None, [listing_reader(control)])]
 
 
 def _reader(control: Control) -> Reader:
@@ -110,6 +115,7 @@ def _what_is_started(control: Control) -> Hashable:
         os.path.normpath(command.cwd),
         command.python_path,
         frozenset(checker.keep),
+        control.job._replace(is_fixed_before=False, may_repair=False),
     )
 
 

@@ -7,21 +7,22 @@ import os
 import posixpath
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from verdict_gate.core.command import WORKSPACE, Command, fill, filled
 from verdict_gate.core.outcome import Outcome, Part
-from verdict_gate.core.problem import Problem, UsageError
+from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
-from verdict_gate.follow.tool_calls import follow_script
+from verdict_gate.follow.tool_calls import Followed, follow_script
+from verdict_gate.gate.job_state import fixers_before, job_state, why_a_fixer_stops_it
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
 from verdict_gate.manifest.commands import commands_for
 from verdict_gate.manifest.load import problem_at
-from verdict_gate.process.context import Context
+from verdict_gate.process.context import Context, is_in_ci
 from verdict_gate.workflow.expressions import THIS_SYSTEM
 from verdict_gate.workflow.needs import reads, secret_names
 from verdict_gate.workflow.repository import Repository
@@ -77,15 +78,26 @@ class CommandReader:
         script = words if isinstance(words, str) else shlex.join(words)
         followed = follow_script(script, folder, self._repository, command.shell)
         machine = Machine(root, {**self._context.env, **dict(command.env)}, workdir, self._manifest.workspace.link)
-        return control._replace(reading=reading_of(control, followed, reaches_outside(followed.commands, machine)))
+        return self._with_its_reading(control, followed, reaches_outside(followed.commands, machine))
+
+    def _with_its_reading(
+        self, control: Control, followed: Followed, reaches: Iterable[Reach], place: Place | None = None
+    ) -> Control:
+        folder = relative_path(self._context.workdir, self._repository.root)
+        commit = bool(followed.first_with_sign("needs-a-commit")) if control.commit is None else control.commit
+        return control._replace(reading=reading_of(control, followed, reaches, folder, place), commit=commit)
 
     def _with_step(self, control: Control, name: StepName, step: Runnable) -> Control:
-        control = control.with_command(self._command(control.checker.command, step))
-        reaches = list(step.reaches_outside(self._context.workdir, self._manifest.workspace.link))
-        if step.lack:
-            why_not = f"{step.lack} Run the gate in that job, or give the variable a value in the control's `env`."
-        else:
-            why_not = _why_it_may_not_run(not_allowed(reaches, name.allow, self._repository), self._context.env)
+        command_of = partial(self._command, control.checker.command)
+        earlier = (
+            fixers_before(step, control.checker.built_in, name.allow, self._repository) if control.is_planted else []
+        )
+        fixers = [one for one in earlier if isinstance(one, Runnable)]
+        state = job_state(control, step, fixers, command_of, self._repository, self._context)
+        control = control.with_command(command_of(step))._replace(job=state)
+        why_not = self._why_not(step, name) or next(
+            filter(None, (self._why_not_again(one, name) for one in earlier)), ""
+        )
         left_out = what_filters_leave_out(control, self._repository, self._context.workdir)
         if left_out and left_out.are_all:
             self.decided_early[control.id] = as_outcome(
@@ -94,7 +106,24 @@ class CommandReader:
         elif why_not:
             self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"The {step.located.title} {why_not}")
         place = step.located.workflow.place(step.located.step.run_line)
-        return control._replace(reading=reading_of(control, step.followed, reaches, place)._replace(left_out=left_out))
+        control = self._with_its_reading(control, step.followed, self._reaches(step), place)
+        return control._replace(reading=control.reading._replace(left_out=left_out))
+
+    def _reaches(self, step: Runnable) -> Iterator[Reach]:
+        return step.reaches_outside(self._context.workdir, self._manifest.workspace.link)
+
+    def _why_not(self, step: Runnable, name: StepName) -> str:
+        """Say why the step may not run here, as the rest of a sentence. The result is empty if it may."""
+        if step.lack:
+            return f"{step.lack} Run the gate in that job, or give the variable a value in the control's `env`."
+        return _why_it_may_not_run(not_allowed(self._reaches(step), name.allow, self._repository), self._context.env)
+
+    def _why_not_again(self, fixer: Runnable | Unprovable, name: StepName) -> str:
+        assert fixer.located
+        why = (
+            self._why_not(fixer, name) if isinstance(fixer, Runnable) else "is no `run:` step that the gate can start."
+        )
+        return why and why_a_fixer_stops_it(fixer.located.step.label, why)
 
     def _command(self, command: Command, step: Runnable) -> Command:
         """Complete the control's command with the step's script, shell, folder and variables."""
@@ -136,8 +165,7 @@ def job_secrets(controls: Sequence[Control], repository: Repository, context: Co
 
 def may_reach_outside(reach: Reach, env: Mapping[str, str]) -> bool:
     """It may on a machine that is thrown away, unless it leaves that. A self-hosted runner sets CI too."""
-    is_in_ci = env.get("CI", "").lower() not in ("", "0", "false")
-    return is_in_ci and env.get("RUNNER_ENVIRONMENT") != "self-hosted" and not reach.leaves_the_machine
+    return is_in_ci(env) and env.get("RUNNER_ENVIRONMENT") != "self-hosted" and not reach.leaves_the_machine
 
 
 def _why_it_may_not_run(reaches: Iterable[Reach], env: Mapping[str, str]) -> str:

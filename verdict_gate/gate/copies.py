@@ -38,7 +38,9 @@ def all_variables(manifest: Manifest, selected: Sequence[Control], context: Cont
 
     That does not go for a step's own variables, as only the selected steps have been read.
     """
-    commands = [control.checker.command for control in (*manifest.controls, *selected) if control.runs_in_a_copy]
+    commands = [
+        one for control in (*manifest.controls, *selected) if control.runs_in_a_copy for one in control.commands
+    ]
     of_steps = dict.fromkeys(variable for command in commands for variable in command.step_env or ())
     own = dict.fromkeys(variable for command in commands for variable in command.env)
     return [*without_repository_variables(context.env).items(), *with_user_paths(of_steps, context), *own]
@@ -72,13 +74,17 @@ class ControlsInCopies:
         # By id, what changed in the user's tree while a control ran. It stays here only if that control never finished.
         self.changes_to_report: dict[str, str] = {}
         try:
-            self._pool = CopyPool(self._settings, all_variables(manifest, controls, context), context)
+            variables, leftovers = (
+                all_variables(manifest, controls, context),
+                any(one.job.has_leftovers for one in controls),
+            )
+            self._pool = CopyPool(self._settings, variables, context, leftovers=leftovers)
         except NotPlanted as error:
             self._why_no_copy = str(error)
         else:
             self._baselines = Baselines(controls, self._pool, context)
             self._watch = Watch(self._pool.snapshot)
-            context.redactor.add(secrets_of_dotenv(dotenv_variables(self._pool.snapshot.contents)))
+            context.redactor.add(secrets_of_dotenv(dotenv_variables(self._pool.snapshot)))
 
     def run(self, control: Control) -> Facts:
         if self._why_no_copy:
@@ -100,7 +106,7 @@ class ControlsInCopies:
     def _run_unplanted(self, control: Control, copy: Copy, label: str) -> Facts:
         """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""
         command, readers = control.checker.command, [reader_for(control)]
-        (attempt,) = attempt_unplanted(command, readers, copy, self._pool, self._context).attempts
+        (attempt,) = attempt_unplanted(command, readers, control.job, copy, self._pool, self._context).attempts
         return Facts(control, judge(control, attempt, label), attempt)
 
     def _run_planted(self, control: Control, copy: Copy, fault: Changes | SweptFiles) -> Facts:

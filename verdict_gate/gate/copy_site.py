@@ -6,17 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Command
-from verdict_gate.core.spec import Checker
-from verdict_gate.core.text import quote
-from verdict_gate.core.verdict import Attempt
+from verdict_gate.core.spec import Checker, JobState
+from verdict_gate.core.text import quote, sentences
+from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
 from verdict_gate.gate.attempt import Reader, attempt_together
-from verdict_gate.gate.site import STEP_FILES, Site
+from verdict_gate.gate.site import STEP_FILES, Site, run_command
 from verdict_gate.process.context import Context
-from verdict_gate.workspace.copy import Copy
-from verdict_gate.workspace.errors import NotPlanted
+from verdict_gate.workspace.copy import Absent, Copy
+from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
 from verdict_gate.workspace.git import without_repository_variables
 from verdict_gate.workspace.paths import github_workspace, lies_in, repository_root
 from verdict_gate.workspace.pool import CopyPool
+from verdict_gate.workspace.push import Pushed
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.variables import build_folders
 
@@ -34,29 +35,64 @@ def in_copy(command: Command, copy: Copy, context: Context) -> tuple[Command, Si
     return command, site
 
 
+def attempt_as_in_the_job(
+    command: Command, readers: Sequence[Reader], job: JobState, pushed: Pushed, copy: Copy, context: Context
+) -> tuple[list[Attempt], str]:
+    """Run a command in a copy that has just been prepared. Also say how an earlier fixer failed, if one did."""
+    if job.moves_the_remote:
+        with copy_errors_as_not_planted():
+            pushed.move_the_remote(copy.root)
+    command, site = _for_the_push(command, pushed, copy, context)
+    if pushed.commits and (event := site.env.get("GITHUB_EVENT_PATH")):
+        copy.rewrite(event, pushed.in_text)
+    failure = ""
+    for fixer in job.fixers:
+        observation = run_command(*_for_the_push(fixer.command, pushed, copy, context), context, os.devnull, ())
+        if observation.ending.code != 0 and not fixer.may_fail:
+            failed = (
+                f"The earlier step {quote(fixer.label)} rewrites files, so it runs again first, and there it failed."
+            )
+            failure = failure or sentences(failed, observation.ending.failure, how_output_ends(observation))
+    return attempt_together(command, readers, site, context), failure
+
+
+def _for_the_push(command: Command, pushed: Pushed, copy: Copy, context: Context) -> tuple[Command, Site]:
+    """Let each value that named the checkout's commit, as GITHUB_SHA does, name the copy's."""
+    command, site = in_copy(command, copy, context)
+    site = site._replace(env={name: pushed.in_text(value) for name, value in site.env.items()})
+    return command._replace(run=pushed.in_text(command.run)) if isinstance(command.run, str) else command, site
+
+
 class Unplanted(NamedTuple):
     attempts: list[Attempt]  # One for each reader.
     kept_folders: list[str]
-    left_over: frozenset[str]  # What the temporary folder must not hold.
+    absent: Absent
 
 
 def attempt_unplanted(
-    command: Command, readers: Sequence[Reader], copy: Copy, pool: CopyPool, context: Context
+    command: Command, readers: Sequence[Reader], job: JobState, copy: Copy, pool: CopyPool, context: Context
 ) -> Unplanted:
     """Run a command in a clean copy.
 
-    The temporary folder has what the real step left there too. If the command fails as that exists, it is run again
-    without it.
+    By now the job also has what the real step and later ones left. So if the command does not pass, it runs again
+    without the paths of the temporary folder that it says exist already, and then without the tree's leftovers.
     """
-    command, site = in_copy(command, copy, context)
-    folders, left_over = _kept_folders(readers[0].checker, {**site.env, **dict(command.env)}, copy), frozenset[str]()
+    own, site = in_copy(command, copy, context)
+    folders, leftovers = _kept_folders(readers[0].checker, {**site.env, **dict(own.env)}, copy), pool.snapshot.leftovers
+    absent = Absent(frozenset(leftovers & job.made_from_then_on if job.has_leftovers else leftovers))
     while True:
-        pool.prepare_baseline(copy, folders, left_over)
-        attempts = attempt_together(command, readers, site, context)
-        observation = attempts[0].observation
-        if not observation.ending.code or left_over >= (named := pool.left_over_in(observation.output, copy)):
-            return Unplanted(attempts, folders, left_over)
-        left_over |= named
+        pushed = pool.prepare_baseline(copy, folders, absent)
+        attempts, failure = attempt_as_in_the_job(command, readers, job, pushed, copy, context)
+        if failure:
+            attempts = [Attempt(attempts[0].observation, Verdict.CRASHED, failure)] * len(readers)
+        observation, without = attempts[0].observation, absent
+        if observation.ending.code:
+            without = absent._replace(in_temp=absent.in_temp | pool.left_over_in(observation.output, copy))
+        if without == absent and observation.ending.code is not None and attempts[0].verdict is not Verdict.PASS:
+            without = absent._replace(in_tree=frozenset(leftovers))
+        if without == absent:
+            return Unplanted(attempts, folders, absent)
+        absent = without
 
 
 def with_user_paths(step_env: Iterable[tuple[str, str]], context: Context) -> list[tuple[str, str]]:

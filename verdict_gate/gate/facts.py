@@ -19,10 +19,10 @@ class MissingPaths(NamedTuple):
 
 
 class SweepFacts(NamedTuple):
-    swept: int | None = None  # How many files it planted.
+    swept: int | None = None  # How many files it has, leaving aside those of `except`.
     unmatched_globs: tuple[str, ...] = ()  # The entries of its `files` that match nothing.
-    unplanted: tuple[str, ...] = ()  # The files that can't take the fault.
     # A sweep that came to its end has these paths, which are relative to the working directory.
+    seen: tuple[str, ...] = ()
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.
 

@@ -1,26 +1,34 @@
 """A run with a fault in the copy, and a control with a `plant`, which is one such run. A sweep is several."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from verdict_gate.core.judge import judge
-from verdict_gate.core.matcher import messages_within
-from verdict_gate.core.observation import Case
+from verdict_gate.core.matcher import matches_any, messages_within
+from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import Outcome
 from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control
-from verdict_gate.core.text import quote, sentences
-from verdict_gate.core.verdict import Attempt, name_cases
-from verdict_gate.gate.attempt import Reader, attempt_together, reader_for
-from verdict_gate.gate.baseline import Baseline
-from verdict_gate.gate.copy_site import in_copy
+from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.verdict import Attempt, classify, name_cases
+from verdict_gate.gate.attempt import reader_for
+from verdict_gate.gate.baseline import Baseline, further_readers
+from verdict_gate.gate.copy_site import attempt_as_in_the_job
 from verdict_gate.gate.facts import Facts
-from verdict_gate.gate.reading import earlier_commit_in
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.copy import Copy
 from verdict_gate.workspace.paths import from_repo_root
 from verdict_gate.workspace.pool import CopyPool
+from verdict_gate.workspace.push import Pushed
+
+
+class Planted(NamedTuple):
+    """What one run with a fault showed."""
+
+    attempt: Attempt
+    other_tool: str  # A clause about the first other tool of the step that the fault tripped, if there is one.
+    listings: tuple[Report, Report] | None  # What this run and its baseline say of each test, if both ran the same.
 
 
 class PlantedRun:
@@ -30,55 +38,77 @@ class PlantedRun:
         self.control = control
         self.snapshot = pool.snapshot
         self.context = context
+        self.copy = copy
         self._baseline = baseline
-        self._copy = copy
         self._pool = pool
-        command = control.checker.command._replace(python_path=baseline.python_path)
-        self._command, self._site = in_copy(command, copy, context)
-        # The commits that the gate adds must not give a check the parent that it never has in CI.
-        complaints = "\n".join(re.findall(r"\bfatal: .*", baseline.output))
-        named = control.reading.earlier_commit or earlier_commit_in(complaints)
-        self._absent_commit = named if pool.checkout_has_depth_one else ""
+        self._pushed = Pushed()
 
-    def attempt(self, changes: Changes, timeout: float) -> tuple[Attempt, str]:
-        """Also return a clause about the first other tool of the step that the fault tripped, if there is one."""
-        control, baseline = self.control, self._baseline
-        commits, cuts_history = bool(control.commit), bool(self._absent_commit)
-        self._pool.prepare_plant(
-            self._copy, baseline.kept, baseline.left_over, changes, commits=commits, cuts_history=cuts_history
+    def attempt(self, changes: Changes, timeout: float) -> Planted:
+        control, baseline, copy = self.control, self._baseline, self.copy
+        self._pushed = self._pool.prepare_plant(
+            copy, baseline.kept, baseline.absent, changes, commits=bool(control.commit)
         )
-        readers = [reader_for(control.with_command(self._command), baseline.crashes)]
-        readers += map(Reader, control.reading.other_tools)
-        own, *others = attempt_together(self._command._replace(timeout=timeout), readers, self._site, self.context)
-        return own, _what_another_tool_reported(control, own, others, baseline.other_tools[control.id])
+        command = control.checker.command._replace(python_path=baseline.python_path, timeout=timeout)
+        further = further_readers(control)
+        readers = [reader_for(control, baseline.crashes), *further]
+        # A fixer may well fail on the fault. What the check then does with it is still the question.
+        (own, *others), _ = attempt_as_in_the_job(command, readers, control.job, self._pushed, copy, self.context)
+        own, clean = _with_warnings_that_failed_it(own, control), baseline.report_for(control)
+        pairs = [(attempt.report, baseline.reports[reader]) for attempt, reader in zip(others, further, strict=True)]
+        *_, listings = [(own.report, clean), *pairs[len(control.reading.other_tools) :]]
+        ran_more_tests = (own.report.examined or 0) - len(own.report.findings) > (clean.examined or 0)
+        other_tool = _what_another_tool_reported(control, own.report, pairs)
+        return Planted(own, other_tool, None if ran_more_tests else listings)
 
     @property
-    def why_history_hides_it(self) -> str:
-        """Say why a check that asks git may have passed with the fault. The result is empty if no cause is known."""
-        if not self._absent_commit:
-            return self.control.reading.why_staging_hides_it
-        return (
-            f"The checkout has only its last commit, so {quote(self._absent_commit)} names nothing in CI. "
-            "Give `actions/checkout` a `fetch-depth` of 2 or more."
-        )
+    def what_ran_first(self) -> str:
+        names = first_few(quote(fixer.label) for fixer in self.control.job.fixers)
+        return names and f"As in the job, {names} ran first, and may have repaired the fault. Remove that fixer."
+
+    @property
+    def how_it_was_pushed(self) -> str:
+        """Say what a check that asks git was told in the last run, where that may be why it passed."""
+        if not self.control.reading.tool_runs.asks_what_changed:
+            return ""
+        said, (_, refs, depth) = [], self._pushed
+        if depth == 1:
+            said.append("The checkout has no earlier commit to compare with, unless `fetch-depth` is 2 or more.")
+        if refs and self.control.job.moves_the_remote:
+            moved = first_few(quote(name.removeprefix("refs/remotes/")) for name in refs)
+            said.append(f"The fault was pushed, so {moved} has it too.")
+        return sentences(*said)
+
+
+def _with_warnings_that_failed_it(attempt: Attempt, control: Control) -> Attempt:
+    """The baseline passed. So if the expected warnings are all that explains a failure, they do fail this command."""
+    report, observation = attempt.report, attempt.observation
+    if not observation.ending.code or report.findings or report.errors or control.reading.has_unheard_tools:
+        return attempt
+
+    def did_fail_it(case: Case) -> bool:
+        is_a_warning = case.kind is CaseKind.NOTE and not matches_any(control.checker.notes, case)
+        return is_a_warning and matches_any(control.finding, case)
+
+    if not any(map(did_fail_it, report.cases)):
+        return attempt
+    cases = tuple(case._replace(kind=CaseKind.FINDING) if did_fail_it(case) else case for case in report.cases)
+    return classify(observation._replace(report=report._replace(cases=cases)), control.checker)
 
 
 def run_plant(run: PlantedRun, changes: Changes, label: str) -> Facts:
-    attempt, other_tool = run.attempt(changes, run.control.checker.command.timeout)
+    attempt, other_tool, _ = run.attempt(changes, run.control.checker.command.timeout)
     part = judge(run.control, attempt, label, other_tool=other_tool)
     if part.outcome is Outcome.MISSED and (first := changes.first_line()):
         path, line = first
         part = part._replace(place=from_repo_root(Place(run.snapshot.contents.user.full(path), line), run.context))
     if part.outcome in (Outcome.MISSED, Outcome.FALSE_SUCCESS):
-        part = part._replace(reason=sentences(part.reason, run.why_history_hides_it))
+        part = part._replace(reason=sentences(part.reason, run.what_ran_first, run.how_it_was_pushed))
     return Facts(run.control, part, attempt, diff=changes.diff() if part.outcome.is_a_failure else "")
 
 
-def _what_another_tool_reported(
-    control: Control, own: Attempt, others: Sequence[Attempt], in_baseline: Sequence[Attempt]
-) -> str:
-    """The sequences have an attempt for each other tool."""
-    for checker, planted, clean in zip(control.reading.other_tools, others, in_baseline, strict=True):
+def _what_another_tool_reported(control: Control, own: Report, pairs: Sequence[tuple[Report, Report]]) -> str:
+    """Each pair is what another tool reported with the fault, and without."""
+    for checker, (planted, clean) in zip(control.reading.other_tools, pairs, strict=False):
         known = set(map(_without_line, _failures(clean)))
         caused = [case for case in _failures(planted) if _without_line(case) not in known]
         if caused and not _are_the_controls_own(caused, _failures(own), control):
@@ -86,8 +116,8 @@ def _what_another_tool_reported(
     return ""
 
 
-def _failures(attempt: Attempt) -> list[Case]:
-    return [*attempt.report.findings, *attempt.report.errors]
+def _failures(report: Report) -> list[Case]:
+    return [*report.findings, *report.errors]
 
 
 def _without_line(case: Case) -> tuple[str, str, str]:

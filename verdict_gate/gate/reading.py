@@ -1,41 +1,63 @@
 """What following a control's command shows. It may warn or ask for more runs, but no guess overrules a run."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from verdict_gate.core.problem import Place
-from verdict_gate.core.spec import Checker, Control, Reading
+from verdict_gate.core.spec import Checker, Control, Reading, ToolRuns
 from verdict_gate.core.text import quote
 from verdict_gate.follow.outside import Reach
-from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
-from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.tools.catalog import built_in_names, built_in_tool
 
 
-def reading_of(control: Control, followed: Followed, reaches: Iterable[Reach], place: Place | None = None) -> Reading:
-    """The command may be a step or a `run`. Only a step has a place."""
+def reading_of(
+    control: Control, followed: Followed, reaches: Iterable[Reach], workdir: str, place: Place | None = None
+) -> Reading:
+    """The command may be a step or a `run`. Only a step has a place. `workdir` is spelt from the repository's root."""
     built_in = control.checker.built_in
     calls = followed.calls_of(built_in) if built_in else followed.calls
     causes = (*(call.why_it_cannot_fail for call in calls), *followed.lost_failures)
     other_tools = tuple(_other_tools(control, followed))
+    heard = {call.tool.name for call in calls} | {checker.built_in for checker in other_tools}
     return Reading(
         place=place,
         what_hides_a_failure=next(filter(None, causes), "") if control.checker.step else "",
-        may_lose_a_failure=followed.may_lose_a_failure,
+        tool_runs=_tool_runs(built_in, followed, workdir),
+        repairs=next(filter(None, (call.repairs for call in calls)), ""),
+        may_shuffle=bool(re.search("shuffle|random|--jobs", " ".join(found.text for found in followed.commands))),
         other_tools=other_tools,
         only_others_can_fail=_only_others_can_fail(control, followed, other_tools),
+        has_unheard_tools=any(call.tool.name not in heard and not call.is_powerless for call in followed.calls),
         doubts=tuple(_doubts(control, followed)),
         what_stays_installed=_what_stays_installed(reaches) if control.is_planted else "",
-        earlier_commit=earlier_commit_in("\n".join([*followed.scripts, *(found.text for found in followed.commands)])),
-        why_staging_hides_it=_why_staging_hides_it(followed) if control.commit is None else "",
     )
 
 
-def earlier_commit_in(text: str) -> str:
-    """Find a name such as `HEAD~1`. The result is empty if there is none."""
-    named = re.search(r"\bHEAD[~^](?![{0])\d*", text)
-    return named[0] if named else ""
+def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
+    """Nothing is known of a tool with no built-in, not even that it has no threshold."""
+    calls, asks_what_changed = followed.calls_of(built_in), bool(followed.first_with_sign("asks-what-changed"))
+
+    def is_plain(call: ToolCall) -> bool:
+        is_heeded = not call.is_powerless and not call.found.call.is_tested
+        return is_heeded and not call.may_have_a_threshold and followed.goes_straight_to(call)
+
+    is_one_plain_run = len(calls) == 1 and is_plain(calls[0]) and followed.is_wholly_read and not asks_what_changed
+    given = (
+        posixpath.relpath(posixpath.join("/", call.found.task.folder, word.rpartition("=")[2]), f"/{workdir}")
+        for call in calls
+        for word in (".", *call.found.call.words[1:])
+    )
+    has_unknown_paths = not calls or any("$" in call.found.text for call in calls)
+    return ToolRuns(
+        is_one_plain_run,
+        tuple(dict.fromkeys(given)) if len(calls) > 1 else (),
+        are_hidden=bool(built_in) and has_unknown_paths and not built_in_tool(built_in).last_line,
+        asks_what_changed=asks_what_changed,
+    )
 
 
 def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
@@ -69,11 +91,6 @@ def _doubts(control: Control, followed: Followed) -> Iterator[str]:
     powerless = [call for call in followed.calls_of(control.checker.built_in) if call.is_powerless]
     if control.checker.step and powerless:
         yield f"The step may have failed for another cause than this finding. {powerless[0].why_it_cannot_fail}"
-    if control.commit is None and (comparison := _first_with_sign("compares-with-head", followed)):
-        yield (
-            f"The plant is only staged, so {quote(comparison)} takes the plant itself for a change. "
-            "In CI a fault is committed. Set `commit = true`, or `commit = false` if staging is what you mean."
-        )
 
 
 def _what_stays_installed(reaches: Iterable[Reach]) -> str:
@@ -82,16 +99,6 @@ def _what_stays_installed(reaches: Iterable[Reach]) -> str:
         f"The command installs the project ({quote(install)}), so the planted fault stays installed "
         "after the gate. Install it into an environment that the command makes in the copy."
     )
-
-
-def _why_staging_hides_it(followed: Followed) -> str:
-    reader = _first_with_sign("reads-only-commits", followed)
-    return reader and f"The plant is only staged, so {quote(reader)} does not find it in a commit. Set `commit = true`."
-
-
-def _first_with_sign(sign: str, followed: Followed) -> str:
-    found = followed.first_with_sign(sign)
-    return _without_arguments(found.call.words) if found else ""
 
 
 def _without_arguments(words: Sequence[str]) -> str:

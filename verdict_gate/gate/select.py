@@ -59,7 +59,7 @@ def select(
         reader = CommandReader(manifest, repository, context)
         controls, decided_early = reader.read(controls), reader.decided_early
         context.redactor.add(job_secrets(controls, repository, context))
-    commands = [control.checker.command for control in (*manifest.controls, *controls)]
+    commands = [command for control in (*manifest.controls, *controls) for command in control.commands]
     context.redactor.add_variables({one for command in commands for one in (*command.env, *(command.step_env or ()))})
     return Selection(controls[shard.share], run, manifest, decided_early)
 

@@ -13,6 +13,7 @@ class Choice(NamedTuple):
 
     files: tuple[str, ...] = ()
     fault: str = ""
+    in_its_folder: tuple[str, ...] = ()  # These take the place of `files` if the check sees nothing outside them.
 
 
 class Trial(NamedTuple):

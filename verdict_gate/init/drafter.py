@@ -18,6 +18,7 @@ from verdict_gate.faults.swept_files import as_glob
 from verdict_gate.follow.outside import Machine, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.gate.commands import may_reach_outside
+from verdict_gate.gate.job_state import fixers_before
 from verdict_gate.init import obstacles
 from verdict_gate.init.draft import Choice, Draft, choice_of
 from verdict_gate.init.legs import ReadLeg, legs_to_try
@@ -184,7 +185,10 @@ class Drafter:
 
     def _obstacles(self, draft: Draft, step: Runnable) -> Iterator[str]:
         assert draft.step
-        located, reaches = step.located, step.reaches_outside(self._context.workdir, self._old.linked)
+        located, earlier = step.located, fixers_before(step, draft.checker, draft.step.allow, self._repository)
+        fixers = [one for one in earlier if isinstance(one, Runnable)]
+        reaches = chain(*(one.reaches_outside(self._context.workdir, self._old.linked) for one in (step, *fixers)))
+        yield from map(obstacles.follows_a_fixer, earlier)
         if self._request.is_this_job:
             yield step.lack and f"The step {step.lack} Give it a value in the control's `env`. {THEN_UPDATE}"
             left = not_allowed(reaches, draft.step.allow, self._repository)
@@ -197,7 +201,8 @@ class Drafter:
             yield obstacles.is_for_another_system(located, located.job.legs_with(dict(draft.step.matrix))[0])
         if not draft.is_in_use:
             yield obstacles.has_no_sweep(draft)
-            yield "" if self._request.only else obstacles.has_an_unread_runner(step.followed, draft)
+            for one in () if self._request.only else (step, *fixers):
+                yield obstacles.has_an_unread_runner(one.followed, draft)
 
     def _draft(self, name: str, tool: str, followed: Followed, folders: Folders = ()) -> Draft:
         own, checker = followed.calls_of(tool), tool if self.has_its_built_in(tool) else ""
@@ -241,13 +246,13 @@ def _in_place_of(skipped: Control | None, draft: Draft) -> Draft:
 
 
 def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
-    """List the sweeps to try. A tool that runs in a folder of its own is first asked about that folder alone."""
+    """List the sweeps to try. A tool that runs in a folder of its own may see beyond it, so each has all files."""
     if not (stock := stock_of(tool)):
         return ()
     is_below = folder.split("/")[0] not in (".", "..") and "$" not in folder and not stock.also
     files = tuple(f"{as_glob(folder)}/{glob}" for glob in stock.files) if is_below else ()
-    choices = [Choice(files), *(Choice(files, fault) for fault in list(stock.faults)[1:]), Choice()]
-    return tuple(dict.fromkeys([*choices, Choice(stock.other_files)]))
+    choices = [Choice((), fault, files) for fault in ("", *list(stock.faults)[1:])]
+    return (*choices, Choice(stock.other_files)) if stock.other_files else tuple(choices)
 
 
 def _as_name(text: str) -> str:

@@ -32,8 +32,7 @@ class InitLog:
 
     def plan(self, controls: Sequence[Control], workdir: str) -> None:
         by_command = defaultdict(list)
-        for control in controls:
-            command = control.checker.command
+        for control, command in ((one, command) for one in controls for command in one.commands):
             own = command.step_env and tuple(variable for variable in command.step_env if variable[0] != "RUNNER_OS")
             by_command[for_pasting(command._replace(step_env=own), workdir, self._redactor.mask)].append(control.id)
         self._log.say("\nThese commands are to run, several times each, in a copy of the tree. It is no sandbox.\n\n")

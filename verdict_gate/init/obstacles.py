@@ -14,6 +14,7 @@ from verdict_gate.tools.catalog import built_in_names, catalog
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.pins import system_of_leg
+from verdict_gate.workflow.step import Runnable, Unprovable
 
 THEN_UPDATE = "Then run `init --update`."
 IN_ITS_JOB = "The action's `command: init` can try it in its job."
@@ -39,6 +40,14 @@ def follows_a_download(earlier: Sequence[SurveyedStep]) -> str:
         if by_action or any(found.call.words[:3] == ("gh", "run", "download") for found in surveyed.followed.commands):
             return f"It comes after {quote(surveyed.located.step.label)}, which downloads an artifact. {IN_ITS_JOB}"
     return ""
+
+
+def follows_a_fixer(fixer: Runnable | Unprovable) -> str:
+    """That must run again before the check, which the gate can do only if it could run it as a check."""
+    if not fixer.located or (isinstance(fixer, Runnable) and not fixer.lack):
+        return ""
+    label = quote(fixer.located.step.label)
+    return f"It comes after {label}, which rewrites files and can't run here. Move that behind the check. {THEN_UPDATE}"
 
 
 def has_an_unread_runner(followed: Followed, draft: Draft) -> str:

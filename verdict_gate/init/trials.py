@@ -76,10 +76,10 @@ def try_drafts(
             skipped(draft, _UNSETTLED) if draft.is_open and failures[draft.id] >= _MOST_FAILED_TRIALS else draft
             for draft in map(_or_its_fallback, drafts)
         ]
-        if has_run_all and not failed:
+        still_open = [draft for draft in drafts if draft.is_open]
+        if has_run_all and not failed and all(draft.facts for draft in still_open):
             break
         # New globs will almost surely hold, so they wait for the last round, which runs all.
-        still_open = [draft for draft in drafts if draft.is_open]
         chosen = [draft for draft in still_open if not is_proof(draft.facts)] or still_open
     return Trials(drafts)
 
@@ -107,6 +107,8 @@ def _run(
 
 def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_copy: bool) -> Draft:
     """`proved_tools` are those that some control has seen fail."""
+    if narrowed := _narrowed_to_its_folder(draft, facts):
+        return narrowed
     draft = draft._replace(facts=facts)
     if is_proof(facts) and not (draft.saw and set(draft.saw) <= set(facts.sweep.blind or ())):
         return _with_what_it_is_blind_to(draft, facts)
@@ -132,6 +134,20 @@ def is_proof(facts: Facts | None) -> bool:
     return facts is not None and (facts.outcome is Outcome.OK or bool(facts.sweep.to_accept))
 
 
+def _narrowed_to_its_folder(draft: Draft, facts: Facts) -> Draft | None:
+    """Then a new file elsewhere is no red. It is also the next try if a fault elsewhere may have broken the run."""
+    if not draft.choices or not (globs := draft.choices[0].in_its_folder):
+        return None
+    sweep = facts.sweep
+    if is_proof(facts):
+        globs = tuple(glob for glob in globs if matching(glob, (*sweep.seen, *(sweep.blind or ()))))
+        if set(sweep.seen).difference(*(matching(glob, sweep.seen) for glob in globs)):
+            return None
+    elif facts.outcome not in (Outcome.BROKEN, Outcome.WRONG_REASON):
+        return None
+    return draft._replace(choices=(Choice(globs, draft.choices[0].fault), *draft.choices[1:]), facts=None)
+
+
 def _with_what_it_is_blind_to(draft: Draft, facts: Facts) -> Draft:
     sweep = facts.sweep
     if sweep.unmatched_globs:
@@ -144,7 +160,7 @@ def _with_what_it_is_blind_to(draft: Draft, facts: Facts) -> Draft:
         draft = draft._replace(known_gaps=(*draft.known_gaps, left_out.reason))
     excepted = sweep.to_accept or draft.excepted
     if draft.set_aside:
-        excepted = renewed_entries(draft.set_aside, sweep.to_accept, {*blind, *sweep.unplanted})
+        excepted = renewed_entries(draft.set_aside, sweep.to_accept, blind)
     return draft._replace(excepted=excepted, set_aside=(), blind=(*draft.blind, *sorted(newly_blind)))
 
 

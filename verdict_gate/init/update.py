@@ -109,7 +109,7 @@ class Updater:
             legs = draft.located.job.legs_with(dict(draft.step.matrix))
             followed = follow_step(draft.located, legs, self._repository)
             draft = draft._replace(choices=self._drafter.sweeps_for(draft.checker, followed)[:1])
-        own = own._replace(files=draft.choices[0].files) if draft.choices else own
+        own = draft.choices[0]._replace(fault=own.fault) if draft.choices else own
         faults = ["", *list(stock.faults)[1:]] if stock and control.sweep.fault else []
         choices = tuple(dict.fromkeys([own, *(own._replace(fault=fault) for fault in faults)]))
         as_written = draft._replace(choices=choices, excepted=excepted)

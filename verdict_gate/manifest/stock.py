@@ -2,6 +2,11 @@
 
 A stock fault does nothing when it is executed, and trips no other tool of its language. A linter has no fix for it.
 Where it can, its finding carries `{n}`. Each `instead` is another form of it, for the files that its own keys pick.
+Each `fixable` is a fault that the tool can repair, which is tried only where it is told to.
+
+A test runner has two more keys. `holds-tests` picks a file with tests whatever its name. `listing` has patterns for
+what its console says of a file's tests, with these ids: `ran` and `skipped` for one of its own, and `listed` for a line
+that only shows the file to have been run. One with no `file` belongs to the planted test whose id is matched next.
 """
 
 from collections.abc import Iterator, Mapping
@@ -9,9 +14,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from verdict_gate.core.matcher import NUMBER, numbered
-from verdict_gate.core.spec import Control, Expect, Filter, Form, KeyPath, Matcher, Spacing, Sweep
+from verdict_gate.core.spec import CasePatterns, Control, Expect, Filter, Form, KeyPath, Matcher, Spacing, Sweep
 from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.keys import CONTROL_KEYS
+from verdict_gate.manifest.value_types import PATTERN
 from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Key, KeyProblem, array, by_name, integer, table
 from verdict_gate.tools.catalog import built_in_file, data_file
 
@@ -21,33 +27,42 @@ class Stock(NamedTuple):
     also: Filter | None
     faults: dict[str, tuple[Form, ...]]
     other_files: tuple[str, ...]  # `init` tries these if a check sees none of the default files.
+    fixable: tuple[Sweep, ...]
+    holds_tests: Filter | None
+    listing: CasePatterns | None
 
 
 def _filter(given: dict[str, Any]) -> Filter:
-    return Filter(given.get("files", ()), given.get("containing", ""))
+    return Filter(given.get("files", ()), given.get("containing", ""), given.get("but", ()))
 
 
-def _named_forms(fault: dict[str, Any]) -> tuple[str, tuple[Form, ...]]:
-    written = [*fault.get("instead", ()), fault]
-    forms = (Form(one["append"], numbered(one.get("finding", fault["finding"])), _filter(one)) for one in written)
-    return fault["name"], tuple(forms)
+def _forms(fault: dict[str, Any]) -> tuple[Form, ...]:
+    written, finding = [*fault.get("instead", ()), fault], fault.get("finding", ())
+    return tuple(Form(one["append"], numbered(one.get("finding", finding)), _filter(one)) for one in written)
 
 
-_FILTER_KEYS = by_name(Key("files", array(TEXT)), Key("containing", TEXT))
+def _stock(given: dict[str, Any]) -> Stock:
+    faults = {fault["name"]: _forms(fault) for fault in given["fault"]}
+    fixable = tuple(Sweep((), (), _forms(fault)) for fault in given.get("fixable", ()))
+    of_tests = given.get("holds-tests"), given.get("listing")
+    return Stock(given["files"], given.get("also"), faults, given.get("other-files", ()), fixable, *of_tests)
+
+
+_FILTER_KEYS = by_name(Key("files", array(TEXT)), Key("containing", TEXT), Key("but", array(TEXT)))
 _FORM_KEYS = _FILTER_KEYS | by_name(Key("append", TEXT_OR_EMPTY, required=True), CONTROL_KEYS["finding"])
-_FAULT_KEYS = _FORM_KEYS | by_name(
-    Key("name", TEXT, required=True),
-    CONTROL_KEYS["finding"]._replace(required=True),
-    Key("instead", array(table(_FORM_KEYS))),
-)
+_FIXABLE_KEYS = _FORM_KEYS | by_name(Key("instead", array(table(_FORM_KEYS))))
+_FAULT_KEYS = _FIXABLE_KEYS | by_name(Key("name", TEXT, required=True), CONTROL_KEYS["finding"]._replace(required=True))
 _STOCK = table(
     by_name(
         Key("files", array(TEXT), required=True),
         Key("other-files", array(TEXT)),
         Key("also", table(_FILTER_KEYS).then(_filter)),
-        Key("fault", array(table(_FAULT_KEYS).then(_named_forms)), required=True),
+        Key("holds-tests", table(_FILTER_KEYS).then(_filter)),
+        Key("listing", PATTERN),
+        Key("fault", array(table(_FAULT_KEYS)), required=True),
+        Key("fixable", array(table(_FIXABLE_KEYS))),
     )
-).then(lambda given: Stock(given["files"], given.get("also"), dict(given["fault"]), given.get("other-files", ())))
+).then(_stock)
 _SPACING = table(_FILTER_KEYS | by_name(Key("blank-lines", integer(0, 2), required=True), Key("before", TEXT))).then(
     lambda given: Spacing(given["blank-lines"], _filter(given), given.get("before", ""))
 )
@@ -73,6 +88,9 @@ def with_sweep(control: Control, given: Mapping[str, Any]) -> Control:
     sweep = Sweep(given.get("files", ()), tuple(dict.fromkeys(given.get("except", ()))), ())
     if stock and not sweep.files:
         sweep = sweep._replace(files=stock.files, also=stock.also, has_default_files=True)
+    if stock:
+        sweep = sweep._replace(fixable=stock.fixable, holds_tests=stock.holds_tests, listing=stock.listing)
+        sweep = sweep._replace(usual_names=Filter(stock.files))
     if "append" in given or not stock:
         # A native checker needs no `finding`. An empty matcher accepts any.
         form = Form(given["append"], control.finding or (Matcher(),))

@@ -54,6 +54,10 @@ class Context(NamedTuple):
             raise Cancelled
 
 
+def is_in_ci(env: Mapping[str, str]) -> bool:
+    return env.get("CI", "").lower() not in ("", "0", "false")
+
+
 class Invocation(NamedTuple):
     """A command that is ready to start: no placeholder is left, and the environment is complete."""
 
@@ -62,4 +66,4 @@ class Invocation(NamedTuple):
     env: Mapping[str, str]
     timeout: float
     starts_a_shell: bool = False  # On Windows, `bash` then means that of Git, as it does on the runner.
-    input_file: str = ""  # The file to give as standard input. Without one, that is empty.
+    input_file: str = ""  # The file to give as standard input. Without one, that is an empty pipe.

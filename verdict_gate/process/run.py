@@ -37,7 +37,7 @@ def run_process(invocation: Invocation, sink: Sink, context: Context) -> Ending:
     """
     context.raise_if_cancelled()
     try:
-        with open(invocation.input_file or os.devnull, "rb", buffering=0) as standard_input:
+        with open(invocation.input_file or _closed_pipe(), "rb", buffering=0) as standard_input:
             tree = ProcessTree(invocation, standard_input.fileno())
     except OSError as error:
         return Ending(None, _why_not_started(invocation, error))
@@ -52,6 +52,13 @@ def run_process(invocation: Invocation, sink: Sink, context: Context) -> Ending:
     finally:
         tree.close()
     return ending
+
+
+def _closed_pipe() -> int:
+    """This is the input that the runner gives a step. ripgrep, for one, searches a pipe in place of the tree."""
+    reading, writing = os.pipe()
+    os.close(writing)
+    return reading
 
 
 def _wait(tree: ProcessTree, timeout: float, sink: Sink, context: Context) -> Ending:

@@ -5,21 +5,24 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import count, repeat
 from typing import NamedTuple
 
 from verdict_gate.core import limits
 from verdict_gate.core.matcher import matches, messages_within
 from verdict_gate.core.observation import DEFAULT_ID, Case, CaseKind, CrashCounts, Observation, Report
-from verdict_gate.core.spec import Checker, Matcher
+from verdict_gate.core.spec import CasePatterns, Checker, Matcher, Pattern
 from verdict_gate.core.text import plain_text
 from verdict_gate.process.context import Stream
 from verdict_gate.reports.crash import CrashSearch, without_missing_script
 from verdict_gate.reports.parsing import interpret_case
 from verdict_gate.reports.text import CaseReader, ClosingLines, RankedCase, TextWindow, without_repeats
+from verdict_gate.tools.catalog import built_in_tool
 
 _BATCH_BYTES = 64 * limits.KIB
 _LONGEST_LINE_BYTES = limits.MIB
 _OVERHEAD_OF_A_CASE = 300
+_LAST_LINE = "\0"  # This is the id of such a match, which is no case.
 
 # pnpm announces a package's script as "web/shop lint$ COMMAND", and then begins its lines with "web/shop lint: ".
 _SCRIPT = r"(?m)^(?P<name>(?P<folder>[^\s$]++) [^\s$]++)\$ "
@@ -45,7 +48,16 @@ class ConsoleReport:
         known_crashes: CrashCounts,
         workdir: str,
         to_user_paths: Callable[[str], str],
+        *,
+        tells_runs_apart: bool = False,
     ) -> None:
+        """A run of the tool ends at its last line. If it has none, the next begins where a case is repeated."""
+        last_line = built_in_tool(checker.built_in).last_line if tells_runs_apart and checker.built_in else ""
+        if last_line and checker.pattern and not checker.pattern.by_line:
+            entries = (*checker.pattern.entries, Pattern(re.compile(last_line, re.MULTILINE), _LAST_LINE))
+            checker = checker._replace(pattern=CasePatterns(entries))
+        self._run_numbers = count(1) if tells_runs_apart else repeat(0)
+        self._ends_at_a_repeat = tells_runs_apart and not last_line and bool(checker.pattern)
         self._checker = checker
         self._expected = expected
         self._workdir = to_user_paths(workdir)
@@ -78,12 +90,19 @@ class ConsoleReport:
             self._windows[stream, origin].add(self._to_user_paths(text))
 
     def _new_window(self, origin: Origin) -> TextWindow:
-        reader = CaseReader(self._checker)
+        reader, run = CaseReader(self._checker), next(self._run_numbers)
 
         def search(window: TextWindow) -> None:
+            nonlocal run
             for case, rank in reader.read(window) if self._checker.pattern else self._messages_in(window):
-                located = case._replace(file=posixpath.join(origin.folder, case.file)) if case.file else case
-                self._kept.add(RankedCase(interpret_case(located, self._checker, self._expected, self._workdir), rank))
+                if case.id == _LAST_LINE:
+                    run = next(self._run_numbers)
+                    continue
+                located = case._replace(file=case.file and posixpath.join(origin.folder, case.file), run=run)
+                case = interpret_case(located, self._checker, self._expected, self._workdir)
+                if self._ends_at_a_repeat and RankedCase(case, rank) in self._kept.found:
+                    case = case._replace(run=(run := next(self._run_numbers)))
+                self._kept.add(RankedCase(case, rank))
             self._closing.read(window)
             if not self._checker.end:
                 self._crashes.read(window)

@@ -29,7 +29,7 @@ class Result(NamedTuple):
     place: Place | None = None  # Its file is relative to the repository's root.
     step: StepName | None = None
     is_for_another_leg: bool = False  # It was skipped because another leg of the running job proves it.
-    swept: int | None = None  # How many files a sweep planted.
+    swept: int | None = None  # How many files a sweep has, leaving aside those of `except`.
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
     to_accept: tuple[str, ...] = ()  # The value of `except` that would accept them.

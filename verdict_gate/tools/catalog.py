@@ -75,6 +75,12 @@ class Tool(NamedTuple):
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
+    counts_findings_when: str | None = None  # With such arguments, or with any if it is empty, it may allow a few.
+    last_line: str = ""  # A regular expression for the line that ends the output of one run of it.
+
+    @property
+    def runs_tests(self) -> bool:
+        return any(role.endswith("test runner") for role in self.roles)
 
     @property
     def is_formatter(self) -> bool:

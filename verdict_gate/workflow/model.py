@@ -77,6 +77,10 @@ class Step(NamedTuple):
         return re.sub(r"(?:@|:(?!/)).*", "", self.uses).lower()
 
     @property
+    def may_fail(self) -> bool:
+        return any(one.key == "continue-on-error" and one.text.strip() != "false" for one in self.conditions)
+
+    @property
     def is_a_checkout(self) -> bool:
         return self.action == "actions/checkout"
 

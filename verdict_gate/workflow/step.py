@@ -15,8 +15,9 @@ from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.contents import chosen_by_its_python, follow_step
 from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
-from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Workflow
+from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Step, Workflow
 from verdict_gate.workflow.needs import exported_in, variables_without_a_value, what_it_lacks
+from verdict_gate.workflow.order import installed_too_late
 from verdict_gate.workflow.pins import task_in
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import NoScript, Remedy, StepScript, step_script
@@ -61,43 +62,51 @@ class ForAnotherLeg(NamedTuple):
     reason: str
 
 
+class _Setting(NamedTuple):
+    """All that a step's script hangs on, besides the step."""
+
+    repository: Repository
+    legs: Sequence[Leg]
+    pin: Pin
+    own_env: Mapping[str, str]
+    inherited: Mapping[str, str]
+    is_own_job: bool
+    is_own_leg: bool  # Whether the gate also knows all of the leg in which it runs.
+
+
 class Runnable:
     """What the runner would start. `lack` and `reaches_outside` say whether it may start on this machine too.
 
     The audit asks neither, since a control is for the step's own job.
     """
 
-    def __init__(
-        self,
-        located: Located,
-        legs: Sequence[Leg],
-        contexts: Contexts,
-        script: StepScript,
-        repository: Repository,
-        *,
-        is_own_job: bool,
-    ) -> None:
+    def __init__(self, located: Located, contexts: Contexts, script: StepScript, setting: _Setting) -> None:
         self.located = located
         self.script = script
-        self._legs = legs
+        self.legs = setting.legs
+        self.is_own_job = setting.is_own_job
         self._contexts = contexts
-        self._repository = repository
-        self._is_own_job = is_own_job
+        self._repository = setting.repository
+        self._setting = setting
+
+    def beside_it(self, other: Located) -> "Runnable | Unprovable":
+        """Resolve another step of its job, on the same leg. Whether that one runs is not asked."""
+        return _prepared(other, self._setting)
 
     @cached_property
     def followed(self) -> Followed:
-        return follow_step(self.located, self._legs, self._repository, self._contexts)
+        return follow_step(self.located, self.legs, self._repository, self._contexts)
 
     @cached_property
     def lack(self) -> str:
         """Say which variable it needs and does not get here, as the rest of a sentence. It may be empty."""
-        return what_it_lacks(self.located, self._contexts, self.followed, self._repository, is_own_job=self._is_own_job)
+        return what_it_lacks(self.located, self._contexts, self.followed, self._repository, is_own_job=self.is_own_job)
 
     @property
     def env(self) -> dict[str, str]:
         """Outside its own job another Python may come first on PATH, so tox is told what the leg's would run."""
         calls = [found.call.words for found in self.followed.commands if found.call.words[0] == "tox"]
-        is_told = calls and not self._is_own_job and not any(map(chooses_its_environments, calls))
+        is_told = calls and not self.is_own_job and not any(map(chooses_its_environments, calls))
         chosen = chosen_by_its_python(self.located, self._contexts, self._repository) if is_told else {}
         return {**chosen, **self.script.env}
 
@@ -133,6 +142,8 @@ def resolve(
         return Bypassed(located, place, problem.message, can_be_accepted=can_be_accepted)
     if problem := _unknown_key(located):
         return Unreadable(located, problem)
+    if late := installed_too_late(located, repository):
+        return _comes_before_its_tool(located, *late)
 
     is_own_job = running is not None and is_running(located.workflow, located.job, running)
     leg = _running_leg(located, running) if running and is_own_job else None
@@ -142,19 +153,24 @@ def resolve(
             located, f"The control is for the leg {quote(describe(pin))} of this job, and this is another."
         )
     legs = [leg] if leg else legs
-    is_whole_leg = leg is not None or legs[0].values is None
-    exported = exported_in(repository, name.workflow, name.job)
+    is_own_leg = is_own_job and (leg is not None or legs[0].values is None)
+    return _prepared(located, _Setting(repository, legs, pin, own_env, inherited, is_own_job, is_own_leg))
+
+
+def _prepared(located: Located, setting: _Setting) -> Runnable | Unprovable:
+    repository, legs, pin, own_env, inherited, _, is_own_leg = setting
+    exported = exported_in(repository, located.workflow.file, located.job.id)
     set_earlier = {*located.job_env, *(key for key, position in exported.items() if position < located.position)}
     contexts = Contexts(shared_values(legs, pin), own_env, {**inherited, **own_env}, set_by_the_job=set_earlier)
 
     # In its own leg, the step gets what earlier steps wrote to GITHUB_ENV. Elsewhere, only what has no other value.
     incomplete = set(variables_without_a_value(located, contexts)).difference(located.step.env)
-    kept = {key: text for key, text in inherited.items() if (is_own_job and is_whole_leg) or key in incomplete}
+    kept = {key: text for key, text in inherited.items() if is_own_leg or key in incomplete}
     script = _script_of(located, legs, contexts, kept)
     if isinstance(script, Unprovable):
         return script
     script = script._replace(env={key: text for key, text in script.env.items() if key not in incomplete})
-    return Runnable(located, legs, contexts, script, repository, is_own_job=is_own_job)
+    return Runnable(located, contexts, script, setting)
 
 
 @lru_cache(maxsize=1024)
@@ -227,6 +243,14 @@ def _unknown_key(located: Located) -> Problem | None:
             advice = suggestion(key, known) or "Remove it, or update the gate."
             return Problem(f"{unknown} {advice}", workflow.place(line))
     return None
+
+
+def _comes_before_its_tool(located: Located, program: str, installer: Step) -> Bypassed:
+    cause = (
+        f"The {located.title} passes if {quote(program)} is not there, and only the later step "
+        f"{quote(installer.label)} installs that. Install it before the check."
+    )
+    return Bypassed(located, located.workflow.place(installer.line), cause)
 
 
 def _script_of(

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -31,6 +31,13 @@ class Kept(NamedTuple):
     tree: Tree
     newest_ns: int  # The latest date in the kept folders.
     is_empty: bool  # Whether the baseline made none of them.
+
+
+class Absent(NamedTuple):
+    """What the job has by now, but a run must not find, as its step did not."""
+
+    in_tree: frozenset[str] = frozenset()
+    in_temp: frozenset[str] = frozenset()
 
 
 class PlantDates:
@@ -86,25 +93,23 @@ class Copy:
                 state.insert(self._inner(self._redirected(name, value, ".")), Tree({}, {}), folder)
         state.entries.update({path: self._moved(path) for path, entry in state.entries.items() if entry.names_paths})
 
-    def restore(self, kept: Kept | None, left_over: Collection[str]) -> None:
-        """Undo all that was done in the copy. `left_over` is what a run must not find in its temporary folder."""
-        self._restore(kept.tree if kept else self._clean, left_over)
+    def restore(self, kept: Kept | None, absent: Absent) -> None:
+        """Undo all that was done in the copy."""
+        self._mirror.restore(kept.tree if kept else self._clean_without(absent))
 
-    def restore_with_earlier_builds(self, folders: list[str], left_over: Collection[str]) -> None:
+    def restore_with_earlier_builds(self, folders: list[str], absent: Absent) -> None:
         """Keep what earlier baselines built in these folders, so that it is built only once."""
-        paths = self._inner_paths(folders) & self._kept_paths
-        self._restore(
-            self._clean.without(paths).overlaid(self._ever_kept.only(paths)) if paths else self._clean, left_over
-        )
+        paths, clean = self._inner_paths(folders) & self._kept_paths, self._clean_without(absent)
+        self._mirror.restore(clean.without(paths).overlaid(self._ever_kept.only(paths)) if paths else clean)
 
-    def keep(self, folders: list[str]) -> Kept:
+    def keep(self, folders: list[str], absent: Absent) -> Kept:
         """Store the folders as they are now, and return the state that has them."""
         paths, stored = self._inner_paths(folders), Tree({}, {})
         self._mirror.store(paths, stored)
         self._ever_kept = self._ever_kept.without(paths).overlaid(stored)
         self._kept_paths |= paths
         newest = max((entry.modified_ns for entry in stored.entries.values()), default=0)
-        return Kept(self._clean.without(paths).overlaid(stored), newest, is_empty=not stored.entries)
+        return Kept(self._clean_without(absent).without(paths).overlaid(stored), newest, is_empty=not stored.entries)
 
     def apply(self, changes: Changes, dates: PlantDates, after_ns: int) -> None:
         """Write the plant. Its files get dates later than `after_ns`, and later than those that they replace."""
@@ -136,6 +141,17 @@ class Copy:
                 Path(file).write_bytes(content)
                 set_mode_and_date(file, mode, date)
 
+    def rewrite(self, file: str, change: Callable[[str], str]) -> None:
+        """Change the text of a file, if this copy has its own."""
+        if self._is_own(file) and (status := status_of(file)) and stat.S_ISREG(status.st_mode):
+            self._mirror.forget(self._inner(file))
+            Path(file).write_bytes(os.fsencode(change(os.fsdecode(Path(file).read_bytes()))))
+
+    def differs_from(self, changes: Changes) -> list[str]:
+        """List the planted files that no longer hold what was planted."""
+        files = ((path, Path(self.root, path)) for path in changes.after)
+        return [path for path, file in files if not file.is_file() or file.read_bytes() != changes.after[path]]
+
     def redirect(self, variables: Iterable[tuple[str, str]], cwd: str) -> dict[str, str]:
         """Change the variables of a command, so that they lead to the copy. `cwd` is the manifest's key."""
         redirected = {name: self._redirected(name, value, cwd) for name, value in variables}
@@ -150,9 +166,10 @@ class Copy:
         # On Windows, tools also write paths with forward slashes.
         return text.replace(ours, theirs).replace(ours.replace(os.sep, "/"), theirs.replace(os.sep, "/"))
 
-    def _restore(self, state: Tree, left_over: Collection[str]) -> None:
-        paths = {self._inner(os.path.join(self.around.temp, path)) for path in left_over}
-        self._mirror.restore(state.without(paths) if paths else state)
+    def _clean_without(self, absent: Absent) -> Tree:
+        paths = {f"{self._inner(self.around.temp)}/{path}" for path in absent.in_temp}
+        paths.update(f"{self._name}/{path}" for path in absent.in_tree)
+        return self._clean.without(paths) if paths else self._clean
 
     def _is_own(self, file: str) -> bool:
         """Whether the file's folder is in this copy, and not borrowed or behind a link."""

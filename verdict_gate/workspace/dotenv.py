@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from verdict_gate.workspace.contents import CopyContents
 from verdict_gate.workspace.files import read_regular_file
+from verdict_gate.workspace.snapshot import Snapshot
 
 _NAME = re.compile(r"(?!.*\b(?:example|sample|template|dist)\b)(?:\.env(?:rc|\..+)?|.+\.env)")
 # A value is in quotes, which may span lines, or else reaches to a comment. A shell reads the whole line.
@@ -18,12 +18,11 @@ _ENTRY = (
 _VARIABLE = r"\$\{?\w+\}?"
 
 
-def dotenv_variables(contents: CopyContents) -> Iterator[tuple[str, str]]:
+def dotenv_variables(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     """A value that is part of a file's path is left out. It is no secret, and a mask would spoil that path."""
-    user = contents.user
-    files = [
-        path for path in (*contents.files, *contents.copied, *user.linked) if _NAME.fullmatch(os.path.basename(path))
-    ]
+    contents, user = snapshot.contents, snapshot.contents.user
+    paths = (*contents.files, *contents.copied, *user.linked, *snapshot.leftovers)
+    files = [path for path in paths if _NAME.fullmatch(os.path.basename(path))]
     all_paths = "\n".join(contents.files) if files else ""
     for path in files:
         with suppress(OSError):

@@ -123,6 +123,13 @@ class Git:
     def update_index(self, folder: str, flags: Iterable[str], paths: Iterable[str]) -> None:
         self._run_on_each(folder, ("update-index", *flags, "-z", "--stdin"), (f"{path}\0" for path in paths))
 
+    def tree_with(self, folder: str, commit: str, entries: Iterable[str]) -> str:
+        """Make the commit's tree with other entries, each a mode, an id and a path. The index is left alone."""
+        env = {**self._env, "GIT_INDEX_FILE": self._context.new_path("index")}
+        self.run(folder, "read-tree", commit, env=env)
+        self._run_on_each(folder, ("update-index", "-z", "--index-info"), (f"{one}\0" for one in entries), env)
+        return self.run(folder, "write-tree", "--missing-ok", env=env).strip()
+
     def contents(self, folder: str, ids: Iterable[str]) -> dict[str, bytes]:
         """Read objects by their ids. One that is missing is left out."""
         output = self._run_on_each(folder, ("cat-file", "--batch"), (f"{name}\n" for name in ids))
@@ -134,13 +141,15 @@ class Git:
             found |= {name: output[start : position - 1]} if size.isdigit() else {}
         return found
 
-    def _run_on_each(self, folder: str, arguments: Iterable[str], items: Iterable[str]) -> bytes:
+    def _run_on_each(
+        self, folder: str, arguments: Iterable[str], items: Iterable[str], env: Mapping[str, str] | None = None
+    ) -> bytes:
         """Give the items as input, if there are any. They may be too many for a command line."""
         if not (data := os.fsencode("".join(items))):
             return b""
         with open(list_path := self._context.new_path("items"), "wb") as file:
             file.write(data)
-        output = self._output(folder, ("--git-dir=.git", *arguments), self._env, list_path)
+        output = self._output(folder, ("--git-dir=.git", *arguments), env or self._env, list_path)
         os.remove(list_path)
         return output
 

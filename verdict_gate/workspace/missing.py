@@ -9,6 +9,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
 from verdict_gate.workspace.paths import ancestors, is_within, joined, lies_in, relative_path
 from verdict_gate.workspace.snapshot import Snapshot
+from verdict_gate.workspace.user_tree import is_a_cache
 
 _NAME = r"[\w@+-]"
 _QUOTES = "'\"`\u2018\u2019"
@@ -25,6 +26,7 @@ def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str
     text = output.replace("\\", "/")
     environments = snapshot.contents.environments
     present = {*snapshot.tree.entries, *snapshot.tree.folders, *chain(*map(ancestors, environments))}
+    present -= snapshot.leftovers  # A large folder among them is empty.
     absent = {path for path in ignored - present if not lies_in(path, environments) and not user.lies_in_conda(path)}
     return [
         relative_path(user.full(path), user.workdir)
@@ -32,13 +34,8 @@ def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str
         if not lies_in(path.rpartition("/")[0], absent)
         and is_within(os.path.normpath(user.full(path)), user.workdir)
         and _is_named(user.full(path).replace("\\", "/"), text)
-        and not _is_a_cache(user.full(path))
+        and not is_a_cache(user.full(path))
     ]
-
-
-def _is_a_cache(full: str) -> bool:
-    name = os.path.basename(full)
-    return name == "__pycache__" or (name.startswith(".") and os.path.exists(os.path.join(full, "CACHEDIR.TAG")))
 
 
 def _is_named(full: str, text: str) -> bool:

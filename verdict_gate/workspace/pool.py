@@ -2,26 +2,30 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from verdict_gate.core.spec import WorkspaceSettings
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.contents import choose_contents
-from verdict_gate.workspace.copy import Copy, Kept, PlantDates
+from verdict_gate.workspace.copy import Absent, Copy, Kept, PlantDates
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
 from verdict_gate.workspace.history import Repositories
 from verdict_gate.workspace.paths import github_workspace
+from verdict_gate.workspace.push import Pushed
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.surroundings import Surroundings
 
 
 class CopyPool:
-    def __init__(self, settings: WorkspaceSettings, variables: Sequence[tuple[str, str]], context: Context) -> None:
+    def __init__(
+        self, settings: WorkspaceSettings, variables: Sequence[tuple[str, str]], context: Context, *, leftovers: bool
+    ) -> None:
         """Take the snapshot, and add the repositories to it. Raise NotPlanted if the tree can't be copied.
 
-        `variables` are all those that a command in a copy will get.
+        `variables` are all those that a command in a copy will get. With `leftovers`, the snapshot has what the job's
+        steps left in the tree too.
         """
         self._context = context
         self._variables = variables
@@ -33,9 +37,10 @@ class CopyPool:
             self._repositories = Repositories(self.snapshot, first.root, context)
             self._repositories.match_owner(first.root)
             self.git_accepts_only_the_copy = self._repositories.accept_only_the_copy(first.root)
-            self.checkout_has_depth_one = self._repositories.has_depth_one
             # This comes after the commit, so that the copy does not track what the user's repository ignores.
             self.snapshot.add_ignored()
+            if leftovers:
+                self.snapshot.add_leftovers()
             self._surroundings = Surroundings(self.snapshot.contents, variables, first.root, context)
             first.surround(self._surroundings, variables)
         self._idle = [first]
@@ -54,15 +59,16 @@ class CopyPool:
         finally:
             self._idle.append(copy)
 
-    def prepare_baseline(self, copy: Copy, kept_folders: list[str], left_over: Collection[str]) -> None:
+    def prepare_baseline(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Pushed:
         with copy_errors_as_not_planted():
-            copy.restore_with_earlier_builds(kept_folders, left_over)
+            copy.restore_with_earlier_builds(kept_folders, absent)
             self._repositories.match_owner(copy.root)
+        return self._repositories.unplanted
 
-    def keep(self, copy: Copy, kept_folders: list[str]) -> Kept:
+    def keep(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Kept:
         """Store the folders as the baseline left them."""
         with copy_errors_as_not_planted():
-            return copy.keep(kept_folders)
+            return copy.keep(kept_folders, absent)
 
     def left_over_in(self, output: str, copy: Copy) -> set[str]:
         """List the paths of the temporary folder of which a failed run says that they exist already."""
@@ -73,22 +79,13 @@ class CopyPool:
         return {path for path in paths if path in temp.entries or path in temp.folders}
 
     def prepare_plant(
-        self,
-        copy: Copy,
-        kept: Kept | None,
-        left_over: Collection[str],
-        changes: Changes,
-        *,
-        commits: bool,
-        cuts_history: bool,
-    ) -> None:
+        self, copy: Copy, kept: Kept | None, absent: Absent, changes: Changes, *, commits: bool
+    ) -> Pushed:
         with copy_errors_as_not_planted():
-            copy.restore(kept, left_over)
+            copy.restore(kept, absent)
             self._repositories.match_owner(copy.root)
             copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
-            self._repositories.record_plant(copy.root, changes.after, commits=commits)
-            if cuts_history:
-                self._repositories.cut_history(copy.root)
+            return self._repositories.record_plant(copy.root, changes.after, commits=commits)
 
     def _new_copy(self) -> Copy:
         workspace = github_workspace(self.snapshot.contents.user.root, self._context.env)

@@ -4,9 +4,11 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from verdict_gate.process.context import Context
+from verdict_gate.process.context import Context, is_in_ci
 from verdict_gate.workspace.contents import CopyContents
+from verdict_gate.workspace.leftovers import list_leftovers
 from verdict_gate.workspace.paths import ancestors, is_link, is_real_folder, is_within, joined, lies_in, status_of
 from verdict_gate.workspace.tree import Tree, folder_entry, link_entry, list_installed, store_file
 from verdict_gate.workspace.user_tree import walk_all
@@ -25,6 +27,7 @@ class Snapshot:
         self.contents = contents
         self.tree = Tree({}, {})
         self.redirected_links: set[str] = set()  # The links that needed another target in order to work in a copy.
+        self.leftovers: set[str] = set()  # The files and folders that only a step's own job gives it.
         self._user = contents.user
         self._archive = context.new_path("snapshot")
         self._context = context
@@ -37,6 +40,15 @@ class Snapshot:
         for path in filter(self._user.holds, context.unwritten):
             self.tree.add_new_file(self._user.to_repo_path(path), context.unwritten[path], self._archive)
 
+    @property
+    def absent(self) -> list[str]:
+        """List the tracked files that the checkout lacks. On the user's own machine, one may just have been deleted."""
+        repositories = self.contents.repositories.items()
+        sparse = {joined(folder, path) for folder, listing in repositories for path in listing.unwatched}
+        wanted = self._tracked if is_in_ci(self._context.env) else sparse
+        unstored = (path for path in self.contents.files if path in wanted and path not in self.tree.entries)
+        return [path for path in unstored if not os.path.lexists(self._user.full(path))]
+
     def add_ignored(self) -> None:
         """Store the ignored files that the copy needs all the same, and the links to those that stay."""
         for folder in self.contents.packages:
@@ -47,6 +59,15 @@ class Snapshot:
                 self._link_packages(path)
             else:
                 self._add_link_to_original(path, _PACKAGE_DEPTH)
+
+    def add_leftovers(self) -> None:
+        """Store what the job's steps have left. A build may have written the tree's own path into those files."""
+        found = dict(list_leftovers(self.contents, {*self.tree.entries, *self.tree.folders}))
+        paths = [*found, *chain(*found.values())]
+        self.leftovers = set(paths)
+        self.add(self._user.root, paths)
+        stored = ((path, self.tree.entries[path]) for path in paths if path in self.tree.entries)
+        self.tree.entries.update({path: own._replace(names_paths=True) for path, own in stored if own.archive})
 
     def add(self, source: str, paths: Iterable[str]) -> None:
         """Store `paths` as they are in the folder `source`."""

@@ -82,6 +82,11 @@ def is_conda(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, CONDA_MARK))
 
 
+def is_a_cache(full: str) -> bool:
+    name = os.path.basename(full)
+    return name == "__pycache__" or (name.startswith(".") and os.path.exists(os.path.join(full, "CACHEDIR.TAG")))
+
+
 def walk_all(root: str, path: str) -> Iterator[str]:
     """Yield `path` and everything below it, if it exists. No link is followed."""
     full = os.path.join(root, path)

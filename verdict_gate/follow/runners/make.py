@@ -13,6 +13,8 @@ from verdict_gate.follow.shell import Strictness
 _ASSIGNMENT = r"(?:(?:export|override) +)*([\w.-]+)[ \t]*([:?+!]*)=(.*)"
 _CONDITIONAL = r"\s*(?:ifn?eq|ifn?def|else|endif)\b"
 _REFERENCE = r"\$(?:\(([^$()]*)\)|\{([^${}]*)\})"
+# With one of these, a line may stand for several, or hang on what has changed.
+_STEERS = r"\$[({](?:foreach |shell [^\n]{0,200}\bgit (?:diff|status|log|show))"
 _MOST_ROUNDS = 10
 _LONGEST_LINE = 20_000
 
@@ -42,6 +44,7 @@ class _Makefile:
         self._variables = {"MAKE": "make", "CURDIR": ".", "PWD": "."}
         self._recipes: dict[str, list[str]] = defaultdict(list)
         self._read: set[str] = set()
+        self._steers = False
         self.needs: dict[str, list[str]] = {}
 
     def read(self, name: str) -> None:
@@ -50,6 +53,7 @@ class _Makefile:
         self._read.add(name)
         targets: list[str] = []
         text = re.sub(r"\\\n[ \t]*", " ", self._files.text(self._folder, name))
+        self._steers |= bool(re.search(_STEERS, text))
         text = re.sub(r"(?ms)^define +([\w-]+)[^\n]*\n(.*?)(?:^endef|\Z)", self._define, text)
         for line in text.split("\n"):
             if line.startswith("\t") and targets:
@@ -117,7 +121,7 @@ class _Makefile:
         for line in lines:
             script = line.lstrip("@-+ \t")
             ignored = "its line of the Makefile begins with `-`" if "-" in line.removesuffix(script) else ""
-            yield Task(script, self._folder, strictness, ignored)
+            yield Task(script, self._folder, strictness, ignored, is_steered=self._steers)
 
     def _expand(self, text: str) -> str:
         """Replace the references, innermost first. The shell's own `$$` becomes NUL, so that it is left alone."""

@@ -86,7 +86,7 @@ def _tasks(code: ast.AST, folder: str) -> Iterator[Task]:
             words := [word for one in call.args for word in _words(one)]
         ):
             line = words[0] if len(words) == 1 else shlex.join(words)
-            yield Task(line, folder, hidden_by=_what_hides(call) if call in bare else "")
+            yield Task(line, folder, hidden_by=_what_hides(call) if call in bare else "", is_steered=True)
 
 
 def _what_hides(call: ast.Call) -> str:

@@ -21,6 +21,7 @@ class Task(NamedTuple):
     is_an_action: bool = False  # Whether it only stands for an action, which does the same.
     advice_on_an_input: str = ""  # It is there if an input keeps that action from failing.
     is_in_a_branch: bool = False  # Whether an `if` or a `case` decides that it is started.
+    is_steered: bool = False  # Whether code that is not read, such as Python's, may decide if and how often it runs.
 
 
 class Arguments(NamedTuple):

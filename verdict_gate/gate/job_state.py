@@ -1,0 +1,56 @@
+"""Working out the state in which the job hands the tree to a step, so that the copy can be put into the same."""
+
+from collections.abc import Callable, Sequence
+
+from verdict_gate.core.command import Command
+from verdict_gate.core.spec import Control, Fixer, JobState
+from verdict_gate.core.text import quote
+from verdict_gate.process.context import Context
+from verdict_gate.workflow.order import a_repair_fails_the_job, earlier_fixers, is_started_by, made_from_then_on
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.step import Runnable, Unprovable
+from verdict_gate.workflow.stops import adding, entries_of, entry
+
+# These are the audit's rules for the same two things, so that one entry of `allow` settles both commands.
+_FIXED_BEFORE, _FIXES_ITSELF = entry("rule", "fixed-before"), entry("rule", "fixes-itself")
+
+
+def fixers_before(
+    step: Runnable, tool: str, allow: Sequence[str], repository: Repository
+) -> list[Runnable | Unprovable]:
+    """List the earlier steps that are run again before this one."""
+    if _FIXED_BEFORE in entries_of(allow):
+        return []
+    return list(map(step.beside_it, earlier_fixers(step.located, step.legs, tool, repository)))
+
+
+def why_a_fixer_stops_it(label: str, why: str) -> str:
+    """Return the rest of a sentence about the check. `why` is the rest of one about the fixer."""
+    return (
+        f"comes after {quote(label)}, which rewrites files and may repair the fault. So that must run again first, but "
+        f"it {why} If it can't repair this fault, accept it by {adding(_FIXED_BEFORE)}."
+    )
+
+
+def job_state(
+    control: Control,
+    step: Runnable,
+    fixers: list[Runnable],
+    command_of: Callable[[Runnable], Command],
+    repository: Repository,
+    context: Context,
+) -> JobState:
+    located, tool = step.located, control.checker.built_in
+    follows_a_step = any(not earlier.is_a_checkout for earlier in located.job.steps[: located.position])
+    has_leftovers = step.is_own_job and follows_a_step
+    event = context.env.get("GITHUB_EVENT_NAME", "")
+    allowed = entries_of(control.checker.step.allow if control.checker.step else ())
+    may_repair = _FIXES_ITSELF in allowed or a_repair_fails_the_job(located, located, repository)
+    return JobState(
+        tuple(Fixer(one.located.step.label, command_of(one), one.located.step.may_fail) for one in fixers),
+        has_leftovers,
+        frozenset(made_from_then_on(located, repository) if has_leftovers else ()),
+        moves_the_remote=bool(event) and is_started_by(event, located, step.legs, repository),
+        is_fixed_before=any(call.repairs for one in fixers for call in one.followed.calls_of(tool)),
+        may_repair=may_repair,
+    )

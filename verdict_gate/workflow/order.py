@@ -1,0 +1,97 @@
+"""What the other steps of a job mean for a check. The gate comes last, so it finds another state than the check did."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from verdict_gate.follow.commands import FoundCommand
+from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.tools.catalog import catalog
+from verdict_gate.workflow.contents import follow_job
+from verdict_gate.workflow.matrix import Leg
+from verdict_gate.workflow.model import Located, Step
+from verdict_gate.workflow.repository import Repository
+from verdict_gate.workflow.stops import Cause
+from verdict_gate.workflow.wiring import Way, ask_for_each_start
+
+# A script asks in one of these ways whether a program is there.
+_LOOKS_FOR = r"(?:\b(?:command -v|which|type|hash|import|show|ls)|\s-[xfe])\s+[^\s;&|]*\b{0}\b|\b{0} --version"
+_LIST_PACKAGES = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "package.json")
+_MAKE_A_PATH = (">", "touch", "mkdir", "tee")
+
+
+def earlier_fixers(located: Located, legs: Sequence[Leg], tool: str, repository: Repository) -> Iterator[Located]:
+    """Yield the earlier steps that may repair a fault before this tool sees it. Its name may be empty."""
+    runs_tests = bool(tool) and catalog().tools[tool].runs_tests
+    for step, followed in _steps(located, repository)[: located.position]:
+        fixers = {call.tool.name for call in followed.calls if call.repairs}
+        may_repair = tool in fixers if runs_tests else fixers or followed.first_with_sign("rewrites-files")
+        earlier = located._replace(step=step)
+        if may_repair and not a_repair_fails_the_job(earlier, located, repository):
+            ways = ask_for_each_start(earlier, legs, repository)
+            if not ways or any(map(_may_run, [way for way in ways if way.start.is_before_the_merge] or ways)):
+                yield earlier
+
+
+def a_repair_fails_the_job(fixer: Located, check: Located, repository: Repository) -> bool:
+    """Whether a step other than the check goes on to fail if the fixer has changed a file."""
+    return any(
+        step is not check.step and followed.fails_on_a_change and not step.may_fail
+        for step, followed in _steps(fixer, repository)[fixer.position :]
+    )
+
+
+def is_started_by(event: str, located: Located, legs: Sequence[Leg], repository: Repository) -> bool:
+    return any(way.start.event == event and _may_run(way) for way in ask_for_each_start(located, legs, repository))
+
+
+def made_from_then_on(located: Located, repository: Repository) -> set[str]:
+    """List the paths that this step or a later one is seen to make, and no earlier one."""
+    made = [
+        {
+            posixpath.normpath(posixpath.join(found.task.folder, word))
+            for found in followed.commands
+            for word in (found.call.words[1:] if found.call.words[0] in _MAKE_A_PATH else _destination(found))
+        }
+        for _, followed in _steps(located, repository)
+    ]
+    return set().union(*made[located.position :]).difference(*made[: located.position])
+
+
+def installed_too_late(located: Located, repository: Repository) -> tuple[str, Step] | None:
+    """Find a program without which the step would pass, and the later step that is the first to install it."""
+    steps = _steps(located, repository)
+    own = steps[located.position][1]
+    text = "\n".join(own.scripts)
+    for call in own.calls:
+        program = call.found.call.words[0]
+        is_optional = call.found.call.has_a_fallback or re.search(_LOOKS_FOR.format(re.escape(program)), text)
+        if is_optional and not own.goes_straight_to(call):
+            installing = (place for place, one in enumerate(steps) if _installs(program, *one, repository))
+            if (first := next(installing, -1)) > located.position:
+                return program, steps[first][0]
+    return None
+
+
+def _steps(located: Located, repository: Repository) -> list[tuple[Step, Followed]]:
+    return list(zip(located.job.steps, follow_job(repository, located.workflow.file, located.job.id), strict=True))
+
+
+def _may_run(way: Way) -> bool:
+    return not any(stop.is_certain and stop.cause in (Cause.CONDITION, Cause.TRIGGER) for stop in way.stops)
+
+
+def _destination(found: FoundCommand) -> Sequence[str]:
+    return found.call.words[-1:] if found.call.words[0] in ("cp", "mv", "ln") else ()
+
+
+def _installs(program: str, step: Step, followed: Followed, repository: Repository) -> bool:
+    """Whether an action or an installer names the program, or is given a file that does."""
+    known, texts = catalog(), [step.uses, *step.inputs.values()]
+    for found in followed.commands:
+        words, kinds = found.call.words, known.outside.names_for(found.call.words)
+        signs = known.signs.names_for(words)
+        if {"python-install", "install"} & {*kinds} or "installs-what-is-listed" in signs:
+            lists = _LIST_PACKAGES if {"installs-the-project", "installs-what-is-listed"} & {*signs} else ()
+            texts += [found.text, *(repository.text(found.task.folder, name) for name in (*words[1:], *lists))]
+    return bool(re.search(rf"(?<![\w.]){re.escape(program)}(?!\w)", "\n".join(texts)))
