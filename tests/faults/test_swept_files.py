@@ -69,12 +69,27 @@ def test_a_sweep_with_nothing_to_plant_is_red(project, sweep, cause):
     assert (case["outcome"], cause in case["reason"]) == ("not-planted", True)
 
 
-def test_a_file_that_cannot_take_the_fault_is_counted_and_not_called_seen(project):
+def test_a_file_that_cannot_take_the_fault_is_blind(project):
     write_project(project, ["a.txt"])
     project.write({"binary.txt": b"a\0b", "latin.txt": "é".encode("latin-1"), "wide.txt": "a".encode("utf-16")})
     case = project.run(sweep_control()).case
-    assert (case["outcome"], case["swept"], case["blind"]) == ("ok", 1, [])
-    assert "3 files can't take the fault (binary or not UTF-8)" in case["warning"]
+    assert (case["outcome"], case["swept"], case["blind"]) == ("missed", 4, ["binary.txt", "wide.txt"])
+    assert "sees 2 of 4 files. The fault can't go into `binary.txt`, `wide.txt`" in case["reason"]
+    assert project.run(sweep_control(sweep={"except": case["to_accept"]})).outcomes == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("removal", "ci", "blind"),
+    [("rm -r src", "true", ["src/d.txt"]), ("git sparse-checkout set docs", "", ["src/d.txt"]), ("rm -r src", "", [])],
+)
+def test_a_tracked_file_that_the_checkout_lacks_is_blind_unless_the_user_has_just_deleted_it(
+    project, removal, ci, blind
+):
+    write_project(project, ["a.txt", "src/d.txt"])
+    project.commit()
+    project.call("sh", "-c", removal)
+    project.env["CI"] = ci
+    assert project.run(sweep_control()).case["blind"] == blind
 
 
 @pytest.mark.parametrize("run", [check(), check("a.txt")], ids=["held", "missed"])

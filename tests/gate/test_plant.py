@@ -101,7 +101,7 @@ def test_a_question_to_git_is_seen_behind_make(project):
     project.write({"Makefile": "check:\n\tgit diff --exit-code HEAD\n"})
     project.commit()
     case = project.run(control("c", "refused", "make check", plant=MARK, finding={"message": "mark"})).case
-    assert "Set `commit = true`" in case.get("warning", "")
+    assert case["outcome"] == "false-success"
 
 
 def test_the_warning_leaves_out_what_a_makefile_filled_in(project):

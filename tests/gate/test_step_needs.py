@@ -92,9 +92,9 @@ def test_the_refs_and_the_commit_come_from_git(project):
     project.commit()
     project.call("git", "checkout", "-qb", "topic")
     project.call("git", "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
-    commit = project.call("git", "rev-parse", "HEAD").strip()
     script = "echo ${{ github.ref }} ${{ github.ref_name }} ${{ github.base_ref }} ${{ github.sha }} $GITHUB_SHA"
-    assert run(project, script)[1] == f"refs/heads/topic topic trunk {commit} {commit}"
+    *printed, commit = run(project, f"{script} $(git rev-parse HEAD)")[1].split()
+    assert printed == ["refs/heads/topic", "topic", "trunk", commit, commit]
 
 
 def test_a_pasted_path_of_the_checkout_leads_to_the_copy(project):

@@ -10,12 +10,13 @@ from sweeps import FILES, check, runs, sweep_control, write_project
 pytestmark = posix
 
 
-def test_with_nothing_blind_it_is_the_baseline_and_one_run(project):
+def test_with_nothing_blind_it_is_the_baseline_one_run_and_two_files_alone(project):
+    """Nothing shows that a checker of the user's own has no threshold."""
     write_project(project)
     project.commit()
     before = fingerprint(project.root)
     case = project.run(sweep_control()).case
-    assert (case["outcome"], case["swept"], case["blind"], runs(project)) == ("ok", 5, [], 2)
+    assert (case["outcome"], case["swept"], case["blind"], runs(project)) == ("ok", 5, [], 4)
     assert case["reason"] == "The checker sees 5 of 5 files."
     assert fingerprint(project.root) == before
 
@@ -23,7 +24,7 @@ def test_with_nothing_blind_it_is_the_baseline_and_one_run(project):
 def test_files_are_blind_only_after_a_run_passed_with_their_fault(project):
     write_project(project)
     ran = project.run(sweep_control(check("'src/*'")))
-    assert (ran.code, ran.case["outcome"], ran.case["verdict"], runs(project)) == (3, "missed", "pass", 3)
+    assert (ran.code, ran.case["outcome"], ran.case["verdict"], runs(project)) == (3, "missed", "pass", 5)
     assert ran.case["blind"] == ["a.txt", "docs/b.txt", "docs/deep/c.txt"]
     assert ran.case["to_accept"] == ["a.txt", "docs/**"]
 
@@ -31,7 +32,7 @@ def test_files_are_blind_only_after_a_run_passed_with_their_fault(project):
 def test_a_check_that_stops_at_its_first_finding_only_takes_longer(project):
     write_project(project)
     case = project.run(sweep_control(check("--first 'src/*' 'docs/*.txt'"))).case
-    assert (case["blind"], runs(project)) == (["a.txt", "docs/deep/c.txt"], 5)
+    assert (case["blind"], runs(project)) == (["a.txt", "docs/deep/c.txt"], 8)
 
 
 def test_a_check_that_sees_nothing_is_offered_no_except(project):
@@ -124,7 +125,7 @@ def test_a_finding_that_does_not_fail_ci_leaves_its_file_blind(project):
     [
         (["web/src/a.txt", "b.txt"], "missed", ["b.txt"]),
         (["web/a.txt", "api/a.txt"], "missed", ["api/a.txt"]),
-        (["web/a.txt", "a.txt"], "broken", None),
+        (["web/a.txt", "a.txt"], "missed", ["a.txt"]),
     ],
     ids=["one file ends so", "two files end so", "another file has that path"],
 )
@@ -132,6 +133,12 @@ def test_a_path_from_another_folder_counts_only_if_it_can_mean_one_file(project,
     write_project(project, files)
     case = project.run(sweep_control("cd web; " + check().replace("check.py", "../check.py"))).case
     assert (case["outcome"], case.get("blind")) == (outcome, blind)
+
+
+def test_a_path_that_begins_above_the_tools_folder_is_traced(project):
+    write_project(project, ["bin/a.txt", "tools/a.txt", "z.txt"])
+    case = project.run(sweep_control("cd tools; " + check("../bin/* *").replace("check.py", "../check.py"))).case
+    assert case["blind"] == ["z.txt"], case["reason"]
 
 
 def test_packages_whose_files_have_the_same_names_are_told_apart(project):
@@ -161,13 +168,13 @@ sys.exit(0 if all(case["ok"] for case in cases) else 3)"""
 def test_repeat_runs_the_whole_sweep_again(project):
     write_project(project)
     case = project.run(sweep_control(check("'src/*'"), repeat=2)).case
-    assert (case["outcome"], len(case["blind"]), runs(project)) == ("missed", 3, 5)
+    assert (case["outcome"], len(case["blind"]), runs(project)) == ("missed", 3, 9)
 
 
 @pytest.mark.parametrize("later", ["'**/*.txt'", "'docs/*.txt'"], ids=["nothing blind", "other files blind"])
 def test_repeats_that_disagree_are_flaky_and_accuse_no_file(project, later):
     write_project(project)
-    run = f'if [ "$(cat "$RUNS")" \\< xxx ]; then {check("src/*")}; else {check(later)}; fi'
+    run = f'if [ "$(cat "$RUNS")" \\< xxxxx ]; then {check("src/*")}; else {check(later)}; fi'
     case = project.run(sweep_control(run, repeat=2)).case
     assert (case["outcome"], "blind" in case) == ("flaky", False)
 

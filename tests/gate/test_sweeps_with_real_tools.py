@@ -143,4 +143,5 @@ def test_another_rule_at_the_planted_line_does_not_make_a_file_seen(project):
 def test_ruff_is_swept_under_preview_and_fix(project):
     needs("ruff")
     project.write({"ruff.toml": "preview = true\nfix = true\n", "a.py": "", "b.pyi": ""})
-    assert project.run(control("c", "detected", "ruff check", checker="ruff", format="console", sweep=True)).code == 0
+    run = "ruff check --exit-non-zero-on-fix"
+    assert project.run(control("c", "detected", run, checker="ruff", format="console", sweep=True)).code == 0

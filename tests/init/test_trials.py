@@ -206,3 +206,19 @@ def test_a_start_file_of_bash_is_not_taken_to_set_pipefail(shop):
     workflow = shop.root / ".github/workflows/ci.yml"
     workflow.write_text(workflow.read_text().replace("ruff check a;", "ruff check a | tee log;"))
     assert shop.gate("run", "--results", shop.results_file).outcomes == ["bypassed"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "sweep"),
+    [(".", {"files": ["tools/**/*.{py,pyi}"]}), ("..", True), (". ../src/a.py", {"except": ["src/b.py"]})],
+)
+def test_a_check_after_a_cd_is_swept_for_all_that_it_sees(shop, paths, sweep):
+    shop.write({"tools/c.py": ""})
+    assert init(shop, f"- run: cd tools && ruff check {paths}\n").code == 0
+    assert controls(shop)["check/ruff"]["sweep"] == sweep
+
+
+def test_the_plan_shows_a_fixer_and_one_that_reaches_outside_is_not_run(shop):
+    assert "ruff format src" in init(shop, "- run: ruff format src\n" + CHECK, "--dry-run").out
+    init(shop, '- run: echo >> "$RUNS"; pip install ruff; pyupgrade\n' + CHECK)
+    assert ("reaches outside the copy" in controls(shop)["check/ruff"]["skip"], runs(shop)) == (True, 0)

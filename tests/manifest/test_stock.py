@@ -126,3 +126,27 @@ def test_the_real_tool_sees_every_file_but_those_that_it_leaves_out(project, nam
     expected = [("ok", total, [])] * len(whole) + [("missed", total, sorted(swept.left_out))]
     assert [(case["outcome"], case.get("swept"), case.get("blind")) for case in ran.cases.values()] == expected, ran.out
     assert f"{name} sees {len(swept.seen)} of {total} files." in ran.cases["narrow"]["reason"]
+
+
+FIXING = {
+    "ruff": "ruff check --fix",
+    "eslint": "eslint --fix --rule 'no-extra-boolean-cast: 2'",
+    "biome": "biome check --write",
+    "markdownlint": "markdownlint --fix .",
+    "golangci-lint": "golangci-lint run --fix",
+    "vitest": "vitest run --update",
+}
+
+
+def test_every_fixable_fault_has_a_command():
+    assert {name for name in PROJECTS if stock_of(name).fixable} == set(FIXING)
+
+
+@real_tools
+@pytest.mark.parametrize("name", FIXING)
+def test_the_real_tool_repairs_its_fixable_fault_and_passes(project, name):
+    require(name)
+    project.write(PROJECTS[name].seen | PROJECTS[name].left_out | PROJECTS[name].beside)
+    project.commit()
+    case = project.run(control("c", "detected", FIXING[name], checker=name, format="console", sweep=True)).case
+    assert (case["outcome"], "was repaired in the copy" in case["reason"]) == ("bypassed", True), case["reason"]

@@ -129,7 +129,7 @@ def test_a_plant_is_staged_in_a_file_that_git_overlooks(origin, flag):
     assert answers_in_copy(origin, "git status --porcelain", {"file": "a", "append": "x"}) == ["", "M  a\n"]
 
 
-def test_no_remote_credential_hook_or_object_comes_along(origin):
+def test_no_url_credential_hook_or_object_comes_along(origin):
     script = f"""{CLONE} --recurse-submodules
     git remote set-url origin https://me:hush@example.invalid/x; git config http.extraheader 'AUTHORIZATION: hush'
     git config credential.helper 'store --file hush'; git config submodule.vendor.url https://hush@example.invalid
@@ -138,9 +138,10 @@ def test_no_remote_credential_hook_or_object_comes_along(origin):
     echo 5 > a; git stash -q
     """
     shell(origin, script)
-    looks = """grep -rl hush .git vendor/.git; git remote; git -C vendor remote; git rev-parse -q --verify refs/stash
-    find .git/objects vendor/.git/objects -type f"""
-    assert answers_in_copy(origin, looks)[0] == ".git/objects/info/alternates\nvendor/.git/objects/info/alternates\n"
+    looks = """grep -rl hush .git vendor/.git; git remote get-url origin; git -C vendor remote
+    git rev-parse -q --verify refs/stash; find .git/objects vendor/.git/objects -type f"""
+    found = [".git/origin.git", ".git/objects/info/alternates", "vendor/.git/objects/info/alternates"]
+    assert answers_in_copy(origin, looks)[0].split() == found
 
 
 @pytest.mark.parametrize("checkout", ["with submodules", "a linked worktree"])
@@ -185,22 +186,28 @@ def test_a_drift_check_against_head_gets_cis_verdict(project, generator, outcome
     assert (case["outcome"], case.get("warning", "")) == (outcome, "")
 
 
-def test_a_comparison_with_head_warns_if_the_plant_is_only_staged_by_default(project):
+@pytest.mark.parametrize(("keys", "outcome"), [({}, "false-success"), ({"commit": False}, "ok")])
+def test_a_comparison_with_head_does_not_take_the_plant_for_a_change(project, keys, outcome):
     project.write({"gen.txt": "HELLO\n"})
     project.commit()
-    case = project.run(control("c", "refused", "git diff --exit-code HEAD", **DRIFT)).case
-    assert "Set `commit = true`" in case["warning"]
+    assert project.run(control("c", "refused", "git diff --exit-code HEAD", **DRIFT | keys)).outcomes == [outcome]
 
 
 @pytest.mark.parametrize(
     "diff",
-    ["git diff origin/main...HEAD", "git diff HEAD~1 HEAD", "git log -p", "git diff $(git rev-parse origin/main) HEAD"],
+    [
+        "git diff origin/main...HEAD",
+        "git diff HEAD~1 HEAD",
+        "git log -p",
+        "git diff $(git rev-parse origin/main) HEAD",
+        "git diff --cached",
+        "git diff --staged HEAD",
+    ],
 )
-def test_a_check_of_commits_that_misses_a_staged_plant_is_told_to_commit_it(origin, diff):
+def test_the_plant_is_where_the_check_asks_git_for_it(origin, diff):
     shell(origin, CLONE)
     keys = {"run": f"! {diff} | grep BAD", "plant": {"file": "a", "append": "BAD"}, "finding": {"message": "BAD"}}
-    assert "Set `commit = true`" in origin.run(control("c", "refused", **keys)).case["reason"]
-    assert origin.run(control("c", "refused", commit=True, **keys)).outcomes == ["ok"]
+    assert origin.run(control("c", "refused", **keys)).outcomes == ["ok"]
 
 
 LINTS_THE_LAST_COMMIT = "! git diff --name-only HEAD~1 | xargs -r grep BAD | grep BAD"
@@ -217,7 +224,64 @@ def test_a_checkout_of_depth_one_gains_no_parent(origin, depth, outcome, run, wo
     origin.env["SCRIPT"] = str(origin.outside / "lint.sh")
     keys = {"plant": {"file": "a", "append": "BAD"}, "finding": {"message": "BAD"}, "commit": commit}
     case = origin.run(control("c", "refused", run, **keys)).case
-    assert (case["outcome"], "`fetch-depth`" in case.get("reason", "")) == (outcome, depth == 1)
+    assert (case["outcome"], "`fetch-depth`" in case.get("reason", "")) == (outcome, depth == 1 and "git" in run)
+
+
+def in_a_job(origin, event, ref, **variables):
+    head = shell(origin, "git rev-parse HEAD").strip()
+    origin.env |= {"GITHUB_EVENT_NAME": event, "GITHUB_REF": ref, "GITHUB_SHA": head, **variables}
+
+
+def planted_answer(origin, script):
+    return answers_in_copy(origin, script, {"file": "a", "append": "BAD\n"}, commit=True)[1].split()
+
+
+@pytest.mark.parametrize("work", ["", ": > new"])
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_the_planted_checkout_is_as_deep_as_the_real_one(origin, depth, work):
+    shell(origin, f"git clone -q -b feature --depth {depth} file://$PWD/../origin .; {work}")
+    assert answers_in_copy(origin, "git rev-list --count HEAD", commit=True) == [f"{depth}\n"] * 2
+
+
+@pytest.mark.parametrize(("event", "changed"), [("push", []), ("schedule", ["a"])])
+def test_a_push_moves_its_branch_at_the_remote(origin, event, changed):
+    shell(origin, "git clone -q ../origin .")
+    in_a_job(origin, event, "refs/heads/main")
+    script = "git diff --name-only origin/main; git fetch -q origin; git diff --name-only origin/main $GITHUB_SHA"
+    assert planted_answer(origin, script) == changed * 2
+
+
+@pytest.mark.parametrize("work", ["", "echo 1 > sub/generated"])
+@pytest.mark.parametrize("depth", ["", "--depth=2"])
+def test_a_pull_request_gains_the_commit_and_is_merged_into_the_same_base(origin, depth, work):
+    merges = """set -e; : > later; git add later; git commit -qm later
+    git checkout -q --detach; git merge -q --no-ff -m merge feature; git update-ref refs/pull/1/merge HEAD"""
+    shell(origin, merges, "../origin")
+    fetch = "+refs/pull/1/merge:refs/remotes/pull/1/merge '+refs/heads/*:refs/remotes/origin/*'"
+    shell(
+        origin, f"git init -q; git fetch -q {depth} file://$PWD/../origin {fetch}; git checkout -q pull/1/merge; {work}"
+    )
+    base, tip = shell(origin, "git rev-parse HEAD^1 HEAD^2").split()
+    origin.write({"../runner/_github_workflow/event.json": tip})
+    temp = {"RUNNER_TEMP": str(origin.outside / "runner"), "GITHUB_HEAD_REF": "feature"}
+    in_a_job(origin, "pull_request", "refs/pull/1/merge", **temp)
+    origin.env["GITHUB_EVENT_PATH"] = str(origin.outside / "runner/_github_workflow/event.json")
+    script = """git rev-parse HEAD^1 origin/main; git rev-parse HEAD pull/1/merge $GITHUB_SHA | uniq | wc -l
+    git rev-parse HEAD^2 origin/feature $(cat $GITHUB_EVENT_PATH) | uniq | wc -l
+    git ls-tree --name-only HEAD^2 later; git show HEAD^2:a | tail -1"""
+    assert planted_answer(origin, script) == [base, base, "1", "1", "BAD"]
+    assert (origin.outside / "runner/_github_workflow/event.json").read_text() == tip
+
+
+@pytest.mark.parametrize("checkout", ["a clone", "a shallow clone", "SHA-256", "a linked worktree"])
+def test_origin_can_be_fetched_from_any_folder_and_pushed_to(origin, checkout):
+    shell(origin, CHECKOUTS[checkout])
+    before = fingerprint(origin.outside / "origin")
+    script = """set -e; mkdir below; cd below; branch=$(git branch --show-current)
+    git fetch -q --prune --tags origin; git fetch -q --depth=1 origin $branch; git diff --name-only FETCH_HEAD
+    git push -q origin HEAD:refs/heads/new; echo done"""
+    assert planted_answer(origin, script) == ["a", "done"]
+    assert fingerprint(origin.outside / "origin") == before
 
 
 def run_check_of_tracked_files(project):

@@ -235,7 +235,7 @@ class ToolRuns(NamedTuple):
     """What a command's text shows of the runs of its tool. gate/alone.py asks."""
 
     is_one_plain_run: bool = False  # Whether it is sure to run once, with no condition or threshold, and to be heeded.
-    paths: tuple[str, ...] = ()  # If it runs several times, what those runs are given, from the working directory.
+    paths: frozenset[str] = frozenset()  # What its runs may be given, if it may have several.
     are_hidden: bool = False  # Whether neither the text nor the tool's output can show which files a run gets.
     asks_what_changed: bool = False  # Whether the command asks git that.
 

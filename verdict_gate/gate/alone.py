@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 
 from verdict_gate.core import limits
-from verdict_gate.core.globs import path_matches
+from verdict_gate.core.globs import count_choices, is_path_glob, path_matches
 from verdict_gate.core.spec import ToolRuns
+from verdict_gate.workspace.paths import ancestors
 
 # It sorts files into groups that the step is likely to treat alike.
 _Grouping = Callable[[str], Hashable]
@@ -42,7 +43,11 @@ def _groups(paths: list[str], grouping: _Grouping) -> list[list[str]]:
 
 
 def _by_arguments(tool: ToolRuns) -> _Grouping:
-    return lambda path: tuple(path_matches(given, path) for given in tool.paths)
+    globs = [glob for glob in tool.paths if is_path_glob(glob) and count_choices(glob) <= limits.GLOB_CHOICES]
+    return lambda path: (
+        tool.paths.intersection((path, *ancestors(path))),
+        tuple(path_matches(glob, path) for glob in globs),
+    )
 
 
 def _by_place(tool: ToolRuns, paths: list[str]) -> Iterator[_Grouping]:

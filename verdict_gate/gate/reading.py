@@ -8,6 +8,7 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Checker, Control, Reading, ToolRuns
 from verdict_gate.core.text import quote
 from verdict_gate.follow.outside import Reach
+from verdict_gate.follow.shell import simple_commands
 from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
@@ -46,16 +47,17 @@ def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
         return is_heeded and not call.may_have_a_threshold and followed.goes_straight_to(call)
 
     is_one_plain_run = len(calls) == 1 and is_plain(calls[0]) and followed.is_wholly_read and not asks_what_changed
-    given = (
-        posixpath.relpath(posixpath.join("/", call.found.task.folder, word.rpartition("=")[2]), f"/{workdir}")
-        for call in calls
-        for word in (".", *call.found.call.words[1:])
-    )
-    has_unknown_paths = not calls or any("$" in call.found.text for call in calls)
+    has_a_variable = any("$" in call.found.text for call in calls)
+    # A path may reach the tool through a loop, a function or a variable, so every word of the scripts counts.
+    tasks = {found.task for found in followed.commands} if len(calls) > 1 or has_a_variable else ()
+    words = {
+        (task.folder, word) for task in tasks for one in simple_commands(task.script) for word in (".", *one.words)
+    }
+    parts = ((folder, part) for folder, word in words for part in re.split(r"[\s=,]", word) if part)
     return ToolRuns(
         is_one_plain_run,
-        tuple(dict.fromkeys(given)) if len(calls) > 1 else (),
-        are_hidden=bool(built_in) and has_unknown_paths and not built_in_tool(built_in).last_line,
+        frozenset(posixpath.relpath(posixpath.join("/", *part), f"/{workdir}") for part in parts),
+        are_hidden=bool(built_in) and (has_a_variable or not calls) and not built_in_tool(built_in).last_line,
         asks_what_changed=asks_what_changed,
     )
 

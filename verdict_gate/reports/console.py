@@ -51,13 +51,13 @@ class ConsoleReport:
         *,
         tells_runs_apart: bool = False,
     ) -> None:
-        """A run of the tool ends at its last line. If it has none, the next begins where a case is repeated."""
-        last_line = built_in_tool(checker.built_in).last_line if tells_runs_apart and checker.built_in else ""
-        if last_line and checker.pattern and not checker.pattern.by_line:
-            entries = (*checker.pattern.entries, Pattern(re.compile(last_line, re.MULTILINE), _LAST_LINE))
+        """A run of the tool ends at its last line, or where a case is repeated. A test runner may repeat itself."""
+        tool = built_in_tool(checker.built_in) if tells_runs_apart and checker.built_in else None
+        if tool and tool.last_line and checker.pattern and not checker.pattern.by_line:
+            entries = (*checker.pattern.entries, Pattern(re.compile(tool.last_line, re.MULTILINE), _LAST_LINE))
             checker = checker._replace(pattern=CasePatterns(entries))
         self._run_numbers = count(1) if tells_runs_apart else repeat(0)
-        self._ends_at_a_repeat = tells_runs_apart and not last_line and bool(checker.pattern)
+        self._ends_at_a_repeat = tells_runs_apart and bool(checker.pattern) and not (tool and tool.runs_tests)
         self._checker = checker
         self._expected = expected
         self._workdir = to_user_paths(workdir)

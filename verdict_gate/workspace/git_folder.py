@@ -8,7 +8,7 @@ import shutil
 from verdict_gate.workspace.git import Git
 
 # The copy's remote is a bare repository with this name, inside `.git`. So a reset of the copy resets it too.
-_ORIGIN = "origin"
+_ORIGIN = "origin.git"
 _REMOTE_BRANCHES, _PULL_REQUESTS = "refs/remotes/origin/", "refs/remotes/pull/"
 
 # These settings decide which files count as changed or ignored, and what git prints about them.
