@@ -46,7 +46,9 @@ def test_only_one_plain_run_of_the_tool_needs_no_file_alone(project, script, run
     recipe = "lint:\n\truff check\n" if "lint" in script else "each:\n\truff check $(foreach one,a m z,$(one))\n"
     files = {"Makefile": recipe} | FILES
     files |= (
-        {"lint.py": "import subprocess\n\nsubprocess.check_call(['ruff', 'check'])\n"} if "lint.py" in script else {}
+        {"lint.py": "import subprocess\n\nraise SystemExit(subprocess.call(['ruff', 'check']))\n"}
+        if "lint.py" in script
+        else {}
     )
     assert sweep(project, script, files=files)["outcome"] == "ok"
     assert len(counter.read_text()) == runs

@@ -159,3 +159,9 @@ def test_a_push_moves_the_remote_only_for_a_step_that_it_starts(project, conditi
     step = STEP | {"allow": [condition]}
     case = project.run(control("c", "detected", checker="ruff", step=step, sweep=True)).case
     assert (case["outcome"], "`origin/main` has it too" in case["reason"]) == (outcome, outcome == "missed")
+
+
+def test_a_step_can_fetch_the_whole_history_again(project):
+    write_project(project, workflow(LINT % "git fetch -q --unshallow origin && ./lint.sh"))
+    project.commit()
+    assert project.run(step_control()).outcomes == ["ok"]

@@ -59,6 +59,7 @@ def suites(start=""):
 
 NODE = suites("const { describe, it } = require('node:test');\n")
 GO = 'package p\n\nimport "testing"\n\nfunc Test%s(t *testing.T) {\n\t%s\n}\n'
+CASE = "import unittest\n\n\nclass %s(unittest.TestCase):\n    def test_sum(self):\n        pass\n"
 RUNNERS = {
     "node --test --test-reporter=spec": ("node-test", NODE),
     "node --test --test-reporter=tap": ("node-test", NODE),
@@ -67,6 +68,10 @@ RUNNERS = {
     "go test -v": (
         "go-test",
         GO_MOD | {"a_test.go": GO % ("A", "t.Parallel()"), "b_idle_test.go": GO % ("B", "t.Skip()")},
+    ),
+    "python3 -m unittest -v": (
+        "unittest",
+        {"test_a.py": CASE % "C", "test_idle.py": CASE.replace("pass", "self.skipTest('')") % "C"},
     ),
     "bats .": ("bats", {"a.bats": '@test "x" {\n  true\n}\n', "b_idle.bats": '@test "x" {\n  skip\n}\n'}),
 }
@@ -80,7 +85,6 @@ def test_other_runners_show_them_too(project, run):
     assert "only the planted test ran" in case["reason"]
 
 
-CASE = "import unittest\n\n\nclass %s(unittest.TestCase):\n    def test_sum(self):\n        pass\n"
 NO_STRAYS = {
     "tests/test_a.py": TEST,
     "tests/base.py": CASE % "BaseCase",

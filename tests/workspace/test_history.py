@@ -300,14 +300,15 @@ def test_git_refuses_the_copy_of_a_checkout_that_it_refuses(project):
     assert run()["outcome"] == "false-success"
 
 
-def test_a_control_warns_if_git_refuses_only_the_checkout(project):
+def test_git_refuses_the_copy_even_if_that_can_have_no_other_owner(project):
     run = run_check_of_tracked_files(project)
     # This git refuses the user's folder as the real one would another owner's, which takes no special rights.
     refusing = f'#!/bin/sh\n[ "$(pwd -P)" != {project.root} ] || export GIT_TEST_ASSUME_DIFFERENT_OWNER=1\n'
     project.write({"../bin/git": f'{refusing}PATH=${{PATH#*:}} exec git "$@"\n'})
     (project.outside / "bin/git").chmod(0o755)
     project.env["PATH"] = f"{project.outside / 'bin'}:{project.env['PATH']}"
-    assert "`safe.directory`" in run()["warning"]
+    case = run()
+    assert (case["outcome"], "your-checkout-is-no-safe-directory" in case["output"]) == ("false-success", True)
 
 
 @real_tools

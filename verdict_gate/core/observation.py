@@ -33,7 +33,7 @@ class Case(NamedTuple):
     type: str = ""
     body: str = ""
     suite: str | None = None  # A test's class or package. It is None for a case that is not a test.
-    run: int = 0  # In a sweep's console, a number that differs for each run of the tool that the output shows.
+    run: int = 0  # If the reader asks for it, a number that differs for each run of the tool that the output shows.
 
     @property
     def own_id(self) -> str:

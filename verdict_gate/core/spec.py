@@ -130,7 +130,7 @@ class Checker(NamedTuple):
     built_in: str  # The name of the built-in that it is or extends, if there is one.
 
     @property
-    def may_call_the_gate(self) -> bool:
+    def runs_as_ci_does(self) -> bool:
         """Whether the command is CI's own, which may be a `make check` that runs this very manifest."""
         return self.format.is_console or self.step is not None
 
@@ -245,6 +245,7 @@ class Reading(NamedTuple):
 
     place: Place | None = None  # For a step, the line of its script.
     what_hides_a_failure: str = ""  # Why the control's tool may not fail the command.
+    has_a_powerless_run: bool = False  # Whether it goes on whatever one run of that tool reports.
     tool_runs: ToolRuns = ToolRuns()
     repairs: str = ""  # Why the control's tool repairs what it can, and what to do.
     may_shuffle: bool = False  # Whether it may run its tests in a random order.
@@ -271,6 +272,7 @@ class JobState(NamedTuple):
     has_leftovers: bool = False  # Whether the gate runs in its job, where earlier steps may have left ignored files.
     made_from_then_on: frozenset[str] = frozenset()  # The paths that are seen not to be an earlier step's.
     moves_the_remote: bool = True  # It is false if the job's event does not start the step.
+    was_shallow: bool = False  # Whether the step fetches the rest of the history, which the checkout has by now.
     is_fixed_before: bool = False  # Whether one of the fixers is the control's own tool.
     may_repair: bool = False  # Whether it is fine for the step to repair a fault, as when a later step fails on that.
 

@@ -1,5 +1,6 @@
 """Which of a script's commands are known tools, and what keeps each from failing."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from verdict_gate.tools.catalog import Effect, Hazard, Tool, catalog, fits
 from verdict_gate.tools.hazards import cause_of, hazards_met
 
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
+# A redirection, a pipe, a substitution, a fallback that does something, or a flag for a report's file.
+_RECORDS = r">|(?<!\|)\|(?!\|)|\$\(|`|\|\| *+(?!true|:)|\s-o\b|\s--[\w-]*(?:out|report|xml|json|log)"
 
 
 class Flaw(NamedTuple):
@@ -59,6 +62,15 @@ class ToolCall(NamedTuple):
     def is_powerless(self) -> bool:
         """Whether the step goes on whatever this run reports."""
         return bool(self.found.call.hidden_by) or self.is_told_not_to_fail
+
+    @property
+    def is_silenced(self) -> bool:
+        return bool(self.found.call.writes_to) or fits("-q*|-s|--quiet|--silent", self.found.call.words[1:])
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether a later command may get at its output or its status."""
+        return bool(self.found.depth) or bool(re.search(_RECORDS, self.found.task.script))
 
     @property
     def hangs_on_shell_options(self) -> bool:

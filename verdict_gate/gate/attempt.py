@@ -37,7 +37,8 @@ class _Watch(NamedTuple):
 
 def reader_for(control: Control, known_crashes: CrashCounts = ()) -> Reader:
     is_refusal = control.expect is Expect.REFUSED
-    return Reader(control.checker, is_refusal, control.finding, known_crashes, control.sweep is not None)
+    tells_runs_apart = control.sweep is not None or control.reading.has_a_powerless_run
+    return Reader(control.checker, is_refusal, control.finding, known_crashes, tells_runs_apart)
 
 
 def attempt_together(
@@ -48,7 +49,7 @@ def attempt_together(
     A refusal gets a path for `{report}` too, since it may be a checker's command, but that file is never read.
     """
     first = readers[0].checker._replace(report="") if readers[0].is_refusal else readers[0].checker
-    if any(reader.checker.may_call_the_gate for reader in readers):
+    if any(reader.checker.runs_as_ci_does for reader in readers):
         site = site._replace(env={**site.env, **variables_for_inner_gate(site.workdir, context)})
     try:
         with report_path(first, site.workdir, context) as path, ExitStack() as sources:

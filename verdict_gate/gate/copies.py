@@ -27,11 +27,6 @@ from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.snapshot import Snapshot
 from verdict_gate.workspace.watch import Watch
 
-_ONLY_THE_COPY_IS_ACCEPTED = (
-    "git refuses your checkout, as it does one with another owner, but it accepts the copy. So a check that asks git "
-    "for its files may see none in CI. Add the checkout to git's `safe.directory`."
-)
-
 
 def all_variables(manifest: Manifest, selected: Sequence[Control], context: Context) -> list[tuple[str, str]]:
     """List the variables that any control in a copy gets. The copy is then the same whichever of them are selected.
@@ -124,8 +119,6 @@ class ControlsInCopies:
 
     def _doubts(self, control: Control, baseline: Baseline) -> Iterator[str]:
         yield from control.reading.doubts
-        if self._pool.git_accepts_only_the_copy:
-            yield _ONLY_THE_COPY_IS_ACCEPTED
         if baseline.kept and baseline.kept.is_empty:
             folders = first_few(map(quote, control.checker.keep))
             yield f"`keep` names {folders}, but the baseline built nothing there. Correct the path, or remove the key."

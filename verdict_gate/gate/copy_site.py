@@ -15,6 +15,7 @@ from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Absent, Copy
 from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
 from verdict_gate.workspace.git import without_repository_variables
+from verdict_gate.workspace.git_folder import mark_as_shallow
 from verdict_gate.workspace.paths import github_workspace, lies_in, repository_root
 from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.push import Pushed
@@ -39,9 +40,11 @@ def attempt_as_in_the_job(
     command: Command, readers: Sequence[Reader], job: JobState, pushed: Pushed, copy: Copy, context: Context
 ) -> tuple[list[Attempt], str]:
     """Run a command in a copy that has just been prepared. Also say how an earlier fixer failed, if one did."""
-    if job.moves_the_remote:
-        with copy_errors_as_not_planted():
+    with copy_errors_as_not_planted():
+        if job.moves_the_remote:
             pushed.move_the_remote(copy.root)
+        if job.was_shallow:  # An empty list is enough for git, which refuses `--unshallow` without one.
+            mark_as_shallow(copy.root, [])
     command, site = _for_the_push(command, pushed, copy, context)
     if pushed.commits and (event := site.env.get("GITHUB_EVENT_PATH")):
         copy.rewrite(event, pushed.in_text)

@@ -51,6 +51,7 @@ def job_state(
         has_leftovers,
         frozenset(made_from_then_on(located, repository) if has_leftovers else ()),
         moves_the_remote=bool(event) and is_started_by(event, located, step.legs, repository),
+        was_shallow=any("--unshallow" in found.call.words for found in step.followed.commands),
         is_fixed_before=any(call.repairs for one in fixers for call in one.followed.calls_of(tool)),
         may_repair=may_repair,
     )

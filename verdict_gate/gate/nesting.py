@@ -25,7 +25,7 @@ def variables_for_inner_gate(workdir: str, context: Context) -> dict[str, str]:
 
 
 def is_started_by_own_control(manifest: Manifest, context: Context) -> bool:
-    if not any(control.checker.may_call_the_gate for control in manifest.controls):
+    if not any(control.checker.runs_as_ci_does for control in manifest.controls):
         return False
     lists = [context.env.get(_VARIABLE, ""), *(_values_in_ancestors() if sys.platform == "linux" else ())]
     return any(os.path.realpath(manifest.path) in paths.split("\n") for paths in lists)

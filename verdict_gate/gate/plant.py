@@ -58,6 +58,7 @@ class PlantedRun:
         *_, listings = [(own.report, clean), *pairs[len(control.reading.other_tools) :]]
         ran_more_tests = (own.report.examined or 0) - len(own.report.findings) > (clean.examined or 0)
         other_tool = _what_another_tool_reported(control, own.report, pairs)
+        other_tool = other_tool or _what_another_run_reported(control, own.report)
         return Planted(own, other_tool, None if ran_more_tests else listings)
 
     @property
@@ -114,6 +115,14 @@ def _what_another_tool_reported(control: Control, own: Report, pairs: Sequence[t
         if caused and not _are_the_controls_own(caused, _failures(own), control):
             return f"{quote(checker.built_in)} reported {name_cases(caused)}"
     return ""
+
+
+def _what_another_run_reported(control: Control, own: Report) -> str:
+    """Beside a run of the tool that can't fail, one that lacks the expected finding may be what failed the command."""
+    with_the_finding = {case.run for case in own.findings if matches_any(control.finding, case)}
+    others = [case for case in own.findings if case.run not in with_the_finding]
+    is_in_doubt = control.reading.has_a_powerless_run and with_the_finding and others
+    return f"another run of {quote(control.checker.built_in)} reported {name_cases(others)}" if is_in_doubt else ""
 
 
 def _failures(report: Report) -> list[Case]:

@@ -26,7 +26,8 @@ def reading_of(
     heard = {call.tool.name for call in calls} | {checker.built_in for checker in other_tools}
     return Reading(
         place=place,
-        what_hides_a_failure=next(filter(None, causes), "") if control.checker.step else "",
+        what_hides_a_failure=next(filter(None, causes), "") if control.checker.runs_as_ci_does else "",
+        has_a_powerless_run=any(call.is_powerless for call in followed.calls_of(built_in)),
         tool_runs=_tool_runs(built_in, followed, workdir),
         repairs=next(filter(None, (call.repairs for call in calls)), ""),
         may_shuffle=bool(re.search("shuffle|random|--jobs", " ".join(found.text for found in followed.commands))),
@@ -67,7 +68,9 @@ def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
     tools = dict.fromkeys(call.tool.name for call in followed.calls if not call.is_fixing)
     # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
     is_about_the_only_tool = len(tools) == 1 and not checker.built_in
-    if checker.step and checker.format.is_console and not is_about_the_only_tool:
+    # A `run` may well be meant to trip several tools. There the others matter only if its own may not fail it.
+    matter = checker.step or any(call.is_powerless for call in followed.calls_of(checker.built_in))
+    if matter and checker.format.is_console and not is_about_the_only_tool:
         as_console = Layer({"format": FORMATS["console"], "cwd": checker.command.cwd})
         for name in tools:
             if name in built_in_names() and name != (checker.built_in or control.checker_name):
@@ -82,17 +85,17 @@ def _only_others_can_fail(control: Control, followed: Followed, other_tools: Seq
     """
     own = followed.calls_of(control.checker.built_in)
     others = {call.tool.name for call in followed.calls if not call.is_powerless}
-    if not (control.checker.step and own and others and all(call.is_powerless for call in own)):
+    if not (control.checker.runs_as_ci_does and own and others and all(call.is_powerless for call in own)):
         return False
-    are_all_heard = others <= {checker.built_in for checker in other_tools}
+    is_silenced = any(call.tool.name in others and call.is_silenced for call in followed.calls)
+    are_all_heard = others <= {checker.built_in for checker in other_tools} and not is_silenced
     is_a_guess = are_all_heard and any(call.hangs_on_shell_options for call in own)
-    return not is_a_guess and not followed.may_test_the_output_of(own[0])
+    return not is_a_guess and not any(call.is_recorded and followed.may_test_the_output_of(call) for call in own)
 
 
 def _doubts(control: Control, followed: Followed) -> Iterator[str]:
-    powerless = [call for call in followed.calls_of(control.checker.built_in) if call.is_powerless]
-    if control.checker.step and powerless:
-        yield f"The step may have failed for another cause than this finding. {powerless[0].why_it_cannot_fail}"
+    if control.checker.step and (cause := followed.why_it_cannot_fail(control.checker.built_in)):
+        yield f"The step may have failed for another cause than this finding. {cause}"
 
 
 def _what_stays_installed(reaches: Iterable[Reach]) -> str:

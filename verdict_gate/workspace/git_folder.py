@@ -96,6 +96,12 @@ def mark_as_shallow(folder: str, commits: list[str]) -> None:
     _write(folder, "shallow", "".join(f"{commit}\n" for commit in commits), "ab")
 
 
+def make_git_refuse(folder: str) -> None:
+    """git works in no repository that needs an extension which it does not know, and it prints that name."""
+    needed = {"core.repositoryformatversion": "1", "extensions.your-checkout-is-no-safe-directory": "true"}
+    _write(folder, "config", _settings(needed), "ab")
+
+
 def share_objects(folder: str, store: str) -> None:
     """Move the repository's own objects to the new folder `store`, so that all copies borrow them from there."""
     os.rename(os.path.join(folder, ".git/objects"), store)

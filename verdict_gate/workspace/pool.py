@@ -11,6 +11,7 @@ from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.contents import choose_contents
 from verdict_gate.workspace.copy import Absent, Copy, Kept, PlantDates
 from verdict_gate.workspace.errors import copy_errors_as_not_planted
+from verdict_gate.workspace.git_folder import make_git_refuse
 from verdict_gate.workspace.history import Repositories
 from verdict_gate.workspace.paths import github_workspace
 from verdict_gate.workspace.push import Pushed
@@ -36,7 +37,7 @@ class CopyPool:
             first.write_snapshot()
             self._repositories = Repositories(self.snapshot, first.root, context)
             self._repositories.match_owner(first.root)
-            self.git_accepts_only_the_copy = self._repositories.accept_only_the_copy(first.root)
+            self._git_accepts_only_the_copy = self._repositories.accept_only_the_copy(first.root)
             # This comes after the commit, so that the copy does not track what the user's repository ignores.
             self.snapshot.add_ignored()
             if leftovers:
@@ -62,7 +63,7 @@ class CopyPool:
     def prepare_baseline(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Pushed:
         with copy_errors_as_not_planted():
             copy.restore_with_earlier_builds(kept_folders, absent)
-            self._repositories.match_owner(copy.root)
+            self._refuse_as_in_the_checkout(copy)
         return self._repositories.unplanted
 
     def keep(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Kept:
@@ -83,9 +84,16 @@ class CopyPool:
     ) -> Pushed:
         with copy_errors_as_not_planted():
             copy.restore(kept, absent)
-            self._repositories.match_owner(copy.root)
             copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
-            return self._repositories.record_plant(copy.root, changes.after, commits=commits)
+            pushed = self._repositories.record_plant(copy.root, changes.after, commits=commits)
+            self._refuse_as_in_the_checkout(copy)
+        return pushed
+
+    def _refuse_as_in_the_checkout(self, copy: Copy) -> None:
+        """Where git refuses the checkout for its owner, a check that asks git for its files gets none."""
+        self._repositories.match_owner(copy.root)
+        if self._git_accepts_only_the_copy:
+            make_git_refuse(copy.root)
 
     def _new_copy(self) -> Copy:
         workspace = github_workspace(self.snapshot.contents.user.root, self._context.env)
