@@ -39,8 +39,10 @@ def idle_files(
     if not (sweep and sweep.holds_tests) or is_selected or planted.was_cut or clean.was_cut:
         return set()
     is_in_order = control.checker.format.is_console and not control.reading.may_shuffle
-    modules = {case.suite: tracer.with_numbers_in(case) for case in planted.findings if case.suite}
-    said = defaultdict(set)
+    modules, said = defaultdict[str, list[str]](list), defaultdict[str, set[str]](set)
+    for case in planted.findings:
+        for path in tracer.with_numbers_in(case) if case.suite else ():
+            modules[case.suite or ""].append(path)
     for report in (planted, clean):
         for path, what in _by_file(report, tracer, modules, is_in_order=is_in_order):
             said[path].add(what)
