@@ -215,6 +215,18 @@ def launch(project, **inputs):
 
 
 @posix
+def test_on_windows_the_controls_get_the_path_that_the_job_had_before_gits_bash(project):
+    project.write({"../bin/cygpath": '#!/bin/sh\necho "$2"\n'})
+    (project.outside / "bin/cygpath").chmod(0o755)
+    own = f"{project.outside}/bin:{project.env['PATH']}"
+    project.env |= {"RUNNER_OS": "Windows", "HOME": "/c/Users/a", "PATH": f"/mingw64/bin:/usr/bin:/c/Users/a/bin:{own}"}
+    project.write(
+        {"m.json": manifest(control("c", "pass", reporting(0, CLEAN, before=f"assert os.environ['PATH'] == {own!r}")))}
+    )
+    assert project.finish(launch(project, python=PYTHON, manifest="m.json")).code == 0
+
+
+@posix
 def test_inputs_stay_text_and_do_not_reach_the_controls(project):
     unseen = reporting(0, CLEAN, before="assert not any(name.startswith('VERDICT_GATE_') for name in os.environ)")
     names = ["a b", "$(touch owned)", "-x", "left out"]

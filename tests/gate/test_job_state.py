@@ -32,6 +32,7 @@ FIXERS = {
     "with a comparison": ("- run: ruff format\n" + FORMAT_CHECK + "- run: git diff --exit-code\n", "ok"),
     "with a mere look": ("- run: ruff format; git status\n" + FORMAT_CHECK, "missed"),
     "as an action": ("- {uses: astral-sh/ruff-action@v3, with: {args: format}}\n" + FORMAT_CHECK, "not-run"),
+    "outside the copy": ("- {run: ruff format, working-directory: ..}\n" + FORMAT_CHECK, "not-planted"),
     "that uploads": ("- run: ruff format && git push\n" + FORMAT_CHECK, "not-run"),
 }
 
@@ -42,6 +43,11 @@ def test_an_earlier_fixer_runs_again_first(project, steps, outcome):
     case = swept(project, steps, "ruff-format").case
     assert case["outcome"] == outcome, case["reason"]
     assert (project.root / "a.py").read_text() == "A = 1\n"
+
+
+@real_tools
+def test_a_formatter_is_not_run_again_for_a_stock_fault_that_it_cannot_repair(project):
+    assert swept(project, "- run: false && ruff format\n" + LINT % "ruff check").outcomes == ["ok"]
 
 
 @real_tools
@@ -87,6 +93,8 @@ OPTIONAL = LINT % "if command -v ruff; then ruff check; fi"
         (LINT % "ruff check || test $? = 127" + "- run: pipx install ruff\n", "bypassed"),
         ("- run: pip install -r tools.txt\n" + OPTIONAL + "- run: pip install ruff\n", "ok"),
         (OPTIONAL + "- run: pip install pytest\n", "ok"),
+        (OPTIONAL + "- {uses: actions/upload-artifact@v7, with: {name: ruff}}\n", "ok"),
+        (LINT % "ruff check || exit 1" + "- run: pip install ruff\n", "ok"),
         (LINT % "ruff --version; ruff check" + "- run: pip install ruff\n", "ok"),
     ],
 )

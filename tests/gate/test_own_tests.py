@@ -117,7 +117,8 @@ def test_a_name_that_the_project_has_the_runner_collect_is_seen(project):
         (
             "mocha",
             "mocha",
-            dict.fromkeys(["test/a.js", "stray.js"], "it('x', () => {});\n") | {"b.js": "it('x', cy.go);"},
+            dict.fromkeys(["test/a.js", "stray.js"], "it('x', () => {});\n")
+            | {"b.js": "it('x', () => cy.go());", "c.js": "test.on('exit', () => {});"},
         ),
     ],
 )

@@ -219,6 +219,7 @@ def test_a_check_after_a_cd_is_swept_for_all_that_it_sees(shop, paths, sweep):
 
 
 def test_the_plan_shows_a_fixer_and_one_that_reaches_outside_is_not_run(shop):
-    assert "ruff format src" in init(shop, "- run: ruff format src\n" + CHECK, "--dry-run").out
-    init(shop, '- run: echo >> "$RUNS"; pip install ruff; pyupgrade\n' + CHECK)
-    assert ("reaches outside the copy" in controls(shop)["check/ruff"]["skip"], runs(shop)) == (True, 0)
+    check = "- run: ruff format --check\n"
+    assert "pyupgrade src/a.py" in init(shop, "- run: pyupgrade src/a.py\n" + check, "--dry-run").out
+    init(shop, '- run: echo >> "$RUNS"; pip install ruff; pyupgrade\n' + check)
+    assert ("reaches outside the copy" in controls(shop)["check/ruff-format"]["skip"], runs(shop)) == (True, 0)

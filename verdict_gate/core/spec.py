@@ -320,6 +320,10 @@ class Control(NamedTuple):
         return bool(self.plant or self.sweep)
 
     @property
+    def has_a_stock_fault(self) -> bool:
+        return bool(self.sweep and self.sweep.fault)
+
+    @property
     def runs_in_a_copy(self) -> bool:
         return self.is_planted or self.checker.step is not None
 

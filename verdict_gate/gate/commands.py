@@ -89,8 +89,9 @@ class CommandReader:
 
     def _with_step(self, control: Control, name: StepName, step: Runnable) -> Control:
         command_of = partial(self._command, control.checker.command)
+        tool, is_stock = control.checker.built_in, control.has_a_stock_fault
         earlier = (
-            fixers_before(step, control.checker.built_in, name.allow, self._repository) if control.is_planted else []
+            fixers_before(step, name, tool, self._repository, has_a_stock_fault=is_stock) if control.is_planted else []
         )
         fixers = [one for one in earlier if isinstance(one, Runnable)]
         state = job_state(control, step, fixers, command_of, self._repository, self._context)

@@ -44,9 +44,10 @@ def all_variables(manifest: Manifest, selected: Sequence[Control], context: Cont
 def resolve_plant(control: Control, snapshot: Snapshot) -> Changes | SweptFiles:
     """Work out what the control's plant changes, or its sweep's files. Raise NotPlanted if it can't be planted."""
     user = snapshot.contents.user
-    if user.to_repo_path(control.checker.command.cwd).split("/")[0] == "..":
+    if any(user.to_repo_path(command.cwd).split("/")[0] == ".." for command in control.commands):
         if control.checker.step:
-            raise NotPlanted("The step runs outside the copy. Give it a `working-directory` inside the checkout.")
+            which = "The step, or a fixer before it," if control.job.fixers else "The step"
+            raise NotPlanted(f"{which} runs outside the copy. Give it a `working-directory` inside the checkout.")
         raise NotPlanted("`cwd` leads outside the copy. Name a folder inside the tree.")
     refuse_to_keep_a_link(control.checker, snapshot)
     if control.sweep:

@@ -10,6 +10,7 @@ from verdict_gate.core.spec import Checker, JobState
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
 from verdict_gate.gate.attempt import Reader, attempt_together
+from verdict_gate.gate.job_state import UNLESS_IT_IS_HARMLESS
 from verdict_gate.gate.site import STEP_FILES, Site, run_command
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Absent, Copy
@@ -55,7 +56,9 @@ def attempt_as_in_the_job(
             failed = (
                 f"The earlier step {quote(fixer.label)} rewrites files, so it runs again first, and there it failed."
             )
-            failure = failure or sentences(failed, observation.ending.failure, how_output_ends(observation))
+            failure = failure or sentences(
+                failed, observation.ending.failure, how_output_ends(observation), UNLESS_IT_IS_HARMLESS
+            )
     return attempt_together(command, readers, site, context), failure
 
 

@@ -1,9 +1,9 @@
 """Working out the state in which the job hands the tree to a step, so that the copy can be put into the same."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from verdict_gate.core.command import Command
-from verdict_gate.core.spec import Control, Fixer, JobState
+from verdict_gate.core.spec import Control, Fixer, JobState, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.order import a_repair_fails_the_job, earlier_fixers, is_started_by, made_from_then_on
@@ -13,22 +13,24 @@ from verdict_gate.workflow.stops import adding, entries_of, entry
 
 # These are the audit's rules for the same two things, so that one entry of `allow` settles both commands.
 _FIXED_BEFORE, _FIXES_ITSELF = entry("rule", "fixed-before"), entry("rule", "fixes-itself")
+UNLESS_IT_IS_HARMLESS = f"If it can't repair this fault, accept it by {adding(_FIXED_BEFORE)}."
 
 
 def fixers_before(
-    step: Runnable, tool: str, allow: Sequence[str], repository: Repository
+    step: Runnable, name: StepName, tool: str, repository: Repository, *, has_a_stock_fault: bool
 ) -> list[Runnable | Unprovable]:
     """List the earlier steps that are run again before this one."""
-    if _FIXED_BEFORE in entries_of(allow):
+    if _FIXED_BEFORE in entries_of(name.allow):
         return []
-    return list(map(step.beside_it, earlier_fixers(step.located, step.legs, tool, repository)))
+    earlier = earlier_fixers(step.located, step.legs, tool, repository, has_a_stock_fault=has_a_stock_fault)
+    return list(map(step.beside_it, earlier))
 
 
 def why_a_fixer_stops_it(label: str, why: str) -> str:
     """Return the rest of a sentence about the check. `why` is the rest of one about the fixer."""
     return (
         f"comes after {quote(label)}, which rewrites files and may repair the fault. So that must run again first, but "
-        f"it {why} If it can't repair this fault, accept it by {adding(_FIXED_BEFORE)}."
+        f"it {why} {UNLESS_IT_IS_HARMLESS}"
     )
 
 

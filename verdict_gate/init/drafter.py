@@ -185,7 +185,8 @@ class Drafter:
 
     def _obstacles(self, draft: Draft, step: Runnable) -> Iterator[str]:
         assert draft.step
-        located, earlier = step.located, fixers_before(step, draft.checker, draft.step.allow, self._repository)
+        located, is_stock = step.located, not draft.is_in_use or bool(draft.old and draft.old.has_a_stock_fault)
+        earlier = fixers_before(step, draft.step, draft.checker, self._repository, has_a_stock_fault=is_stock)
         fixers = [one for one in earlier if isinstance(one, Runnable)]
         reaches = chain(*(one.reaches_outside(self._context.workdir, self._old.linked) for one in (step, *fixers)))
         yield from map(obstacles.follows_a_fixer, earlier)

@@ -23,7 +23,7 @@ _WRITE_A_PLANT = "To prove it, write a `plant` in place of this `skip`."
 
 def has_a_skip_of_inits(control: Control) -> bool:
     """Each of those says what to do with `init` or with `skip`. A fault of the user's own makes the control theirs."""
-    has_its_own_fault = control.plant or (control.sweep and not control.sweep.fault)
+    has_its_own_fault = control.plant or (control.sweep and not control.has_a_stock_fault)
     is_plain = control.checker_name == control.checker.built_in and not has_its_own_fault
     return is_plain and bool(re.search(r"`(?:command: )?init\b|`skip`", control.skip))
 

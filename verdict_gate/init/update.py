@@ -125,7 +125,7 @@ class Updater:
         tool, name = min(control.trace.guesses, key=self._guessed.__contains__)  # Another control may have the first.
         self._guessed.add((tool, name))
         if tool and control.checker.built_in not in ("", tool):
-            is_stock = control.sweep and control.sweep.fault and control.checker_name == control.checker.built_in
+            is_stock = control.has_a_stock_fault and control.checker_name == control.checker.built_in
             if not (is_stock and stock_of(tool) and self._drafter.has_its_built_in(tool)):
                 return []
             draft = draft._replace(tool=tool, checker=tool)

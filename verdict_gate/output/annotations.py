@@ -45,8 +45,8 @@ def of_failed_controls(run: GateRun) -> list[Annotation]:
 
 
 def _blind_file(result: Result, path: str, run: GateRun) -> Annotation:
-    passed = f"{result.id}: The check passed with a fault in {quote(path)}."
-    message = sentences(passed, "Make it cover this file.", last_advice(result))
+    blind = f"{result.id}: A fault in {quote(path)} would not fail the check."
+    message = sentences(blind, "Make it cover this file.", last_advice(result))
     return Annotation(f"{result.id}: blind file", message, Place(normpath(join(run.provenance.directory, path)), 1))
 
 

@@ -14,18 +14,28 @@ from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause
 from verdict_gate.workflow.wiring import Way, ask_for_each_start
 
-# A script asks in one of these ways whether a program is there.
-_LOOKS_FOR = r"(?:\b(?:command -v|which|type|hash|import|show|ls)|\s-[xfe])\s+[^\s;&|]*\b{0}\b|\b{0} --version"
+# A script learns in one of these ways whether a program is there. The shell's code for a missing one is 127.
+_LOOKS_FOR = (
+    r"(?:\b(?:command -v|which|type|hash|import|show|ls)|\s-[xfe])\s+[^\s;&|]*\b{0}\b"
+    r"|\bif\b.*\b{0} --version|\b{0} --version[^;\n]*(?:&&|\|\|)|(?:=|-eq|-ne) +127\b"
+)
 _LIST_PACKAGES = ("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "package.json")
 _MAKE_A_PATH = (">", "touch", "mkdir", "tee")
 
 
-def earlier_fixers(located: Located, legs: Sequence[Leg], tool: str, repository: Repository) -> Iterator[Located]:
-    """Yield the earlier steps that may repair a fault before this tool sees it. Its name may be empty."""
-    runs_tests = bool(tool) and catalog().tools[tool].runs_tests
+def earlier_fixers(
+    located: Located, legs: Sequence[Leg], tool: str, repository: Repository, *, has_a_stock_fault: bool
+) -> Iterator[Located]:
+    """Yield the earlier steps that may repair a fault before this tool sees it. Its name may be empty.
+
+    Other tools can repair neither a test, nor a stock fault that is not a formatter's.
+    """
+    roles = " ".join(catalog().tools[tool].roles) if tool else ""
+    others_count = "formatter" in roles or not (has_a_stock_fault or "test runner" in roles)
     for step, followed in _steps(located, repository)[: located.position]:
         fixers = {call.tool.name for call in followed.calls if call.repairs}
-        may_repair = tool in fixers if runs_tests else fixers or followed.first_with_sign("rewrites-files")
+        by_another = others_count and (fixers or followed.first_with_sign("rewrites-files"))
+        may_repair = tool in fixers or by_another or followed.first_with_sign("restores-files")
         earlier = located._replace(step=step)
         if may_repair and not a_repair_fails_the_job(earlier, located, repository):
             ways = ask_for_each_start(earlier, legs, repository)
@@ -65,8 +75,7 @@ def installed_too_late(located: Located, repository: Repository) -> tuple[str, S
     text = "\n".join(own.scripts)
     for call in own.calls:
         program = call.found.call.words[0]
-        is_optional = call.found.call.has_a_fallback or re.search(_LOOKS_FOR.format(re.escape(program)), text)
-        if is_optional and not own.goes_straight_to(call):
+        if re.search(_LOOKS_FOR.format(re.escape(program)), text) and not own.goes_straight_to(call):
             installing = (place for place, one in enumerate(steps) if _installs(program, *one, repository))
             if (first := next(installing, -1)) > located.position:
                 return program, steps[first][0]
@@ -87,7 +96,8 @@ def _destination(found: FoundCommand) -> Sequence[str]:
 
 def _installs(program: str, step: Step, followed: Followed, repository: Repository) -> bool:
     """Whether an action or an installer names the program, or is given a file that does."""
-    known, texts = catalog(), [step.uses, *step.inputs.values()]
+    known, is_an_installer = catalog(), re.search("setup|install", step.action)
+    texts = [step.action, *(step.inputs.values() if is_an_installer else ())]
     for found in followed.commands:
         words, kinds = found.call.words, known.outside.names_for(found.call.words)
         signs = known.signs.names_for(words)
