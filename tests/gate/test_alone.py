@@ -31,6 +31,7 @@ def sweep(project, script, checker="ruff", files=FILES, **keys):
         ("echo start\ncd . && env A=$(pwd) ruff check a m z", 2),
         ("set -o pipefail; ruff check | tee log", 2),
         ("make lint", 2),
+        ("python3 --version; ruff check", 2),
         ("if true; then ruff check; fi", 4),
         ("awk 'BEGIN {}'; ruff check", 4),
         ("python3 lint.py", 4),

@@ -30,6 +30,11 @@ FIXERS = {
     "that fails here": ("- run: false && ruff format\n" + FORMAT_CHECK, "baseline-failed"),
     "only after the merge": ("- {run: ruff format, if: github.ref == 'refs/heads/main'}\n" + FORMAT_CHECK, "ok"),
     "with a comparison": ("- run: ruff format\n" + FORMAT_CHECK + "- run: git diff --exit-code\n", "ok"),
+    "with one of a file": ("- run: ruff format\n" + FORMAT_CHECK + "- run: git diff --exit-code ruff.toml\n", "missed"),
+    "with one that never runs": (
+        "- run: ruff format\n" + FORMAT_CHECK + "- {run: git diff --exit-code, if: github.event_name == 'schedule'}\n",
+        "missed",
+    ),
     "with a mere look": ("- run: ruff format; git status\n" + FORMAT_CHECK, "missed"),
     "as an action": ("- {uses: astral-sh/ruff-action@v3, with: {args: format}}\n" + FORMAT_CHECK, "not-run"),
     "outside the copy": ("- {run: ruff format, working-directory: ..}\n" + FORMAT_CHECK, "not-planted"),
@@ -137,12 +142,31 @@ def test_in_its_own_job_a_step_finds_what_earlier_ones_left(project, earlier, pa
     [
         ("test -e done.off || { ./lint.sh; touch done.off; }", "true"),
         ("test -e later.off || ./lint.sh", "echo > later.off"),
+        ("test -e out || { ./lint.sh; install -d out/deep; }", "true"),
         ("test ! -e out; install -d out; ./lint.sh", "true"),
     ],
-    ids=["its own stamp", "a later step's file", "a folder that it must not find"],
+    ids=["its own stamp", "a later step's file", "its own output", "a folder that it must not find"],
 )
 def test_it_does_not_find_what_it_or_a_later_step_left(project, script, later):
     assert after_its_job(project, "echo ready", script, later).outcomes == ["ok"]
+
+
+def test_a_later_steps_folder_that_is_in_the_way_does_not_take_the_other_leftovers_with_it(project):
+    ran = after_its_job(
+        project, "install a.txt lint.off", "test ! -e out; test -e lint.off || ./lint.sh", "install -d out"
+    )
+    assert ran.outcomes == ["missed"]
+
+
+def test_a_miss_names_what_an_earlier_step_made(project):
+    assert "it found `lint.off`" in after_its_job(project, "touch lint.off", "test -e lint.off").case["reason"]
+
+
+def test_a_leftover_link_does_not_lead_a_planted_run_out_of_the_copy(project):
+    ran = after_its_job(
+        project, "mkdir ../reports; ln -s $PWD/../reports out", "mkdir -p out; cat a.txt > out/a; ./lint.sh"
+    )
+    assert (ran.outcomes, (project.outside / "reports/a").read_text()) == (["ok"], "fine\n")
 
 
 def test_a_leftover_leads_to_the_copy_and_keeps_its_secrets(project):
@@ -169,7 +193,13 @@ def test_a_push_moves_the_remote_only_for_a_step_that_it_starts(project, conditi
     assert (case["outcome"], "`origin/main` has it too" in case["reason"]) == (outcome, outcome == "missed")
 
 
-def test_a_step_can_fetch_the_whole_history_again(project):
-    write_project(project, workflow(LINT % "git fetch -q --unshallow origin && ./lint.sh"))
+@pytest.mark.parametrize(
+    ("before", "inside", "after", "outcome"),
+    [("", "", "", "ok"), ("", "", "FETCH", "missed"), ("", "FETCH", "", "ok"), ("FETCH", "", "FETCH", "ok")],
+)
+def test_a_step_has_no_history_that_only_a_later_one_fetched(project, before, inside, after, outcome):
+    scripts = f"true; {before}", f"{inside or 'true'}; if git rev-parse HEAD^; then ./lint.sh; fi", f"true; {after}"
+    steps = "- uses: actions/checkout@v7\n- run: %s\n" + LINT + "- run: %s\n"
+    write_project(project, workflow((steps % scripts).replace("FETCH", "git fetch --unshallow origin")))
     project.commit()
-    assert project.run(step_control()).outcomes == ["ok"]
+    assert project.run(step_control()).outcomes == [outcome]

@@ -20,11 +20,15 @@ TEST = "def test_sum():\n    assert 1\n"
 MANY = "import pytest\n@pytest.mark.parametrize('n', range(150))\ndef test_n(n): %s\n"
 PYTEST = {
     "test_runs.py": TEST,
-    "test_idle.py": "import pytest\n\n\ndef test_sum():\n    pytest.importorskip('gone')\n",
+    "test_idle.py": "import pytest\n\n\ndef test_sum():\n    pytest.skip('until it is ready for Windows')\n",
     "test_idle_many.py": MANY % "pytest.skip()",
     "test_late.py": MANY % "n == 149 or pytest.skip()",
     "test_expected.py": "import pytest\n@pytest.mark.xfail\ndef test_sum(): assert 0\n",
     "test_other_system.py": f"import sys, pytest\n@pytest.mark.skipif(sys.platform != 'zos', reason='')\n{TEST}",
+    "test_marked.py": f"import pytest\nonly_windows = pytest.mark.skip\n@only_windows\n{TEST}",
+    "test_with_data.py": "import os, pytest\ndef test_sum(): os.path.exists('large.bin') or pytest.skip()\n",
+    "large.bin": "",
+    ".gitignore": "*.bin\n",
     "test_helpers.py": "VALUE = 1\n",
     "test_unchosen.py": TEST.replace("sum", "slow"),
 }
@@ -87,14 +91,15 @@ def test_other_runners_show_them_too(project, run):
 
 NO_STRAYS = {
     "tests/test_a.py": TEST,
-    "tests/base.py": CASE % "BaseCase",
+    "tests/base.py": CASE.replace("pass", "self.assertTrue(1)") % "BaseCase",
+    "shop/client.py": "def testing_mode():\n    assert 1\n\n\nclass TestClient:\n    def test_link(self): ...\n",
     "tests/fixtures.py": "import pytest\n\n\n@pytest.fixture\ndef test_client():\n    assert 1\n",
     "shop/db.py": "def test_connection():\n    return 1\n\n\ndef other():\n    assert 1\n",
 }
 STRAYS = {
     "old/b.py": TEST,
     "tests/b_tests.py": f"A = 1\n\n\n{TEST}",
-    "tests/c.py": CASE % "C",
+    "tests/c.py": CASE.replace("pass", "self.assertTrue(1)") % "C",
     "tests/test_d.py.off": TEST,
 }
 

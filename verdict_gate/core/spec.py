@@ -270,9 +270,10 @@ class JobState(NamedTuple):
 
     fixers: tuple[Fixer, ...] = ()  # They run again before it.
     has_leftovers: bool = False  # Whether the gate runs in its job, where earlier steps may have left ignored files.
-    made_from_then_on: frozenset[str] = frozenset()  # The paths that are seen not to be an earlier step's.
+    made_before: frozenset[str] = frozenset()  # The paths that are known to be an earlier step's,
+    made_after: frozenset[str] = frozenset()  # and those that are known to be its own or a later one's.
     moves_the_remote: bool = True  # It is false if the job's event does not start the step.
-    was_shallow: bool = False  # Whether the step fetches the rest of the history, which the checkout has by now.
+    depth: int = 0  # How deep the checkout was for it, if a fetch has deepened that since.
     is_fixed_before: bool = False  # Whether one of the fixers is the control's own tool.
     may_repair: bool = False  # Whether it is fine for the step to repair a fault, as when a later step fails on that.
 

@@ -140,7 +140,9 @@ class Followed(NamedTuple):
 
         def is_understood(found: FoundCommand) -> bool:
             words = found.call.words
-            is_harmless = found.is_everyday and "may-start-a-tool" not in signs.names_for(words)
+            own = signs.names_for(words)
+            is_harmless = found.is_everyday and "may-start-a-tool" not in own
+            is_harmless = is_harmless or "only-reports" in own or fits("--version|-V", words[1:2])
             return id(found) in tools or found.has_tasks or is_harmless or launched_command(list(words)) is not None
 
         return all(map(is_understood, self.commands))
@@ -159,10 +161,11 @@ class Followed(NamedTuple):
 
     @property
     def fails_on_a_change(self) -> bool:
-        """Whether it is seen to fail if a file differs from the commit."""
-        is_tested = any(found.compares_the_tree and found.call.is_tested for found in self.commands)
-        by_its_code = (not call.is_powerless and not call.found.call.is_tested for call in self.calls_of("git-diff"))
-        return any(by_its_code) or (is_tested and bool(self.first_with_sign("tests-output")))
+        """Whether it is seen to fail if any file differs from the commit."""
+        of_all = [found for found in self.commands if found.compares_the_tree and _is_for_all_files(found)]
+        is_tested = any(found.call.is_tested for found in of_all) and bool(self.first_with_sign("tests-output"))
+        by_its_code = (call for call in self.calls_of("git-diff") if call.found in of_all)
+        return is_tested or any(not call.is_powerless and not call.found.call.is_tested for call in by_its_code)
 
     @property
     def without_tools(self) -> list[FoundCommand]:
@@ -170,6 +173,11 @@ class Followed(NamedTuple):
         tools = {id(call.found) for call in self.calls}
         spans = (self.commands[start : start + found.inner + 1] for start, found in enumerate(self.commands))
         return [span[0] for span in spans if tools.isdisjoint(map(id, span))]
+
+
+def _is_for_all_files(git: FoundCommand) -> bool:
+    """A path that begins with `:!` or `:^` only leaves something out."""
+    return all(re.fullmatch(r"-.*|:[!^(].*|\.|HEAD|git|diff(?:-\w+)?|status", word) for word in git.call.words)
 
 
 def follow_script(script: str, folder: str, files: Files, shell: Shell | None = None) -> Followed:

@@ -82,5 +82,5 @@ def _why_blind(runs: PlantedRun, files: SweptFiles, found: Found) -> Iterator[st
     if found.idle:
         yield (
             f"In {named(found.idle)} only the planted test ran, as the others were skipped or not selected. "
-            "Make them run, or accept that in `except`."
+            "Make them run, or accept that in `except`. If they need an ignored file, `workspace.copy` adds it."
         )

@@ -121,9 +121,8 @@ class CommandReader:
 
     def _why_not_again(self, fixer: Runnable | Unprovable, name: StepName) -> str:
         assert fixer.located
-        why = (
-            self._why_not(fixer, name) if isinstance(fixer, Runnable) else "is no `run:` step that the gate can start."
-        )
+        why = self._why_not(fixer, name) if isinstance(fixer, Runnable) else fixer.why
+        why = why if fixer.located.step.run else "is an action."
         return why and why_a_fixer_stops_it(fixer.located.step.label, why)
 
     def _command(self, command: Command, step: Runnable) -> Command:

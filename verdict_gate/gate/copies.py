@@ -12,7 +12,7 @@ from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
 from verdict_gate.gate.attempt import reader_for
 from verdict_gate.gate.baseline import Baseline, Baselines, baseline_reason, what_the_copy_lacks
-from verdict_gate.gate.copy_site import attempt_unplanted, refuse_to_keep_a_link, with_user_paths
+from verdict_gate.gate.copy_site import attempt_unplanted, leftovers_of_its_own, refuse_to_keep_a_link, with_user_paths
 from verdict_gate.gate.facts import Facts, repeated
 from verdict_gate.gate.plant import PlantedRun, run_plant
 from verdict_gate.gate.sweep import run_sweep
@@ -94,7 +94,7 @@ class ControlsInCopies:
             fault = resolve_plant(control, self._pool.snapshot)
             with self._pool.lend() as copy:
                 if control.is_planted:
-                    return self._run_planted(control, copy, fault)
+                    return self._run_without_its_own_leftovers(control, copy, fault)
                 return repeated(control.checker.repeat, partial(self._run_unplanted, control, copy))
         except NotPlanted as error:
             return _not_planted(control, error)
@@ -105,8 +105,18 @@ class ControlsInCopies:
         (attempt,) = attempt_unplanted(command, readers, control.job, copy, self._pool, self._context).attempts
         return Facts(control, judge(control, attempt, label), attempt)
 
-    def _run_planted(self, control: Control, copy: Copy, fault: Changes | SweptFiles) -> Facts:
-        baseline = self._baselines.get(control, copy)
+    def _run_without_its_own_leftovers(self, control: Control, copy: Copy, fault: Changes | SweptFiles) -> Facts:
+        """What the real step left may make it idle here, as a target does for make. Only a failure is worth a look."""
+        facts = self._run_planted(control, self._baselines, copy, fault)
+        if facts.outcome in (Outcome.OK, Outcome.BASELINE_FAILED) or facts.exit is None:
+            return facts
+        if not (own := leftovers_of_its_own(control, copy, self._pool, self._context)):
+            return facts
+        control = control._replace(job=control.job._replace(made_after=control.job.made_after | own))
+        return self._run_planted(control, Baselines([control], self._pool, self._context), copy, fault)
+
+    def _run_planted(self, control: Control, baselines: Baselines, copy: Copy, fault: Changes | SweptFiles) -> Facts:
+        baseline = baselines.get(control, copy)
         if failure := baseline.failures.get(control.id):
             with copy_errors_as_not_planted():
                 missing = what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)

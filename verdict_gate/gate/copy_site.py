@@ -6,17 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE, Command
-from verdict_gate.core.spec import Checker, JobState
+from verdict_gate.core.spec import Checker, Control, JobState
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends
-from verdict_gate.gate.attempt import Reader, attempt_together
+from verdict_gate.gate.attempt import Reader, attempt_together, reader_for
 from verdict_gate.gate.job_state import UNLESS_IT_IS_HARMLESS
 from verdict_gate.gate.site import STEP_FILES, Site, run_command
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.copy import Absent, Copy
-from verdict_gate.workspace.errors import NotPlanted, copy_errors_as_not_planted
+from verdict_gate.workspace.errors import NotPlanted
 from verdict_gate.workspace.git import without_repository_variables
-from verdict_gate.workspace.git_folder import mark_as_shallow
 from verdict_gate.workspace.paths import github_workspace, lies_in, repository_root
 from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.push import Pushed
@@ -41,11 +40,6 @@ def attempt_as_in_the_job(
     command: Command, readers: Sequence[Reader], job: JobState, pushed: Pushed, copy: Copy, context: Context
 ) -> tuple[list[Attempt], str]:
     """Run a command in a copy that has just been prepared. Also say how an earlier fixer failed, if one did."""
-    with copy_errors_as_not_planted():
-        if job.moves_the_remote:
-            pushed.move_the_remote(copy.root)
-        if job.was_shallow:  # An empty list is enough for git, which refuses `--unshallow` without one.
-            mark_as_shallow(copy.root, [])
     command, site = _for_the_push(command, pushed, copy, context)
     if pushed.commits and (event := site.env.get("GITHUB_EVENT_PATH")):
         copy.rewrite(event, pushed.in_text)
@@ -81,24 +75,43 @@ def attempt_unplanted(
     """Run a command in a clean copy.
 
     By now the job also has what the real step and later ones left. So if the command does not pass, it runs again
-    without the paths of the temporary folder that it says exist already, and then without the tree's leftovers.
+    without the paths of the temporary folder that it says exist already, and then with fewer of the tree's leftovers.
     """
     own, site = in_copy(command, copy, context)
-    folders, leftovers = _kept_folders(readers[0].checker, {**site.env, **dict(own.env)}, copy), pool.snapshot.leftovers
-    absent = Absent(frozenset(leftovers & job.made_from_then_on if job.has_leftovers else leftovers))
+    folders = _kept_folders(readers[0].checker, {**site.env, **dict(own.env)}, copy)
+    first, *fewer = _leftovers_to_do_without(job, pool.snapshot)
+    absent = Absent(first)
     while True:
-        pushed = pool.prepare_baseline(copy, folders, absent)
+        pushed = pool.prepare_baseline(copy, folders, absent, job)
         attempts, failure = attempt_as_in_the_job(command, readers, job, pushed, copy, context)
         if failure:
             attempts = [Attempt(attempts[0].observation, Verdict.CRASHED, failure)] * len(readers)
-        observation, without = attempts[0].observation, absent
-        if observation.ending.code:
-            without = absent._replace(in_temp=absent.in_temp | pool.left_over_in(observation.output, copy))
-        if without == absent and observation.ending.code is not None and attempts[0].verdict is not Verdict.PASS:
-            without = absent._replace(in_tree=frozenset(leftovers))
-        if without == absent:
+        observation = attempts[0].observation
+        if observation.ending.code and (named := pool.left_over_in(observation.output, copy) - absent.in_temp):
+            absent = absent._replace(in_temp=absent.in_temp | named)
+        elif fewer and observation.ending.code is not None and attempts[0].verdict is not Verdict.PASS:
+            absent = absent._replace(in_tree=fewer.pop(0))
+        else:
             return Unplanted(attempts, folders, absent)
-        absent = without
+
+
+def _leftovers_to_do_without(job: JobState, snapshot: Snapshot) -> list[frozenset[str]]:
+    """Each has more than the one before. A build's folder is likelier to be in the way than a configuration."""
+    leftovers = frozenset(snapshot.leftovers)
+    if not job.has_leftovers:
+        return [leftovers]
+    later, unsure = leftovers & job.made_after, leftovers - job.made_before
+    return list(dict.fromkeys([later, later | (unsure & snapshot.tree.folders.keys()), unsure, leftovers]))
+
+
+def leftovers_of_its_own(control: Control, copy: Copy, pool: CopyPool, context: Context) -> frozenset[str]:
+    """Run a step without the leftovers that may be anyone's, and list those of them that it makes again."""
+    unsure = frozenset(pool.snapshot.leftovers) - control.job.made_before
+    if not control.job.has_leftovers or unsure <= control.job.made_after:
+        return frozenset()
+    pushed = pool.prepare_baseline(copy, [], Absent(unsure), control.job)
+    attempt_as_in_the_job(control.checker.command, [reader_for(control)], control.job, pushed, copy, context)
+    return frozenset(path for path in unsure - control.job.made_after if os.path.lexists(os.path.join(copy.root, path)))
 
 
 def with_user_paths(step_env: Iterable[tuple[str, str]], context: Context) -> list[tuple[str, str]]:

@@ -6,7 +6,13 @@ from verdict_gate.core.command import Command
 from verdict_gate.core.spec import Control, Fixer, JobState, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
-from verdict_gate.workflow.order import a_repair_fails_the_job, earlier_fixers, is_started_by, made_from_then_on
+from verdict_gate.workflow.order import (
+    a_repair_fails_the_job,
+    depth_before_a_fetch,
+    earlier_fixers,
+    is_started_by,
+    made_before_and_after,
+)
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step import Runnable, Unprovable
 from verdict_gate.workflow.stops import adding, entries_of, entry
@@ -47,13 +53,13 @@ def job_state(
     has_leftovers = step.is_own_job and follows_a_step
     event = context.env.get("GITHUB_EVENT_NAME", "")
     allowed = entries_of(control.checker.step.allow if control.checker.step else ())
-    may_repair = _FIXES_ITSELF in allowed or a_repair_fails_the_job(located, located, repository)
+    may_repair = _FIXES_ITSELF in allowed or a_repair_fails_the_job(located, located, step.legs, repository)
     return JobState(
         tuple(Fixer(one.located.step.label, command_of(one), one.located.step.may_fail) for one in fixers),
         has_leftovers,
-        frozenset(made_from_then_on(located, repository) if has_leftovers else ()),
+        *(made_before_and_after(located, repository) if has_leftovers else (frozenset(), frozenset())),
         moves_the_remote=bool(event) and is_started_by(event, located, step.legs, repository),
-        was_shallow=any("--unshallow" in found.call.words for found in step.followed.commands),
+        depth=depth_before_a_fetch(located, repository),
         is_fixed_before=any(call.repairs for one in fixers for call in one.followed.calls_of(tool)),
         may_repair=may_repair,
     )

@@ -16,9 +16,12 @@ _IN_A_REPORT = {CaseKind.CLEAN: _RAN, CaseKind.SKIPPED: _SKIPPED}
 _SELECTS_TESTS = r"(?i)vg|(?:^|\s)-(?:[kmt]|run|skip|short)|deselect|grep|pattern"
 # Another leg of the matrix may well run a test that is skipped for one of these.
 _FOR_ANOTHER_PLATFORM = (
-    r"(?im)^(?=.*(?:skip|\bif\b|runIf|@|\?)).*"
-    r"(?:windows|win32|\bwin\b|_win\b|darwin|mac_?os|osx|linux|posix|unix|platform|os\.name|goos|version_info|pypy)"
+    r"(?m)\b(?:sys|os|process)\.platform\b|\bos\.name\b|\bplatform\.\w+\(|\bGOOS\b|\bversion_info\b|OSTYPE|\buname\b"
+    r"|(?i:^(?=.*(?:skip|\bif\b|runIf|^\s*@|\?)).*(?:win(?:dows|32)|(?<![a-z])(?:is)?(?:win|mac(?:os)?|osx|unix)(?![a-z])"
+    r"|darwin|linux|posix|pypy))"
 )
+# In a title, a reason or a comment, such a word decides nothing. A shell has its conditions between quotes.
+_PROSE = r"""(?<!\\)(["'`])(?!\$).*?(?<!\\)\1|(?:#|//) .*"""
 
 
 def listing_reader(control: Control) -> Reader | None:
@@ -53,7 +56,7 @@ def idle_files(
         path
         for path, text in texts
         if (_SKIPPED in said[path] or sweep.holds_tests.picks(path, text))
-        and not re.search(_FOR_ANOTHER_PLATFORM, text)
+        and not re.search(_FOR_ANOTHER_PLATFORM, re.sub(_PROSE, "", text))
     }
 
 

@@ -46,7 +46,7 @@ class PlantedRun:
     def attempt(self, changes: Changes, timeout: float) -> Planted:
         control, baseline, copy = self.control, self._baseline, self.copy
         self._pushed = self._pool.prepare_plant(
-            copy, baseline.kept, baseline.absent, changes, commits=bool(control.commit)
+            copy, baseline.kept, baseline.absent, changes, control.job, commits=bool(control.commit)
         )
         command = control.checker.command._replace(python_path=baseline.python_path, timeout=timeout)
         further = further_readers(control)
@@ -63,8 +63,16 @@ class PlantedRun:
 
     @property
     def what_ran_first(self) -> str:
-        names = first_few(quote(fixer.label) for fixer in self.control.job.fixers)
-        return names and f"As in the job, {names} ran first, and may have repaired the fault. Remove that fixer."
+        """Say what the job's earlier steps did that may be why the check passed."""
+        job = self.control.job
+        fixers = first_few(quote(fixer.label) for fixer in job.fixers)
+        left = first_few(
+            map(quote, sorted((job.made_before & self.snapshot.leftovers) - self._baseline.absent.in_tree))
+        )
+        return sentences(
+            fixers and f"As in the job, {fixers} ran first, and may have repaired the fault.",
+            left and f"As in the job, it found {left}, which an earlier step makes.",
+        )
 
     @property
     def how_it_was_pushed(self) -> str:
@@ -74,7 +82,7 @@ class PlantedRun:
         said, (_, refs, depth) = [], self._pushed
         if depth == 1:
             said.append("The checkout has no earlier commit to compare with, unless `fetch-depth` is 2 or more.")
-        if refs and self.control.job.moves_the_remote:
+        if refs:
             moved = first_few(quote(name.removeprefix("refs/remotes/")) for name in refs)
             said.append(f"The fault was pushed, so {moved} has it too.")
         return sentences(*said)

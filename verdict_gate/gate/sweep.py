@@ -24,6 +24,7 @@ from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.own_tests import idle_files
 from verdict_gate.gate.plant import PlantedRun
 from verdict_gate.gate.tracing import FileTracer
+from verdict_gate.workspace.missing import missing_paths
 
 # The files that have the fault in one run.
 Batch = Mapping[str, Target]
@@ -94,7 +95,13 @@ def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, tim
     if ambiguous:  # No file is seen yet, so the two halves each get a run.
         return _Run(part, attempt, further=[_only(batch, ambiguous), _without(batch, ambiguous)])
     idle = idle_files(control, *listings, tracer, lambda path: text_in(runs.snapshot, path)) if listings else set()
-    return _Run(part, attempt, seen, [_without(batch, seen)], idle=frozenset(idle & seen.keys()))
+    # Its tests may well run in CI, if they ask for an ignored file that the copy lacks.
+    idle = {
+        path
+        for path in idle & seen.keys()
+        if not missing_paths(text_in(runs.snapshot, path), runs.snapshot, runs.context)
+    }
+    return _Run(part, attempt, seen, [_without(batch, seen)], idle=frozenset(idle))
 
 
 def _tried_alone(runs: PlantedRun, files: SweptFiles, paths: Sequence[str], label: str) -> Iterator[Facts]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed
@@ -13,6 +14,7 @@ from verdict_gate.workflow.model import Located, Step
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause
 from verdict_gate.workflow.wiring import Way, ask_for_each_start
+from verdict_gate.workspace.paths import ancestors
 
 # A script learns in one of these ways whether a program is there. The shell's code for a missing one is 127.
 _LOOKS_FOR = (
@@ -37,16 +39,21 @@ def earlier_fixers(
         by_another = others_count and (fixers or followed.first_with_sign("rewrites-files"))
         may_repair = tool in fixers or by_another or followed.first_with_sign("restores-files")
         earlier = located._replace(step=step)
-        if may_repair and not a_repair_fails_the_job(earlier, located, repository):
-            ways = ask_for_each_start(earlier, legs, repository)
-            if not ways or any(map(_may_run, [way for way in ways if way.start.is_before_the_merge] or ways)):
-                yield earlier
+        if (
+            may_repair
+            and _runs_on_a_change(earlier, legs, repository)
+            and not a_repair_fails_the_job(earlier, located, legs, repository)
+        ):
+            yield earlier
 
 
-def a_repair_fails_the_job(fixer: Located, check: Located, repository: Repository) -> bool:
+def a_repair_fails_the_job(fixer: Located, check: Located, legs: Sequence[Leg], repository: Repository) -> bool:
     """Whether a step other than the check goes on to fail if the fixer has changed a file."""
     return any(
-        step is not check.step and followed.fails_on_a_change and not step.may_fail
+        step is not check.step
+        and followed.fails_on_a_change
+        and not step.may_fail
+        and _runs_on_a_change(fixer._replace(step=step), legs, repository)
         for step, followed in _steps(fixer, repository)[fixer.position :]
     )
 
@@ -55,8 +62,8 @@ def is_started_by(event: str, located: Located, legs: Sequence[Leg], repository:
     return any(way.start.event == event and _may_run(way) for way in ask_for_each_start(located, legs, repository))
 
 
-def made_from_then_on(located: Located, repository: Repository) -> set[str]:
-    """List the paths that this step or a later one is seen to make, and no earlier one."""
+def made_before_and_after(located: Located, repository: Repository) -> tuple[frozenset[str], frozenset[str]]:
+    """List the paths that an earlier step is seen to make, and those that only this step or a later one is."""
     made = [
         {
             posixpath.normpath(posixpath.join(found.task.folder, word))
@@ -65,7 +72,17 @@ def made_from_then_on(located: Located, repository: Repository) -> set[str]:
         }
         for _, followed in _steps(located, repository)
     ]
-    return set().union(*made[located.position :]).difference(*made[: located.position])
+    before = frozenset(own for path in chain(*made[: located.position]) for own in (path, *ancestors(path)))
+    return before, frozenset(chain(*made[located.position :])) - before
+
+
+def depth_before_a_fetch(located: Located, repository: Repository) -> int:
+    """Say how deep the step finds the checkout, if it or a later step is the first to deepen that. Else it is 0."""
+    steps = _steps(located, repository)
+    checkouts = [step for step, _ in steps[: located.position] if step.is_a_checkout]
+    depth = checkouts[-1].inputs.get("fetch-depth", "1") if checkouts else "1"
+    deepening = (place for place, (_, followed) in enumerate(steps) if followed.first_with_sign("deepens"))
+    return int(depth) if next(deepening, -1) >= located.position and re.fullmatch(r"[0-9]{1,6}", depth) else 0
 
 
 def installed_too_late(located: Located, repository: Repository) -> tuple[str, Step] | None:
@@ -84,6 +101,12 @@ def installed_too_late(located: Located, repository: Repository) -> tuple[str, S
 
 def _steps(located: Located, repository: Repository) -> list[tuple[Step, Followed]]:
     return list(zip(located.job.steps, follow_job(repository, located.workflow.file, located.job.id), strict=True))
+
+
+def _runs_on_a_change(located: Located, legs: Sequence[Leg], repository: Repository) -> bool:
+    """What happens after the merge counts only if the workflow has no run before it."""
+    ways = ask_for_each_start(located, legs, repository)
+    return not ways or any(map(_may_run, [way for way in ways if way.start.is_before_the_merge] or ways))
 
 
 def _may_run(way: Way) -> bool:

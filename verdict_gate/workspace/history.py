@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
+from verdict_gate.core.spec import JobState
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.git import Git
 from verdict_gate.workspace.git_folder import add_origin, exclude, make_repository, share_objects
@@ -75,6 +76,14 @@ class Repositories:
                     if submodule in self._listings[around].submodules:
                         changed[around].append(submodule)
         return at_the_top
+
+    def hand_over(self, root: str, pushed: Pushed, job: JobState) -> Pushed:
+        """Leave the repository as the step finds it in its job. Return what the step can then see of the push."""
+        if job.moves_the_remote:
+            pushed.move_the_remote(root)
+        if job.depth and self._listings:
+            self._pushes[""].cut(root, job.depth)
+        return pushed._replace(refs=pushed.refs if job.moves_the_remote else {}, depth=job.depth or pushed.depth)
 
     def _by_repository(self, paths: Iterable[str]) -> defaultdict[str, list[str]]:
         """Sort paths by the innermost repository that they lie in, and spell them from there."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from verdict_gate.core.spec import WorkspaceSettings
+from verdict_gate.core.spec import JobState, WorkspaceSettings
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.contents import choose_contents
@@ -60,11 +60,10 @@ class CopyPool:
         finally:
             self._idle.append(copy)
 
-    def prepare_baseline(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Pushed:
+    def prepare_baseline(self, copy: Copy, kept_folders: list[str], absent: Absent, job: JobState) -> Pushed:
         with copy_errors_as_not_planted():
             copy.restore_with_earlier_builds(kept_folders, absent)
-            self._refuse_as_in_the_checkout(copy)
-        return self._repositories.unplanted
+            return self._handed_over(copy, self._repositories.unplanted, job)
 
     def keep(self, copy: Copy, kept_folders: list[str], absent: Absent) -> Kept:
         """Store the folders as the baseline left them."""
@@ -80,20 +79,21 @@ class CopyPool:
         return {path for path in paths if path in temp.entries or path in temp.folders}
 
     def prepare_plant(
-        self, copy: Copy, kept: Kept | None, absent: Absent, changes: Changes, *, commits: bool
+        self, copy: Copy, kept: Kept | None, absent: Absent, changes: Changes, job: JobState, *, commits: bool
     ) -> Pushed:
         with copy_errors_as_not_planted():
             copy.restore(kept, absent)
             copy.apply(changes, self._dates, kept.newest_ns if kept else 0)
             pushed = self._repositories.record_plant(copy.root, changes.after, commits=commits)
-            self._refuse_as_in_the_checkout(copy)
-        return pushed
+            return self._handed_over(copy, pushed, job)
 
-    def _refuse_as_in_the_checkout(self, copy: Copy) -> None:
+    def _handed_over(self, copy: Copy, pushed: Pushed, job: JobState) -> Pushed:
         """Where git refuses the checkout for its owner, a check that asks git for its files gets none."""
+        pushed = self._repositories.hand_over(copy.root, pushed, job)
         self._repositories.match_owner(copy.root)
         if self._git_accepts_only_the_copy:
             make_git_refuse(copy.root)
+        return pushed
 
     def _new_copy(self) -> Copy:
         workspace = github_workspace(self.snapshot.contents.user.root, self._context.env)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from verdict_gate.workspace.git import Git
@@ -71,10 +72,14 @@ class Pushes:
         else:
             new = [made(tree, "HEAD") if old_tree else made(tree)]
         self._git.run(root, "update-ref", "HEAD", new[0], env=_IDENTITY)
-        if self._depth:
-            mark_as_shallow(root, list(self._generations(root))[self._depth - 1])
+        self.cut(root, self._depth)
         commits = dict(zip(self._originals, new, strict=False))
         return Pushed(commits, {name: commits[old] for name, old in self._refs.items()}, self._depth)
+
+    def cut(self, root: str, depth: int) -> None:
+        """Make the history no deeper than this. With 0 it stays as it is."""
+        if depth and (last := next(islice(self._generations(root), depth - 1, None), None)):
+            mark_as_shallow(root, last)
 
     def _with_the_change(self, root: str, commit: str, tree: str) -> str:
         """Make the tree that `commit` would have with what `tree` changes of HEAD's."""
