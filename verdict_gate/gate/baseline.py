@@ -13,9 +13,9 @@ from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.toml_text import toml_pair
 from verdict_gate.core.verdict import Attempt, Verdict, how_output_ends, name_cases
 from verdict_gate.gate.attempt import Reader
-from verdict_gate.gate.copy_site import attempt_unplanted
 from verdict_gate.gate.facts import MissingPaths
 from verdict_gate.gate.own_tests import listing_reader
+from verdict_gate.gate.replay import attempt_unplanted
 from verdict_gate.gate.workers import SharedWork
 from verdict_gate.process.context import Context
 from verdict_gate.reports.sources import STREAM_REPORTS, fixed_path_of

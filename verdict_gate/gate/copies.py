@@ -12,9 +12,10 @@ from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
 from verdict_gate.gate.attempt import reader_for
 from verdict_gate.gate.baseline import Baseline, Baselines, baseline_reason, what_the_copy_lacks
-from verdict_gate.gate.copy_site import attempt_unplanted, leftovers_of_its_own, refuse_to_keep_a_link, with_user_paths
+from verdict_gate.gate.copy_site import refuse_to_keep_a_link, with_user_paths
 from verdict_gate.gate.facts import Facts, repeated
 from verdict_gate.gate.plant import PlantedRun, run_plant
+from verdict_gate.gate.replay import attempt_unplanted, leftovers_of_its_own
 from verdict_gate.gate.sweep import run_sweep
 from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context

@@ -13,8 +13,8 @@ from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.verdict import Attempt, classify, name_cases
 from verdict_gate.gate.attempt import reader_for
 from verdict_gate.gate.baseline import Baseline, further_readers
-from verdict_gate.gate.copy_site import attempt_as_in_the_job
 from verdict_gate.gate.facts import Facts
+from verdict_gate.gate.replay import attempt_as_in_the_job
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.copy import Copy
