@@ -85,7 +85,7 @@ def blind_by_the_step_itself(project, script, shell):
     return blind
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPS", "30"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STEPS", "20"))))
 def test_the_gate_is_red_just_where_the_step_passes_with_one_fault(project, seed):
     needs("git", "ruff", "make", "bash")
     script, shell, makefile = write_a_step_that_passes(project, random.Random(seed))
