@@ -247,7 +247,7 @@ class Reading(NamedTuple):
     what_hides_a_failure: str = ""  # Why the control's tool may not fail the command.
     has_a_powerless_run: bool = False  # Whether it goes on whatever one run of that tool reports.
     tool_runs: ToolRuns = ToolRuns()
-    repairs: str = ""  # Why the control's tool repairs what it can, and what to do.
+    repairs: str = ""  # Why the control's tool may repair a fault unnoticed, and what to do.
     may_shuffle: bool = False  # Whether it may run its tests in a random order.
     other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
     only_others_can_fail: bool = False  # Whether no way leads from the control's tool to the step's exit code.
@@ -274,8 +274,6 @@ class JobState(NamedTuple):
     made_after: frozenset[str] = frozenset()  # and those that are known to be its own or a later one's.
     moves_the_remote: bool = True  # It is false if the job's event does not start the step.
     depth: int = 0  # How deep the checkout was for it, if a fetch has deepened that since.
-    is_fixed_before: bool = False  # Whether one of the fixers is the control's own tool.
-    may_repair: bool = False  # Whether it is fine for the step to repair a fault, as when a later step fails on that.
 
 
 class Trace(NamedTuple):

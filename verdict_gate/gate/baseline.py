@@ -82,7 +82,7 @@ class Baselines:
 
 
 def further_readers(control: Control) -> list[Reader]:
-    """List those of the step's other tools, and then that of its runner's tests."""
+    """List those of the step's other tools, and that of its runner's tests."""
     return [*map(Reader, control.reading.other_tools), *filter(None, [listing_reader(control)])]
 
 
@@ -115,7 +115,7 @@ def _what_is_started(control: Control) -> Hashable:
         os.path.normpath(command.cwd),
         command.python_path,
         frozenset(checker.keep),
-        control.job._replace(is_fixed_before=False, may_repair=False),
+        control.job,
     )
 
 

@@ -17,7 +17,7 @@ from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, follow_script
-from verdict_gate.gate.job_state import fixers_before, job_state, why_a_fixer_stops_it
+from verdict_gate.gate.job_state import fixers_before, job_state, unnoticed_repair, why_a_fixer_stops_it
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
 from verdict_gate.manifest.commands import commands_for
@@ -94,11 +94,10 @@ class CommandReader:
             fixers_before(step, name, tool, self._repository, has_a_stock_fault=is_stock) if control.is_planted else []
         )
         fixers = [one for one in earlier if isinstance(one, Runnable)]
-        state = job_state(control, step, fixers, command_of, self._repository, self._context)
+        state = job_state(step, fixers, command_of, self._repository, self._context.env.get("GITHUB_EVENT_NAME", ""))
         control = control.with_command(command_of(step))._replace(job=state)
-        why_not = self._why_not(step, name) or next(
-            filter(None, (self._why_not_again(one, name) for one in earlier)), ""
-        )
+        obstacles = self._why_not(step, name), *(self._why_not_again(one, name) for one in earlier)
+        why_not = next(filter(None, obstacles), "")
         left_out = what_filters_leave_out(control, self._repository, self._context.workdir)
         if left_out and left_out.are_all:
             self.decided_early[control.id] = as_outcome(
@@ -108,7 +107,8 @@ class CommandReader:
             self.decided_early[control.id] = Part("step", Outcome.NOT_RUN, f"The {step.located.title} {why_not}")
         place = step.located.workflow.place(step.located.step.run_line)
         control = self._with_its_reading(control, step.followed, self._reaches(step), place)
-        return control._replace(reading=control.reading._replace(left_out=left_out))
+        repairs = unnoticed_repair(step, fixers, name, tool, self._repository)
+        return control._replace(reading=control.reading._replace(left_out=left_out, repairs=repairs))
 
     def _reaches(self, step: Runnable) -> Iterator[Reach]:
         return step.reaches_outside(self._context.workdir, self._manifest.workspace.link)

@@ -71,10 +71,8 @@ class ControlsInCopies:
         # By id, what changed in the user's tree while a control ran. It stays here only if that control never finished.
         self.changes_to_report: dict[str, str] = {}
         try:
-            variables, leftovers = (
-                all_variables(manifest, controls, context),
-                any(one.job.has_leftovers for one in controls),
-            )
+            variables = all_variables(manifest, controls, context)
+            leftovers = any(control.job.has_leftovers for control in controls)
             self._pool = CopyPool(self._settings, variables, context, leftovers=leftovers)
         except NotPlanted as error:
             self._why_no_copy = str(error)

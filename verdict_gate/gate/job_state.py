@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from verdict_gate.core.command import Command
-from verdict_gate.core.spec import Control, Fixer, JobState, StepName
+from verdict_gate.core.spec import Fixer, JobState, StepName
 from verdict_gate.core.text import quote
-from verdict_gate.process.context import Context
 from verdict_gate.workflow.order import (
     a_repair_fails_the_job,
     depth_before_a_fetch,
@@ -41,25 +40,29 @@ def why_a_fixer_stops_it(label: str, why: str) -> str:
 
 
 def job_state(
-    control: Control,
     step: Runnable,
     fixers: list[Runnable],
     command_of: Callable[[Runnable], Command],
     repository: Repository,
-    context: Context,
+    event: str,
 ) -> JobState:
-    located, tool = step.located, control.checker.built_in
+    located = step.located
     follows_a_step = any(not earlier.is_a_checkout for earlier in located.job.steps[: located.position])
     has_leftovers = step.is_own_job and follows_a_step
-    event = context.env.get("GITHUB_EVENT_NAME", "")
-    allowed = entries_of(control.checker.step.allow if control.checker.step else ())
-    may_repair = _FIXES_ITSELF in allowed or a_repair_fails_the_job(located, located, step.legs, repository)
     return JobState(
         tuple(Fixer(one.located.step.label, command_of(one), one.located.step.may_fail) for one in fixers),
         has_leftovers,
         *(made_before_and_after(located, repository) if has_leftovers else (frozenset(), frozenset())),
         moves_the_remote=bool(event) and is_started_by(event, located, step.legs, repository),
         depth=depth_before_a_fetch(located, repository),
-        is_fixed_before=any(call.repairs for one in fixers for call in one.followed.calls_of(tool)),
-        may_repair=may_repair,
     )
+
+
+def unnoticed_repair(step: Runnable, fixers: list[Runnable], name: StepName, tool: str, repository: Repository) -> str:
+    """Say that the tool repairs files, in the step or before it. It is empty if that is accepted, or fails the job."""
+    repairs = next(
+        (call.repairs for one in (step, *fixers) for call in one.followed.calls_of(tool) if call.repairs), ""
+    )
+    if not repairs or _FIXES_ITSELF in entries_of(name.allow):
+        return ""
+    return "" if a_repair_fails_the_job(step.located, step.located, step.legs, repository) else repairs

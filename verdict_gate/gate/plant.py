@@ -1,6 +1,6 @@
 """A run with a fault in the copy, and a control with a `plant`, which is one such run. A sweep is several."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from verdict_gate.core.judge import judge
@@ -11,9 +11,10 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.core.verdict import Attempt, classify, name_cases
-from verdict_gate.gate.attempt import reader_for
+from verdict_gate.gate.attempt import Reader, reader_for
 from verdict_gate.gate.baseline import Baseline, further_readers
 from verdict_gate.gate.facts import Facts
+from verdict_gate.gate.own_tests import listing_reader
 from verdict_gate.gate.replay import attempt_as_in_the_job
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
@@ -54,8 +55,8 @@ class PlantedRun:
         # A fixer may well fail on the fault. What the check then does with it is still the question.
         (own, *others), _ = attempt_as_in_the_job(command, readers, control.job, self._pushed, copy, self.context)
         own, clean = _with_warnings_that_failed_it(own, control), baseline.report_for(control)
-        pairs = [(attempt.report, baseline.reports[reader]) for attempt, reader in zip(others, further, strict=True)]
-        *_, listings = [(own.report, clean), *pairs[len(control.reading.other_tools) :]]
+        pairs = {reader: (one.report, baseline.reports[reader]) for reader, one in zip(further, others, strict=True)}
+        listings = pairs[listing] if (listing := listing_reader(control)) else (own.report, clean)
         ran_more_tests = (own.report.examined or 0) - len(own.report.findings) > (clean.examined or 0)
         other_tool = _what_another_tool_reported(control, own.report, pairs)
         other_tool = other_tool or _what_another_run_reported(control, own.report)
@@ -115,9 +116,10 @@ def run_plant(run: PlantedRun, changes: Changes, label: str) -> Facts:
     return Facts(run.control, part, attempt, diff=changes.diff() if part.outcome.is_a_failure else "")
 
 
-def _what_another_tool_reported(control: Control, own: Report, pairs: Sequence[tuple[Report, Report]]) -> str:
+def _what_another_tool_reported(control: Control, own: Report, pairs: Mapping[Reader, tuple[Report, Report]]) -> str:
     """Each pair is what another tool reported with the fault, and without."""
-    for checker, (planted, clean) in zip(control.reading.other_tools, pairs, strict=False):
+    for checker in control.reading.other_tools:
+        planted, clean = pairs[Reader(checker)]
         known = set(map(_without_line, _failures(clean)))
         caused = [case for case in _failures(planted) if _without_line(case) not in known]
         if caused and not _are_the_controls_own(caused, _failures(own), control):

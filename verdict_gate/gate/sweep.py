@@ -70,6 +70,8 @@ def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
         return failure
     if failure := next(_tried_with_fixable_faults(runs, files, alone or sorted(reported_by), label), None):
         return failure
+    # Its tests may well run in CI, if they ask for an ignored file that the copy lacks.
+    idle = {path for path in idle if not missing_paths(text_in(runs.snapshot, path), runs.snapshot, runs.context)}
     last = missed or latest._replace(attempt=attempt._replace(warning=warning))
     return with_blind_files(runs, files, last.part, last.attempt, Found(passed, last.remark, idle))
 
@@ -95,13 +97,7 @@ def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, tim
     if ambiguous:  # No file is seen yet, so the two halves each get a run.
         return _Run(part, attempt, further=[_only(batch, ambiguous), _without(batch, ambiguous)])
     idle = idle_files(control, *listings, tracer, lambda path: text_in(runs.snapshot, path)) if listings else set()
-    # Its tests may well run in CI, if they ask for an ignored file that the copy lacks.
-    idle = {
-        path
-        for path in idle & seen.keys()
-        if not missing_paths(text_in(runs.snapshot, path), runs.snapshot, runs.context)
-    }
-    return _Run(part, attempt, seen, [_without(batch, seen)], idle=frozenset(idle))
+    return _Run(part, attempt, seen, [_without(batch, seen)], idle=frozenset(idle & seen.keys()))
 
 
 def _tried_alone(runs: PlantedRun, files: SweptFiles, paths: Sequence[str], label: str) -> Iterator[Facts]:
@@ -125,7 +121,7 @@ def _tried_with_fixable_faults(
 ) -> Iterator[Facts]:
     """Yield a failure for each fault that was repaired while the command passed. A stock fault has no fix."""
     control = runs.control
-    if control.job.may_repair or not (control.reading.repairs or control.job.is_fixed_before):
+    if not control.reading.repairs:
         return
     for fault in files.sweep.fixable:
         forms = ((path, fault.form_for(path, text_in(runs.snapshot, path))) for path in paths)
@@ -135,8 +131,7 @@ def _tried_with_fixable_faults(
             attempt = runs.attempt(changes, control.checker.command.timeout).attempt
             if attempt.observation.ending.code == 0 and runs.copy.differs_from(changes):
                 reason = f"{_GREEN} A fault in {quote(path)} was repaired in the copy, and the check passed."
-                advice = control.reading.repairs or runs.what_ran_first
-                part = Part(label, Outcome.BYPASSED, f"{reason} {advice}", control.reading.place)
+                part = Part(label, Outcome.BYPASSED, f"{reason} {control.reading.repairs}", control.reading.place)
                 yield facts_of(runs, files, part, attempt, [path])._replace(diff=changes.diff())
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from verdict_gate.core.matcher import NUMBER, matches, numbers_matched, numbers_within
@@ -40,7 +40,7 @@ class FileTracer:
         named = self._names_in(cases)
         return {path for name, run in named for path in self.files_called(name, run, named)[1:]}
 
-    def files_called(self, name: str, run: int = 0, named: Iterable[tuple[str, int]] = ()) -> list[str]:
+    def files_called(self, name: str, run: int = 0, named: Container[tuple[str, int]] = ()) -> list[str]:
         """List the planted files that a tool may mean. After `cd web`, it spells its paths from a folder of its own.
 
         `named` holds the report's other names. A file that the same run names in full is not meant by a shorter one.

@@ -32,8 +32,9 @@ def earlier_fixers(
 
     Other tools can repair neither a test, nor a stock fault that is not a formatter's.
     """
-    roles = " ".join(catalog().tools[tool].roles) if tool else ""
-    others_count = "formatter" in roles or not (has_a_stock_fault or "test runner" in roles)
+    known = catalog().tools.get(tool)
+    formats = known and any(role.endswith("formatter") for role in known.roles)
+    others_count = formats or not (has_a_stock_fault or (known and known.runs_tests))
     for step, followed in _steps(located, repository)[: located.position]:
         fixers = {call.tool.name for call in followed.calls if call.repairs}
         by_another = others_count and (fixers or followed.first_with_sign("rewrites-files"))
