@@ -38,6 +38,7 @@ FIXERS = {
     "with a mere look": ("- run: ruff format; git status\n" + FORMAT_CHECK, "missed"),
     "as an action": ("- {uses: astral-sh/ruff-action@v3, with: {args: format}}\n" + FORMAT_CHECK, "not-run"),
     "outside the copy": ("- {run: ruff format, working-directory: ..}\n" + FORMAT_CHECK, "not-planted"),
+    "with an unread task": ("- run: just deploy; ruff format\n" + FORMAT_CHECK, "not-run"),
     "that uploads": ("- run: ruff format && git push\n" + FORMAT_CHECK, "not-run"),
 }
 
@@ -203,3 +204,15 @@ def test_a_step_has_no_history_that_only_a_later_one_fetched(project, before, in
     write_project(project, workflow((steps % scripts).replace("FETCH", "git fetch --unshallow origin")))
     project.commit()
     assert project.run(step_control()).outcomes == [outcome]
+
+
+@real_tools
+@pytest.mark.parametrize(("size", "blind"), [(10, ["test_b.py"]), (2_000_000, [])])
+def test_only_an_ignored_file_that_the_copy_lacks_excuses_skipped_tests(project, size, blind):
+    needs("pytest")
+    skipped = "import pytest\nDATA = 'data/rows'\ndef test_b(): pytest.skip()\n"
+    files = {"test_a.py": "def test_a(): pass\n", "test_b.py": skipped, "data/rows": "x" * size, ".gitignore": "data\n"}
+    project.write(files | {WORKFLOW: workflow("- run: ./download\n" + LINT % "pytest")})
+    project.commit()
+    in_job(project)
+    assert project.run(control("c", "detected", checker="pytest", step=STEP, sweep=True)).case["blind"] == blind

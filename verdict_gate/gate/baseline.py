@@ -157,7 +157,7 @@ def _all_that_was_said(attempt: Attempt) -> str:
 def what_the_copy_lacks(
     baseline: Attempt, settings: WorkspaceSettings, snapshot: Snapshot, context: Context
 ) -> MissingPaths:
-    if not (paths := missing_paths(_all_that_was_said(baseline), snapshot, context)[:_MOST_PATHS]):
+    if not (paths := missing_paths(_all_that_was_said(baseline), snapshot, context, snapshot.leftovers)[:_MOST_PATHS]):
         return MissingPaths()
     cause = f"It names {first_few(map(quote, paths))}, which git ignores, so the copy lacks that."
     line = toml_pair(["copy"], [*settings.copy, *paths])

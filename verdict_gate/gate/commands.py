@@ -123,6 +123,11 @@ class CommandReader:
         assert fixer.located
         why = self._why_not(fixer, name) if isinstance(fixer, Runnable) else fixer.why
         why = why if fixer.located.step.run else "is an action."
+        # No control names this step, so nobody has said that what the gate can't read in it is safe to run here.
+        if not why and isinstance(fixer, Runnable) and fixer.followed.unfollowed and not is_in_ci(self._context.env):
+            why = (
+                f"calls {quote(fixer.followed.unfollowed[0].text)}, which the gate can't follow, so it runs only in CI."
+            )
         return why and why_a_fixer_stops_it(fixer.located.step.label, why)
 
     def _command(self, command: Command, step: Runnable) -> Command:

@@ -19,6 +19,7 @@ from verdict_gate.gate.replay import attempt_as_in_the_job
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
 from verdict_gate.workspace.copy import Copy
+from verdict_gate.workspace.missing import missing_paths
 from verdict_gate.workspace.paths import from_repo_root
 from verdict_gate.workspace.pool import CopyPool
 from verdict_gate.workspace.push import Pushed
@@ -61,6 +62,9 @@ class PlantedRun:
         other_tool = _what_another_tool_reported(control, own.report, pairs)
         other_tool = other_tool or _what_another_run_reported(control, own.report)
         return Planted(own, other_tool, None if ran_more_tests else listings)
+
+    def lacks_a_file_named_in(self, text: str) -> bool:
+        return bool(missing_paths(text, self.snapshot, self.context, self._baseline.absent.in_tree))
 
     @property
     def what_ran_first(self) -> str:

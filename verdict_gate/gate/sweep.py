@@ -24,7 +24,6 @@ from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.own_tests import idle_files
 from verdict_gate.gate.plant import PlantedRun
 from verdict_gate.gate.tracing import FileTracer
-from verdict_gate.workspace.missing import missing_paths
 
 # The files that have the fault in one run.
 Batch = Mapping[str, Target]
@@ -71,7 +70,7 @@ def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
     if failure := next(_tried_with_fixable_faults(runs, files, alone or sorted(reported_by), label), None):
         return failure
     # Its tests may well run in CI, if they ask for an ignored file that the copy lacks.
-    idle = {path for path in idle if not missing_paths(text_in(runs.snapshot, path), runs.snapshot, runs.context)}
+    idle = {path for path in idle if not runs.lacks_a_file_named_in(text_in(runs.snapshot, path))}
     last = missed or latest._replace(attempt=attempt._replace(warning=warning))
     return with_blind_files(runs, files, last.part, last.attempt, Found(passed, last.remark, idle))
 

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Set
 from itertools import chain
 
 from verdict_gate.process.context import Context
@@ -15,8 +16,11 @@ _NAME = r"[\w@+-]"
 _QUOTES = "'\"`\u2018\u2019"
 
 
-def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str]:
-    """List those paths, spelt from the working directory. `output` must already speak of the user's tree."""
+def missing_paths(output: str, snapshot: Snapshot, context: Context, left_out: Set[str]) -> list[str]:
+    """List those paths, spelt from the working directory. `output` must already speak of the user's tree.
+
+    `left_out` holds the job's leftovers that the run did not have.
+    """
     user, git = snapshot.contents.user, Git(context)
     ignored = {
         joined(folder, path)
@@ -26,7 +30,9 @@ def missing_paths(output: str, snapshot: Snapshot, context: Context) -> list[str
     text = output.replace("\\", "/")
     environments = snapshot.contents.environments
     present = {*snapshot.tree.entries, *snapshot.tree.folders, *chain(*map(ancestors, environments))}
-    present -= snapshot.leftovers  # A large folder among them is empty.
+    # A folder among the leftovers that has nothing in it may have been too large.
+    empty = (snapshot.leftovers & snapshot.tree.folders.keys()).difference(*map(ancestors, snapshot.leftovers))
+    present -= {*left_out, *empty}
     absent = {path for path in ignored - present if not lies_in(path, environments) and not user.lies_in_conda(path)}
     return [
         relative_path(user.full(path), user.workdir)
