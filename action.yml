@@ -41,6 +41,9 @@ inputs:
   matrix:
     description: The running matrix leg, as JSON. Leave it out.
     default: ${{ toJSON(matrix) }}
+  inputs:
+    description: In a reusable workflow, its inputs as JSON, so that each call runs only its own controls.
+    default: ""
 
 outputs:
   passed:
@@ -82,6 +85,7 @@ runs:
         VERDICT_GATE_RESULTS: ${{ inputs.results }}
         VERDICT_GATE_JUNIT: ${{ inputs.junit }}
         VERDICT_GATE_PYTHON: ${{ inputs.python }}
-        # With these two and GITHUB_JOB, the gate knows the job and the matrix leg in which it runs.
+        # With these three and GITHUB_JOB, the gate knows the job and the matrix leg in which it runs.
         VERDICT_GATE_WORKFLOW_FILE: ${{ job.workflow_file_path }}
         VERDICT_GATE_MATRIX: ${{ inputs.matrix }}
+        VERDICT_GATE_INPUTS: ${{ inputs.inputs }}

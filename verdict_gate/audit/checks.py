@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from verdict_gate.core.spec import Control, StepName
@@ -12,6 +13,7 @@ from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.model import Job, Located, Step, Workflow, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step import locate
+from verdict_gate.workspace.paths import ancestors
 
 _COMPARISONS = ("test", "[", "[[", "diff", "cmp")
 # These run nothing but checks, unless the task's name says otherwise.
@@ -45,7 +47,8 @@ def steps_of(workflow: Workflow, job: Job, repository: Repository) -> list[Surve
     surveyed = []
     for index, (step, own) in enumerate(zip(job.steps, followed, strict=True)):
         is_compared = index <= max(comparing, default=-1)
-        calls = tuple(call for call in own.calls if _is_meant_to_check(call, step, own, commits, is_compared))
+        calls = tuple(call for call in own.calls if _is_meant_to_check(call, own, commits, is_compared))
+        calls = tuple(call for call in calls if not _only_builds(call, step, own, repository))
         is_check = bool(calls) or _looks_like_a_check(job, step, own)
         is_check = is_check and not _is_a_benchmark(job, step)
         fixers = tuple(call for call in own.calls if call.is_fixing)
@@ -81,17 +84,41 @@ def is_named_as_a_check(job: Job) -> bool:
     return bool(catalog().check_names.search(f"{job.id} {file}")) or file.startswith("build.")
 
 
-def _is_meant_to_check(call: ToolCall, step: Step, followed: Followed, commits: bool, is_compared: bool) -> bool:
+def _is_meant_to_check(call: ToolCall, followed: Followed, commits: bool, is_compared: bool) -> bool:
     if call.is_fixing and (commits or (call.tool.is_formatter and is_compared)):
         return False
     if call.found.compares_the_tree and call.found.call.is_condition:  # It may only decide whether to commit.
         return exits_with_an_error(followed.commands)
-    if call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:]):
-        names = " ".join(
-            [step.name, *(name for found in followed.commands if not found.depth for name in found.names[1:])]
-        )
-        return not is_named_otherwise(names)
     return True
+
+
+def _only_builds(call: ToolCall, step: Step, followed: Followed, repository: Repository) -> bool:
+    if not _is_a_build(call, step, followed):
+        return False
+    folder = call.found.task.folder
+    return not call.tool.checks_as_it_builds or not _checked_folders(call.tool.name, repository).isdisjoint(
+        (".", folder, *ancestors(folder))
+    )
+
+
+def _is_a_build(call: ToolCall, step: Step, followed: Followed) -> bool:
+    if not (call.tool.builds_when and fits(call.tool.builds_when, call.found.call.words[1:])):
+        return False
+    tasks = (name for found in followed.commands if not found.depth for name in found.names[1:])
+    return is_named_otherwise(" ".join([step.name, *tasks]))
+
+
+@lru_cache(maxsize=16)
+def _checked_folders(tool: str, repository: Repository) -> frozenset[str]:
+    """List those in which some step runs the tool for no build."""
+    return frozenset(
+        call.found.task.folder
+        for workflow in repository.workflows
+        for job in workflow.jobs.values()
+        for step, followed in zip(job.steps, follow_job(repository, workflow.file, job.id), strict=True)
+        for call in followed.calls_of(tool)
+        if not _is_a_build(call, step, followed)
+    )
 
 
 def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:

@@ -18,10 +18,9 @@ from verdict_gate.workflow.contents import local_action
 from verdict_gate.workflow.evaluator import UNKNOWN, Truth, Value, any_of
 from verdict_gate.workflow.expressions import Contexts, fill_in
 from verdict_gate.workflow.matrix import once_for_alike
-from verdict_gate.workflow.model import Job, Located, Step, local_path
+from verdict_gate.workflow.model import BY_HAND, CALLED, Job, Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, entry
-from verdict_gate.workflow.triggers import BY_HAND, CALLED
 from verdict_gate.workflow.wiring import ask
 
 ANY_OWNERS = "OWNER/verdict-gate@v1"

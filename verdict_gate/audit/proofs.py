@@ -1,30 +1,17 @@
-"""Which tool a control proves, and so which tools and folders of a step have none."""
+"""Which tools and folders of a step have no control."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import Folders, legs_by_folders
 from verdict_gate.core.spec import Control, Expect
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.tools.catalog import built_in_names
 from verdict_gate.workflow.repository import Repository
 
 
 def negative(controls: Iterable[Control]) -> list[Control]:
     return [control for control in controls if control.expect is Expect.DETECTED]
-
-
-def tool_of(control: Control, tools: Iterable[str]) -> str:
-    """That is its built-in, or else the one of these tools that it is named for. The result may be empty.
-
-    The last name counts, since an id such as `coverage/sphinx` begins with its job's.
-    """
-    if control.checker.built_in:
-        return control.checker.built_in
-    names = f"{control.id} {control.checker_name}"
-    candidates = (tool for tool in tools if tool in names)
-    mentions = (found for tool in candidates for found in re.finditer(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names))
-    return max(((found.end(), len(found[0]), found[0]) for found in mentions), default=(0, 0, ""))[-1]
 
 
 def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:

@@ -105,7 +105,7 @@ def find_successor(
 
 def _tool_in(step: SurveyedStep, check: LastSeen) -> str | None:
     has_the_name = step.located.step in step.located.job.steps_named(check.name.name)
-    own = {*step.tools, *[""] * has_the_name}
+    own = {*step.tools, *(call.tool.name for call in step.followed.within), *[""] * has_the_name}
     return next((tool for tool in check.tools if tool in own), None)
 
 

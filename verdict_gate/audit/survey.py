@@ -55,7 +55,7 @@ class State(StrEnum):
 _NO_TOOL_IS_SEEN = "No control proves this step, and its tools can't be seen."
 STATE_MEANINGS = {
     State.BYPASSED: "a control names the step, but CI would stay green if it failed",
-    State.UNPROVABLE: "no control could name the step, as it is an action or needs a secret",
+    State.UNPROVABLE: "no control could name the step, as it is an action with no known command, or needs a secret",
     State.COVERED: "each of its tools has a `step` control that expects a detection",
     State.SKIPPED: "one of those controls is skipped, or the step is not meant for changes",
     State.UNCOVERED: "nothing proves the step or one of its tools, or a rule is certain that it blocks nothing",

@@ -27,8 +27,8 @@ from verdict_gate.workspace.paths import problems_from_repo_root
 Work = Callable[[Context, Log], GateRun | Publishable | None]
 
 _LAUNCHERS_OWN = "VERDICT_GATE_"
-# The action passes these two on. No control gets them, as a gate that one starts is in no job's leg.
-_WORKFLOW_FILE, _MATRIX = "VERDICT_GATE_WORKFLOW_FILE", "VERDICT_GATE_MATRIX"
+# The action passes these on. No control gets them, as a gate that one starts is in no job's leg.
+_WORKFLOW_FILE, _MATRIX, _INPUTS = "VERDICT_GATE_WORKFLOW_FILE", "VERDICT_GATE_MATRIX", "VERDICT_GATE_INPUTS"
 
 
 def output_paths(arguments: Namespace, *, dry_run: bool = False) -> OutputPaths:
@@ -104,18 +104,21 @@ def running_job() -> RunningJob:
     """In a reusable workflow, GITHUB_WORKFLOW_REF names the caller, so the action's word comes first."""
     path = os.environ.get(_WORKFLOW_FILE) or os.environ.get("GITHUB_WORKFLOW_REF", "")
     file = path and re.search(r"\.github/workflows/([^/]+?\.ya?ml)(?:@|$)", path)
-    matrix = None
-    with suppress(ValueError):
-        matrix = json.loads(os.environ.get(_MATRIX, ""))
     title = "" if file else os.environ.get("GITHUB_WORKFLOW", "")
-    return RunningJob(
-        file[1] if file else "", title, os.environ.get("GITHUB_JOB", ""), matrix if isinstance(matrix, dict) else {}
-    )
+    job = os.environ.get("GITHUB_JOB", "")
+    return RunningJob(file[1] if file else "", title, job, _object_in(_MATRIX), _object_in(_INPUTS))
+
+
+def _object_in(variable: str) -> dict[str, object]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(os.environ.get(variable, "")), dict):
+            return value
+    return {}
 
 
 def job_environment() -> dict[str, str]:
     """Return the variables that a plain step would get."""
-    return {name: value for name, value in _started_with().items() if name not in (_WORKFLOW_FILE, _MATRIX)}
+    return {name: value for name, value in _started_with().items() if name not in (_WORKFLOW_FILE, _MATRIX, _INPUTS)}
 
 
 def _started_with() -> dict[str, str]:

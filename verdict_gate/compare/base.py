@@ -5,8 +5,8 @@ from typing import NamedTuple
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
+from verdict_gate.workflow.model import PULL_REQUESTS, TARGET
 from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
-from verdict_gate.workflow.triggers import PULL_REQUESTS, TARGET
 from verdict_gate.workspace.git import Git
 
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from verdict_gate.audit.gate_steps import GateCall
-from verdict_gate.audit.proofs import tool_of
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.runs import GATE, Run
@@ -19,6 +18,7 @@ from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control, Expect, Manifest, Sweep, WorkspaceSettings
 from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_pair
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.manifest.load import DEFAULT_PATH, ManifestError, decode, loads, problem_at
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.step import locate

@@ -29,8 +29,8 @@ class Found(NamedTuple):
 def differences_of(change: Change) -> Found:
     if not change.changed:
         return Found([], [])
-    base = Side(change.base, Documents(change.old, change.base, change.head))
-    head = Side(change.head, Documents(change.new, change.head, change.base), base.jobs_untouched_by(change))
+    base = Side(change.base, Documents(change.base, change.head))
+    head = Side(change.head, Documents(change.head, change.base), base.jobs_untouched_by(change))
     pairs = Pairs(base, head, change)
     successors = Successors(pairs)
     found = list(successors.differences())

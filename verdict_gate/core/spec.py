@@ -14,6 +14,8 @@ from verdict_gate.core.problem import Place, Problem
 KeyPath = tuple[str | int, ...]
 
 WORKFLOWS_FOLDER = ".github/workflows"
+# In the stock fault for a threshold, this begins the line that is planted many times.
+REPEATED = "{repeated}"
 # With this flag, `init` settles what a stale manifest has made red.
 UPDATE: tuple[str, ...] = ("--update",)
 
@@ -179,6 +181,9 @@ class Form(NamedTuple):
     finding: tuple[Matcher, ...]
     filter: Filter = Filter()
 
+    def grown(self, times: int) -> "Form":
+        return self._replace(append=re.sub(rf"{REPEATED}(.*\n)", lambda line: line[1] * times, self.append))
+
 
 class Spacing(NamedTuple):
     """How many blank lines a formatter wants before a fault, in the files that the filter picks."""
@@ -202,6 +207,11 @@ class Sweep(NamedTuple):
     holds_tests: Filter | None = None  # It picks such a file whatever its name.
     usual_names: Filter = Filter()  # It picks those that the runner collects by default.
     listing: CasePatterns | None = None  # How its console tells of each file's tests.
+
+    @property
+    def is_for_a_threshold(self) -> bool:
+        """Whether its fault counts only as a whole, and not in each file."""
+        return bool(self.fault) and any(REPEATED in form.append for form in self.forms)
 
     def form_for(self, path: str, text: str) -> Form | None:
         return next((form for form in self.forms if form.filter.picks(path, text)), None)
@@ -248,6 +258,8 @@ class Reading(NamedTuple):
     has_a_powerless_run: bool = False  # Whether it goes on whatever one run of that tool reports.
     tool_runs: ToolRuns = ToolRuns()
     repairs: str = ""  # Why the control's tool may repair a fault unnoticed, and what to do.
+    a_repair_fails_it: bool = False  # Whether it fails if its stock fault is repaired, which then counts as a finding.
+    action_command: str = ""  # If its step is an action, the command that stands for that.
     may_shuffle: bool = False  # Whether it may run its tests in a random order.
     other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
     only_others_can_fail: bool = False  # Whether no way leads from the control's tool to the step's exit code.

@@ -262,14 +262,14 @@ def launched_command(words: list[str]) -> list[str] | None:
         for word in launcher:
             if rest[:1] != [word]:
                 break
-            rest = _after_flags(rest[1:])
+            rest = _after_flags(rest[1:], program)
         else:
             return rest
     return None
 
 
-def _after_flags(words: list[str]) -> list[str]:
-    position = 0
+def _after_flags(words: list[str], launcher: str) -> list[str]:
+    position, value_flags = 0, catalog().value_flags.union(catalog().own_value_flags.get(launcher, ()))
     while position < len(words) and re.match(_NO_PROGRAM, words[position]):
-        position += 1 + (words[position] in catalog().value_flags)
+        position += 1 + (words[position] in value_flags)
     return words[position:]

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
@@ -20,6 +21,8 @@ class Tree(Protocol):
     def read(self, path: str, most: int) -> bytes:
         """Raise OSError unless it is a file of at most that many bytes."""
 
+    def read_ahead(self, paths: Iterable[str]) -> None: ...
+
 
 class Disk(NamedTuple):
     root: str
@@ -34,6 +37,9 @@ class Disk(NamedTuple):
 
     def read(self, path: str, most: int) -> bytes:
         return read_regular_file(os.path.join(self.root, path), most)
+
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """Only git is quicker with many files at once."""
 
 
 class Files:

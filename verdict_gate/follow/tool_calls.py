@@ -11,7 +11,7 @@ from verdict_gate.follow.commands import FoundCommand, follow, launched_command
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task
 from verdict_gate.follow.shell import Strictness, is_a_straight_line
-from verdict_gate.tools.catalog import Effect, Hazard, Tool, catalog, fits
+from verdict_gate.tools.catalog import CommandPatterns, Effect, Hazard, Tool, catalog, fits
 from verdict_gate.tools.hazards import cause_of, hazards_met
 
 _ONLY_THE_LAST_COUNTS = "more commands follow it, and under PowerShell or cmd only the last one's exit code counts"
@@ -103,13 +103,14 @@ class ToolCall(NamedTuple):
 class Followed(NamedTuple):
     commands: tuple[FoundCommand, ...]
     calls: tuple[ToolCall, ...]
+    within: tuple[ToolCall, ...] = ()  # The thresholds that its commands would enforce, if their settings had one.
 
     @property
     def tools(self) -> list[str]:
         return list(dict.fromkeys(call.tool.name for call in self.calls))
 
     def calls_of(self, tool: str) -> list[ToolCall]:
-        return [call for call in self.calls if call.tool.name == tool]
+        return [call for call in (*self.calls, *self.within) if call.tool.name == tool]
 
     def why_it_cannot_fail(self, tool: str) -> str:
         """The result is empty unless the tool runs, and each of its runs is powerless."""
@@ -164,7 +165,7 @@ class Followed(NamedTuple):
         """Whether it is seen to fail if any file differs from the commit."""
         of_all = [found for found in self.commands if found.compares_the_tree and _is_for_all_files(found)]
         is_tested = any(found.call.is_tested for found in of_all) and bool(self.first_with_sign("tests-output"))
-        by_its_code = (call for call in self.calls_of("git-diff") if call.found in of_all)
+        by_its_code = (call for call in self.calls if call.tool.finds_repairs and call.found in of_all)
         return is_tested or any(not call.is_powerless and not call.found.call.is_tested for call in by_its_code)
 
     @property
@@ -176,8 +177,10 @@ class Followed(NamedTuple):
 
 
 def _is_for_all_files(git: FoundCommand) -> bool:
-    """A path that begins with `:!` or `:^` only leaves something out."""
-    return all(re.fullmatch(r"-.*|:[!^(].*|\.|HEAD|git|diff(?:-\w+)?|status", word) for word in git.call.words)
+    """A path that begins with `:!` or `:^` only leaves something out. `--check` looks only at white space."""
+    return all(
+        re.fullmatch(r"-(?!-check$).*|:[!^(].*|\.|HEAD|git|diff(?:-\w+)?|status", word) for word in git.call.words
+    )
 
 
 def follow_script(script: str, folder: str, files: Files, shell: Shell | None = None) -> Followed:
@@ -200,7 +203,11 @@ def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: File
         return ToolCall(tool, found, (*by_an_input, *met))
 
     commands = follow(variants, files)
-    return Followed(tuple(commands), tuple(call_of(tool, found) for found in commands for tool in _tools_of(found)))
+    calls, within = (
+        tuple(call_of(tool, found) for found in commands for tool in _tools_of(found, patterns))
+        for patterns in (catalog().checks, catalog().within)
+    )
+    return Followed(tuple(commands), calls, within)
 
 
 @lru_cache(maxsize=64)
@@ -210,11 +217,11 @@ def strictness_of(shell: Shell) -> Strictness:
     return Strictness().after(shell.arguments)
 
 
-def _tools_of(found: FoundCommand) -> Sequence[Tool]:
+def _tools_of(found: FoundCommand, patterns: CommandPatterns) -> Sequence[Tool]:
     known, words = catalog(), found.call.words
-    names = known.checks.names_for(words)
+    names = patterns.names_for(words)
     if not names and found.names[:1] and found.names[0].endswith(".py"):  # A script such as `manage.py` is the tool.
-        names = known.checks.names_for((*found.names, *words[2:]))
+        names = patterns.names_for((*found.names, *words[2:]))
     return [
         known.tools[name]
         for name in names

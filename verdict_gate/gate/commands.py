@@ -20,6 +20,7 @@ from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.gate.job_state import fixers_before, job_state, unnoticed_repair, why_a_fixer_stops_it
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
+from verdict_gate.gate.repairs import without_blank_forms
 from verdict_gate.manifest.commands import commands_for
 from verdict_gate.manifest.load import problem_at
 from verdict_gate.process.context import Context, is_in_ci
@@ -85,7 +86,8 @@ class CommandReader:
     ) -> Control:
         folder = relative_path(self._context.workdir, self._repository.root)
         commit = bool(followed.first_with_sign("needs-a-commit")) if control.commit is None else control.commit
-        return control._replace(reading=reading_of(control, followed, reaches, folder, place), commit=commit)
+        control = control._replace(reading=reading_of(control, followed, reaches, folder, place), commit=commit)
+        return without_blank_forms(control) if control.reading.a_repair_fails_it else control
 
     def _with_step(self, control: Control, name: StepName, step: Runnable) -> Control:
         command_of = partial(self._command, control.checker.command)
@@ -108,7 +110,9 @@ class CommandReader:
         place = step.located.workflow.place(step.located.step.run_line)
         control = self._with_its_reading(control, step.followed, self._reaches(step), place)
         repairs = unnoticed_repair(step, fixers, name, tool, self._repository)
-        return control._replace(reading=control.reading._replace(left_out=left_out, repairs=repairs))
+        command = step.script.script if step.located.step.uses else ""
+        reading = control.reading._replace(left_out=left_out, repairs=repairs, action_command=command)
+        return control._replace(reading=reading)
 
     def _reaches(self, step: Runnable) -> Iterator[Reach]:
         return step.reaches_outside(self._context.workdir, self._manifest.workspace.link)
@@ -122,7 +126,7 @@ class CommandReader:
     def _why_not_again(self, fixer: Runnable | Unprovable, name: StepName) -> str:
         assert fixer.located
         why = self._why_not(fixer, name) if isinstance(fixer, Runnable) else fixer.why
-        why = why if fixer.located.step.run else "is an action."
+        why = "is an action." if isinstance(fixer, Unprovable) and fixer.located.step.uses else why
         # No control names this step, so nobody has said that what the gate can't read in it is safe to run here.
         if not why and isinstance(fixer, Runnable) and fixer.followed.unfollowed and not is_in_ci(self._context.env):
             why = (

@@ -7,7 +7,7 @@ from verdict_gate.core.judge import judge
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.secrets import secrets_of_dotenv
 from verdict_gate.core.spec import UPDATE, Control, Manifest
-from verdict_gate.core.text import first_few, quote
+from verdict_gate.core.text import first_few, quote, sentences
 from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
 from verdict_gate.gate.attempt import reader_for
@@ -17,6 +17,7 @@ from verdict_gate.gate.facts import Facts, repeated
 from verdict_gate.gate.plant import PlantedRun, run_plant
 from verdict_gate.gate.replay import attempt_unplanted, leftovers_of_its_own
 from verdict_gate.gate.sweep import run_sweep
+from verdict_gate.gate.threshold import run_threshold
 from verdict_gate.manifest.rules import ADVICE_ON_ECHOED_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.workspace.changes import Changes
@@ -123,8 +124,14 @@ class ControlsInCopies:
             part = part._replace(init_flags=UPDATE if missing.to_copy else ())
             return Facts(control, part, failure, missing=missing)
         run = PlantedRun(control, baseline, copy, self._pool, self._context)
-        run_once = partial(run_plant, run, fault) if isinstance(fault, Changes) else partial(run_sweep, run, fault)
+        if isinstance(fault, Changes):
+            run_once = partial(run_plant, run, fault)
+        else:
+            run_once = partial(run_threshold if fault.sweep.is_for_a_threshold else run_sweep, run, fault)
         facts = repeated(control.checker.repeat, run_once).warned([control.reading.what_stays_installed])
+        if facts.outcome is Outcome.OK and (command := control.reading.action_command):
+            reason = sentences(facts.part.reason, f"That proves {quote(command)}, the command that the action runs.")
+            facts = facts._replace(part=facts.part._replace(reason=reason))
         return facts.doubted(self._doubts(control, baseline))
 
     def _doubts(self, control: Control, baseline: Baseline) -> Iterator[str]:

@@ -34,7 +34,7 @@ def fixers_before(
 def why_a_fixer_stops_it(label: str, why: str) -> str:
     """Return the rest of a sentence about the check. `why` is the rest of one about the fixer."""
     return (
-        f"comes after {quote(label)}, which rewrites files and may repair the fault. So that must run again first, but "
+        f"comes after {quote(label)}, which rewrites files that it reads. So that must run again first, but "
         f"it {why} {UNLESS_IT_IS_HARMLESS}"
     )
 

@@ -31,7 +31,7 @@ def what_filters_leave_out(control: Control, repository: Repository, workdir: st
     else:
         files = list(_planted(control, prefix, repository))
         are_all = not any(_starts_a_run(prefix + path, wiring.filters) for path in files)
-    if not files or not (sweep or are_all):
+    if not files or not (are_all or (sweep and not sweep.is_for_a_threshold)):
         return None
     own, place = wiring.filters[0]
     named = first_few(map(quote, files), 3)

@@ -45,12 +45,12 @@ class PlantedRun:
         self._pool = pool
         self._pushed = Pushed()
 
-    def attempt(self, changes: Changes, timeout: float) -> Planted:
+    def attempt(self, changes: Changes, timeout: float, python_path: tuple[str, ...] = ()) -> Planted:
         control, baseline, copy = self.control, self._baseline, self.copy
         self._pushed = self._pool.prepare_plant(
             copy, baseline.kept, baseline.absent, changes, control.job, commits=bool(control.commit)
         )
-        command = control.checker.command._replace(python_path=baseline.python_path, timeout=timeout)
+        command = control.checker.command._replace(python_path=baseline.python_path or python_path, timeout=timeout)
         further = further_readers(control)
         readers = [reader_for(control, baseline.crashes), *further]
         # A fixer may well fail on the fault. What the check then does with it is still the question.

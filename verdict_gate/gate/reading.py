@@ -10,6 +10,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.follow.outside import Reach
 from verdict_gate.follow.shell import simple_commands
 from verdict_gate.follow.tool_calls import Followed, ToolCall
+from verdict_gate.gate.repairs import a_repair_fails_it
 from verdict_gate.manifest.inheritance import Layer, layers_of, merge, to_checker
 from verdict_gate.reports.formats import FORMATS
 from verdict_gate.tools.catalog import built_in_names, built_in_tool
@@ -30,6 +31,7 @@ def reading_of(
         has_a_powerless_run=any(call.is_powerless for call in followed.calls_of(built_in)),
         tool_runs=_tool_runs(built_in, followed, workdir),
         repairs=next(filter(None, (call.repairs for call in calls)), ""),
+        a_repair_fails_it=a_repair_fails_it(control, followed),
         may_shuffle=bool(re.search("shuffle|random|--jobs", " ".join(found.text for found in followed.commands))),
         other_tools=other_tools,
         only_others_can_fail=_only_others_can_fail(control, followed, other_tools),
@@ -37,6 +39,19 @@ def reading_of(
         doubts=tuple(_doubts(control, followed)),
         what_stays_installed=_what_stays_installed(reaches) if control.is_planted else "",
     )
+
+
+def tool_of(control: Control, tools: Iterable[str]) -> str:
+    """That is its built-in, or else the one of these tools that it is named for. The result may be empty.
+
+    The last name counts, since an id such as `coverage/sphinx` begins with its job's.
+    """
+    if control.checker.built_in:
+        return control.checker.built_in
+    names = f"{control.id} {control.checker_name}"
+    candidates = (tool for tool in tools if tool in names)
+    mentions = (found for tool in candidates for found in re.finditer(rf"(?<![a-z]){re.escape(tool)}(?![a-z])", names))
+    return max(((found.end(), len(found[0]), found[0]) for found in mentions), default=(0, 0, ""))[-1]
 
 
 def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
@@ -73,7 +88,7 @@ def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
     if matter and checker.format.is_console and not is_about_the_only_tool:
         as_console = Layer({"format": FORMATS["console"], "cwd": checker.command.cwd})
         for name in tools:
-            if name in built_in_names() and name != (checker.built_in or control.checker_name):
+            if name in built_in_names() and name != tool_of(control, tools):
                 yield to_checker(merge([*layers_of(name, {}), as_console]))
 
 

@@ -23,6 +23,7 @@ from verdict_gate.gate.blind_files import Found, facts_of, other_faults, with_bl
 from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.own_tests import idle_files
 from verdict_gate.gate.plant import PlantedRun
+from verdict_gate.gate.repairs import REWRITTEN, with_repairs_as_findings
 from verdict_gate.gate.tracing import FileTracer
 
 # The files that have the fault in one run.
@@ -76,13 +77,17 @@ def run_sweep(runs: PlantedRun, files: SweptFiles, label: str) -> Facts:
 
 
 def _run_once(runs: PlantedRun, files: SweptFiles, batch: Batch, label: str, timeout: float) -> _Run:
-    attempt, other_tool, listings = runs.attempt(sweep_changes(files.sweep, batch, runs.snapshot), timeout)
+    changes = sweep_changes(files.sweep, batch, runs.snapshot)
+    attempt, other_tool, listings = runs.attempt(changes, timeout)
     tracer = FileTracer(batch, files.links, runs.context.workdir, runs.control.checker.command.cwd)
     seen = tracer.seen_in(attempt.report.findings)
     ambiguous = set() if seen else tracer.ambiguous_in(attempt.report.findings)
 
     # Each form of the fault has its own finding. That of one file stands for all, in the judge's sentences.
     control = runs.control._replace(finding=batch[next(iter(seen or batch))].form.finding)
+    if control.reading.a_repair_fails_it and not seen and (repaired := runs.copy.differing_from(changes)):
+        attempt, control = with_repairs_as_findings(attempt, control, repaired), control._replace(finding=(REWRITTEN,))
+        seen, ambiguous = {path: {0} for path in repaired}, set()
     untraced = "" if seen or ambiguous else _untraced_reason(control, attempt.report, batch)
     if attempt.verdict is Verdict.DETECTED:  # The tracer has matched the findings, each with its own file's form.
         control = control._replace(finding=())
@@ -128,7 +133,7 @@ def _tried_with_fixable_faults(
         for path, target in targets[: 1 if control.reading.tool_runs.is_one_plain_run else None]:
             changes = sweep_changes(files.sweep, {path: target}, runs.snapshot)
             attempt = runs.attempt(changes, control.checker.command.timeout).attempt
-            if attempt.observation.ending.code == 0 and runs.copy.differs_from(changes):
+            if attempt.observation.ending.code == 0 and runs.copy.differing_from(changes):
                 reason = f"{_GREEN} A fault in {quote(path)} was repaired in the copy, and the check passed."
                 part = Part(label, Outcome.BYPASSED, f"{reason} {control.reading.repairs}", control.reading.place)
                 yield facts_of(runs, files, part, attempt, [path])._replace(diff=changes.diff())

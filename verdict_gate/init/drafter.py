@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import Folders, legs_by_folders
-from verdict_gate.audit.proofs import gaps_of, negative, tool_of, tools_left
+from verdict_gate.audit.proofs import gaps_of, negative, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import UsageError
@@ -19,18 +19,21 @@ from verdict_gate.follow.outside import Machine, not_allowed, reaches_outside
 from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.gate.commands import may_reach_outside
 from verdict_gate.gate.job_state import fixers_before
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.init import obstacles
 from verdict_gate.init.draft import Choice, Draft, choice_of
 from verdict_gate.init.legs import ReadLeg, legs_to_try
 from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
 from verdict_gate.init.request import Request
+from verdict_gate.init.thresholds import setups_in, steps_to_enforce, thresholds_of
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
-from verdict_gate.tools.catalog import built_in_names
+from verdict_gate.tools.catalog import built_in_names, built_in_tool
 from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
+from verdict_gate.workflow.order import formatted_files
 from verdict_gate.workflow.pins import values_to_pin
 from verdict_gate.workflow.run_fields import local_fields
 from verdict_gate.workflow.step import (
@@ -67,6 +70,7 @@ class Drafter:
             one.id: one for one in found.controls if request.updates and obstacles.has_a_skip_of_inits(one)
         }
         self._retried = set(self.to_retry)
+        self._thresholds = list(steps_to_enforce(found))
 
     def is_in_scope(self, located: Located | None) -> bool:
         return not self._request.is_this_job or bool(located and is_running(*located[:2], self._context.running))
@@ -77,7 +81,9 @@ class Drafter:
             followed = follow_script(command, self._folder, self._repository)
             own = [control for control in self._found.controls if control.checker.command.run == command]
             controls = self._that_stay(own)
-            for tool in tools_left(followed.tools, controls) if followed.tools else [] if controls else [""]:
+            measured = (one.call for one in thresholds_of(followed, setups_in(self._found)) if one.is_measured)
+            tools = list(dict.fromkeys([*followed.tools, *(call.tool.name for call in measured)]))
+            for tool in tools_left(tools, controls) if tools else [] if controls else [""]:
                 old = self._take_up(own, tool, followed.tools)
                 draft = self._draft(old.id if old else self.new_id(tool or _as_name(command)), tool, followed)
                 reaches = obstacles.reaches_outside_the_copy(reaches_outside(followed.commands, machine))
@@ -89,7 +95,8 @@ class Drafter:
         not_for_changes = {id(step.surveyed) for step in self._found.steps if self._needs_no_control(step)}
 
         def needs_controls(surveyed: SurveyedStep) -> bool:
-            return surveyed.is_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
+            is_a_check = surveyed.is_check or any(step is surveyed for step, _ in self._thresholds)
+            return is_a_check and bool(surveyed.located.step.run.strip()) and id(surveyed) not in not_for_changes
 
         with_checks = [key for key, own in by_job.items() if any(map(needs_controls, own))]
         for file, job in with_checks:
@@ -155,8 +162,18 @@ class Drafter:
 
     def _for_step(self, surveyed: SurveyedStep, controls: Sequence[Control], prefix: str) -> Iterator[Draft]:
         """A check in which no tool is seen needs one control, for which the empty name stands."""
-        gaps = gaps_of(surveyed, controls, self._repository) if surveyed.tools or controls else [("", ())]
-        for tool, folders in gaps:
+        thresholds = [call for step, call in self._thresholds if step is surveyed]
+        gaps = gaps_of(surveyed, controls, self._repository)
+        if not (surveyed.tools or controls or thresholds):
+            gaps.append(("", ()))
+        gaps += (
+            (call.tool.name, folders)
+            for call in thresholds
+            if all(control.checker.built_in != call.tool.name for control in controls)
+            for folders in legs_by_folders(surveyed, call.tool.name, self._repository)
+            if not folders or call.found.task.folder in folders
+        )
+        for tool, folders in dict.fromkeys(gaps):
             old = self._take_up(surveyed.controls, tool, surveyed.tools)
             where = [_as_name(posixpath.basename(folder)) for folder in folders[:1] if folder != "."]
             name = "-".join([tool or _as_name(surveyed.located.step.label), *where])
@@ -170,7 +187,8 @@ class Drafter:
         assert name, "Only a step that has a name gets a draft."
         name = (old or name)._replace(matrix=tuple(values_to_pin(located, leg).items()))
         if not draft.is_in_use:
-            draft = _in_place_of(draft.old, self._draft(draft.id, draft.tool, followed, folders))
+            earlier = [step.followed for step in self._found.by_job[name[:2]][: located.position]]
+            draft = _in_place_of(draft.old, self._draft(draft.id, draft.tool, followed, folders, earlier))
         return self.with_its_step(draft, name, located, wiring)
 
     def _resolve(self, draft: Draft) -> Resolution:
@@ -205,13 +223,18 @@ class Drafter:
             for one in () if self._request.only else (step, *fixers):
                 yield obstacles.has_an_unread_runner(one.followed, draft)
 
-    def _draft(self, name: str, tool: str, followed: Followed, folders: Folders = ()) -> Draft:
+    def _draft(
+        self, name: str, tool: str, followed: Followed, folders: Folders = (), earlier: Sequence[Followed] = ()
+    ) -> Draft:
         own, checker = followed.calls_of(tool), tool if self.has_its_built_in(tool) else ""
+        choices = self.sweeps_for(checker, followed, folders)
+        if checker and built_in_tool(checker).finds_repairs:
+            choices = (Choice(files),) if (files := formatted_files(checker, [*earlier, followed])) else ()
         return Draft(
             name,
             tool,
             checker,
-            self.sweeps_for(checker, followed, folders),
+            choices,
             followed.why_it_cannot_fail(tool),
             bool(own) and all(call.is_in_a_branch for call in own),
         )

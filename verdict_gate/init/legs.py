@@ -34,7 +34,7 @@ def legs_to_try(
         leg, wiring, followed = one
         programs = {found.path for found in followed.commands if found.path in leg.texts.values()}
         return (
-            bool(tool) and tool not in followed.tools,
+            bool(tool) and not followed.calls_of(tool),
             wiring.answer is Answer.NO,
             not can_run_here(located, leg),
             len(wiring.obstacles),

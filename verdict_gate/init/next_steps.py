@@ -81,6 +81,8 @@ def next_steps(found: Survey, uses: str) -> NextSteps:
         root = checkouts[0] if checkouts and all(checkouts) else ""
         folder = posixpath.normpath(posixpath.join(root, found.commands.folder))
         inputs = [*_where(folder, found.commands.path), *_only([control for control, _ in own], found.controls)]
+        if beside and any(leg.is_of_a_call for leg in beside.job.legs):
+            inputs.append("inputs: ${{ toJSON(inputs) }}")
         indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
         steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))
     return NextSteps(steps, _own_workflow(found, uses))

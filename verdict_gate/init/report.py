@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verdict_gate.audit.proofs import tool_of
 from verdict_gate.audit.survey import AuditedStep
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import first_few, quote
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.ending import Ending, reason_of
 from verdict_gate.init.manifest import OldManifest
@@ -46,7 +46,7 @@ def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping
     for step in (one for one in steps if one.line is not None):
         controls = step.surveyed.controls if step.surveyed else ()
         here = [one for one in drafts if one.is_for(step.located)]
-        for tool in step.tools or [""]:
+        for tool in dict.fromkeys([*step.tools, *(draft.tool for draft in here if draft.checker)]) or [""]:
             names = [control.id for control in controls if tool_of(control, step.tools) in (tool, "")]
             if own := [draft for draft in here if draft.tool == tool or draft.id in names]:
                 yield of_drafts(step, tool, own)

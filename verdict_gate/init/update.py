@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from verdict_gate.audit.checks import SurveyedStep, step_named
 from verdict_gate.audit.folders import legs_by_folders
-from verdict_gate.audit.proofs import tool_of
 from verdict_gate.audit.survey import Survey
 from verdict_gate.core.spec import Control, StepName
 from verdict_gate.gate.path_filters import files_of_the_fault
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.init.allow import EntriesOfAllow
 from verdict_gate.init.draft import Draft, choice_of
 from verdict_gate.init.drafter import Drafter

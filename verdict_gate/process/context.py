@@ -32,6 +32,7 @@ class RunningJob(NamedTuple):
     workflow_title: str = ""  # Where the file is not known, this is its `name`.
     job: str = ""
     matrix: Mapping[str, Any] = {}  # Only the action knows it.
+    inputs: Mapping[str, Any] = {}  # Those of a reusable workflow, if the action's step passes them on.
 
 
 class Context(NamedTuple):

@@ -54,12 +54,30 @@ class Configuration(NamedTuple):
     cascading: Sequence[str] = ()  # A file with such a name builds on the nearest one above it, unless it is a `root`.
 
 
+class KnownThreshold(NamedTuple):
+    """A coverage threshold is a check of its own, although another tool's command enforces it."""
+
+    within: Sequence[str]  # The patterns for those commands.
+    of: str  # The tool that has it among its settings.
+    setting: str  # A glob for the names of those.
+
+
 class KnownAction(NamedTuple):
     """What an action does. Its texts may hold GitHub's expressions, which can read its `inputs`."""
 
     run: str = ""  # A command that does the same. In a file, this text may stand for the whole table.
     never_fails_if: str = ""
     advice: str = ""  # What to do if that is true.
+    defaults: Mapping[str, str] = {}  # The inputs that its texts read, each with its value if it is not given.
+    folder: str = "."
+    # With these keys, a control can name it. It must do nothing but run that command, and leave the tool on PATH.
+    versions: Sequence[int] = ()  # The last two major ones.
+    other_inputs: Sequence[str] = ()  # They have no bearing on the command.
+    refuses: Mapping[str, str] = {}  # By input, a regular expression for the values with which it does something else.
+    env: Mapping[str, str] = {}
+
+    def inputs_with(self, given: Mapping[str, str]) -> dict[str, str]:
+        return {**self.defaults, **{name.lower(): text for name, text in given.items()}}
 
 
 class Tool(NamedTuple):
@@ -67,16 +85,20 @@ class Tool(NamedTuple):
     commands: Sequence[str]  # The patterns for the commands that run it. The default is its name.
     hazards: Sequence[Hazard]  # Each is a `hazard` in the file.
     configuration: Configuration | None
+    threshold: KnownThreshold | None
     hooks: Mapping[str, str] = {}  # By the id of a pre-commit hook, its command. The default is that id.
     actions: Mapping[str, Any] = {}  # By the name of an action, the keys of a KnownAction.
     roles: Sequence[str] = ()  # Such as "Python linter". A tool may take the place of another that shares one.
     replaces: Sequence[str] = ()  # The tools and hooks whose work it can do too, although it does not share their role.
     settings: Mapping[str, Any] = {}  # What loosens it. loosening.toml explains the keys.
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
+    checks_as_it_builds: bool = False  # With this it is a check even there, if no other run of it checks that folder.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
     counts_findings_when: str | None = None  # With such arguments, or with any if it is empty, it may allow a few.
     last_line: str = ""  # A regular expression for the line that ends the output of one run of it.
+    # If it fails on what a formatter has rewritten: by a glob, the patterns for the commands that format such files.
+    finds_repairs: Mapping[str, Sequence[str]] = {}
 
     @property
     def runs_tests(self) -> bool:
@@ -105,6 +127,7 @@ class CommandPatterns:
 class Catalog(NamedTuple):
     tools: Mapping[str, Tool]
     checks: CommandPatterns
+    within: CommandPatterns
     outside: CommandPatterns  # Each is named for its kind.
     outside_effects: Mapping[str, str]  # By that kind, what such a command does.
     signs: CommandPatterns
@@ -114,6 +137,7 @@ class Catalog(NamedTuple):
     hooks: Mapping[str, str]
     launchers: Mapping[str, list[tuple[str, ...]]]  # By their program.
     value_flags: frozenset[str]
+    own_value_flags: Mapping[str, Sequence[str]]  # By the launcher's program.
     unread_runners: tuple[str, ...]
     asks_about_itself: str
     check_names: re.Pattern[str]
@@ -197,6 +221,7 @@ def catalog() -> Catalog:
     return Catalog(
         tools={tool.name: tool for tool in tools},
         checks=CommandPatterns({tool.name: tool.commands for tool in tools}.items()),
+        within=CommandPatterns((tool.name, tool.threshold.within) for tool in tools if tool.threshold),
         outside=CommandPatterns((kind, own["commands"]) for kind, own in shared["outside"].items()),
         outside_effects={kind: own["effect"] for kind, own in shared["outside"].items()},
         signs=CommandPatterns(shared["signs"].items()),
@@ -206,6 +231,7 @@ def catalog() -> Catalog:
         hooks={hook: command for tool in tools for hook, command in tool.hooks.items()},
         launchers={program: [words for words in launchers if words[0] == program] for program, *_ in launchers},
         value_flags=frozenset(shared["value-flags"]),
+        own_value_flags={one: own for names, own in shared["own-value-flags"].items() for one in names.split("|")},
         unread_runners=tuple(shared["unread-runners"]),
         asks_about_itself=shared["asks-about-itself"],
         check_names=re.compile(shared["check-names"]),
@@ -229,7 +255,8 @@ def _tool(name: str, table: Mapping[str, Any]) -> Tool:
     fields = {"commands": [name], **as_fields(table)}
     hazards = [Hazard(**as_fields(one))._replace(effect=Effect(one["effect"])) for one in fields.pop("hazard", ())]
     configuration = Configuration(**as_fields(fields.pop("configuration"))) if "configuration" in fields else None
-    return Tool(name, hazards=hazards, configuration=configuration, **fields)
+    threshold = KnownThreshold(**fields.pop("threshold")) if "threshold" in fields else None
+    return Tool(name, hazards=hazards, configuration=configuration, threshold=threshold, **fields)
 
 
 def as_fields(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import first_few
+from verdict_gate.workflow.model import TARGET
 from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, Stop, adding
-from verdict_gate.workflow.triggers import TARGET, PathFilter
+from verdict_gate.workflow.triggers import PathFilter
 
 # For each cause: what it surely does, what it may do, and the mend.
 _WORDS = {

@@ -12,10 +12,10 @@ from verdict_gate.workflow.conditions import LegOfRun
 from verdict_gate.workflow.contents import follow_job, local_action
 from verdict_gate.workflow.evaluator import Truth, Unknown, Value, field, value_of
 from verdict_gate.workflow.events import OWN_REPOSITORY, THE_BASE, THE_CHANGE
-from verdict_gate.workflow.model import Located, Step
+from verdict_gate.workflow.model import TARGET, Located, Step
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entry
-from verdict_gate.workflow.triggers import TARGET, Start
+from verdict_gate.workflow.triggers import Start
 
 
 class _Checkout(NamedTuple):

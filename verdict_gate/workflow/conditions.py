@@ -7,15 +7,14 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from verdict_gate.core.text import quote
-from verdict_gate.core.yaml_scalars import as_text, typed
 from verdict_gate.follow.ending import fails
 from verdict_gate.follow.tool_calls import strictness_of
+from verdict_gate.workflow.calls import inputs_given_by
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.evaluator import (
     UNKNOWN,
     Fields,
     Truth,
-    Unknown,
     Value,
     all_of,
     any_of,
@@ -24,13 +23,23 @@ from verdict_gate.workflow.evaluator import (
     truth,
     value_of,
 )
-from verdict_gate.workflow.expressions import fill_in, for_reading, is_scalar, names_read_by
-from verdict_gate.workflow.model import WHOLE_ENV, Job, Located, Step, Trigger, Workflow, WorkflowKey, local_path
+from verdict_gate.workflow.expressions import as_variable, fill_in, for_reading, names_read_by
+from verdict_gate.workflow.model import (
+    CALLED,
+    WHOLE_ENV,
+    Job,
+    Located,
+    Step,
+    Trigger,
+    Workflow,
+    WorkflowKey,
+    local_path,
+)
 from verdict_gate.workflow.needs import exported_in
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import default_shell, named_shell, system_named_by
 from verdict_gate.workflow.stops import Cause, Stop, entry
-from verdict_gate.workflow.triggers import CALLED, Start
+from verdict_gate.workflow.triggers import Start
 
 Scope = Mapping[str, Value]  # The contexts of one expression.
 
@@ -92,15 +101,7 @@ class Run:
         return {"github": self.start.github, "inputs": self.start.inputs, "matrix": matrix, "needs": needs, **status}
 
     def inputs_given_by(self, job: Job, called: Trigger, matrix: Value) -> dict[str, Value]:
-        """Return the `inputs` of the workflow that the job calls."""
-        scope, given = self.scope(job, matrix), {name.lower(): text for name, text in job.inputs.items()}
-        inputs = {}
-        for name, declared in called.inputs.items():
-            value = value_of(given.get(name.lower(), declared.default), scope)
-            if declared.is_text:
-                value = _as_variable(value)
-            inputs[name] = typed(value) if isinstance(value, str) and not declared.is_text else value
-        return inputs
+        return inputs_given_by(job, called, self.scope(job, matrix))
 
     def job_fails(self, job: Job) -> Truth:
         leg = LegOfRun(self, job, job.legs[0].values if len(job.legs) == 1 else UNKNOWN)
@@ -150,7 +151,7 @@ class Run:
         if job.uses or WHOLE_ENV in job.outputs:
             return UNKNOWN
         scope = job.outputs and LegOfRun(self, job, UNKNOWN).step_scope(len(job.steps))
-        return {name: _as_variable(value_of(text, scope)) for name, text in job.outputs.items()}
+        return {name: as_variable(value_of(text, scope)) for name, text in job.outputs.items()}
 
 
 class LegOfRun:
@@ -268,15 +269,8 @@ class LegOfRun:
 
 def _variable(own: Mapping[str, str], outer: Scope, name: str) -> Value:
     if name in own:
-        return _as_variable(value_of(own[name], outer))
+        return as_variable(value_of(own[name], outer))
     return UNKNOWN if WHOLE_ENV in own else outer["env"].get(name)
-
-
-def _as_variable(value: Value) -> Value:
-    """A variable, an output or such an input is text, so one that is `false` is true."""
-    if isinstance(value, Unknown):
-        return value if truth(value) else UNKNOWN
-    return as_text(value) if is_scalar(value) else UNKNOWN
 
 
 def _or_empty(outputs: Value) -> Value:

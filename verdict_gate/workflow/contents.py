@@ -78,7 +78,12 @@ def local_action(step: Step, repository: Repository) -> Action:
 
 def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository, depth: int = 0) -> Iterator[Task]:
     known, folder = catalog(), posixpath.normpath(fill_in(step.working_directory, contexts.value_of))
-    if step.run:
+    if action := known.action(step.action):
+        inside = contexts._replace(inputs=_as_texts(action.inputs_with(step.inputs), contexts))
+        command, folder = (" ".join(fill_in(text, inside.value_of).split()) for text in (action.run, action.folder))
+        advice = action.advice if truth(inside.value_of(action.never_fails_if)) else ""
+        yield Task(command, posixpath.normpath(folder), is_an_action=True, advice_on_an_input=advice)
+    elif step.run:
         shell, script = (
             named_shell(fill_in(step.shell, contexts.value_of)) or usual,
             fill_in(step.run, contexts.value_of),
@@ -88,11 +93,6 @@ def _tasks(step: Step, contexts: Contexts, usual: Shell, repository: Repository,
         if "bash" in shell.programs and "SHELLOPTS" in contexts.env:
             strictness = strictness.after(_bash_options(contexts))
         yield from script_tasks(script, folder) if is_python else [Task(script, folder, strictness)]
-    elif action := known.action(step.action):
-        inside = contexts._replace(inputs=_as_texts(step.inputs, contexts))
-        command = " ".join(fill_in(action.run, inside.value_of).split())
-        advice = action.advice if truth(inside.value_of(action.never_fails_if)) else ""
-        yield Task(command, ".", is_an_action=True, advice_on_an_input=advice)
     elif local_path(step.uses) and not depth:
         steps, defaults = local_action(step, repository)
         inside = contexts._replace(inputs=_as_texts({**defaults, **step.inputs}, contexts))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE
 from verdict_gate.core.yaml_scalars import as_text
-from verdict_gate.workflow.evaluator import UNKNOWN, Fields, Unknown, Value, value_of
+from verdict_gate.workflow.evaluator import UNKNOWN, Fields, Unknown, Value, field, truth, value_of
 from verdict_gate.workflow.expression_syntax import EXPRESSION, ExpressionError, names_in, parse
 
 # The runner gives each of these fields as a variable too, such as GITHUB_REF_NAME or RUNNER_ARCH.
@@ -18,7 +18,7 @@ _FIELDS = {
     "ref_protected ref_type repository repository_id repository_owner repository_owner_id retention_days run_attempt "
     "run_id run_number server_url sha triggering_actor workflow workflow_ref workflow_sha",
 }
-FIELD_VARIABLES = {f"{context}_{field}".upper() for context, fields in _FIELDS.items() for field in fields.split()}
+FIELD_VARIABLES = {f"{context}_{key}".upper() for context, keys in _FIELDS.items() for key in keys.split()}
 # A step's process has these, but `env` in an expression holds only what the workflow and its steps have set.
 _NOT_IN_ENV = {
     *FIELD_VARIABLES,
@@ -26,6 +26,8 @@ _NOT_IN_ENV = {
     *("RUNNER_TEMP", "RUNNER_TOOL_CACHE", "RUNNER_WORKSPACE", "CI", "HOME", "PATH", "PWD", "USER", "SHELL"),
 }
 THIS_SYSTEM = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
+# The leg of a reusable workflow has its call's inputs under this name.
+INPUTS = "inputs"
 # A variable that is not set here, although CI may have it.
 UNSET = Unknown(label="unset")
 
@@ -52,7 +54,13 @@ class Contexts(NamedTuple):
         if "${{" not in text:
             return text
         fields = {"env": Fields(self._variable), "github": Fields(self._github), "runner": Fields(self._runner)}
-        return value_of(text, {"matrix": self.matrix, "inputs": self.inputs, **fields})
+        inputs = self.inputs_of_its_call if self.inputs is UNKNOWN and INPUTS in text.lower() else self.inputs
+        return value_of(text, {"matrix": self.matrix, INPUTS: inputs, **fields})
+
+    @property
+    def inputs_of_its_call(self) -> Value:
+        inputs = field(self.matrix, INPUTS)
+        return inputs if isinstance(inputs, dict | Fields) else UNKNOWN
 
     def _variable(self, name: str) -> Value:
         if name in self.env:
@@ -89,7 +97,8 @@ def substitute(text: str, contexts: Contexts) -> str:
         hides_a_name = {("env",), ("github",), ("runner",)} & set(names_read_by(found[0]))
         if is_scalar(value := contexts.value_of(found[0])) and not hides_a_name:
             return as_text(value)
-        names = (".".join(name) for name in names_read_by(found[0]) if name[0] == "matrix" and name[1:])
+        of_the_leg = ("matrix",) if contexts.inputs_of_its_call is UNKNOWN else ("matrix", INPUTS)
+        names = (".".join(name) for name in names_read_by(found[0]) if name[0] in of_the_leg and name[1:])
         missing = (name for name in names if contexts.value_of(f"${{{{ {name} }}}}") == UNKNOWN)
         raise NotLookedUp(found[0], next(missing, "").lower().removeprefix("matrix."))
 
@@ -108,6 +117,13 @@ def for_reading(value: Value) -> str:
     return EXPRESSION.sub(lambda found: "." if found[0] == WORKSPACE else "$UNKNOWN", text)
 
 
+def as_variable(value: Value) -> Value:
+    """A variable, an output or such an input is text, so one that is `false` is true."""
+    if isinstance(value, Unknown):
+        return value if truth(value) else UNKNOWN
+    return as_text(value) if is_scalar(value) else UNKNOWN
+
+
 def is_scalar(value: Value) -> bool:
     return value is None or isinstance(value, str | int | float)
 
@@ -121,10 +137,10 @@ def names_read_by(text: str) -> Iterator[tuple[str, ...]]:
 
 def variables_behind(text: str) -> Iterator[str]:
     """Name the variables from which the text's expressions take values."""
-    for context, field, *_ in (name for name in names_read_by(text) if name[1:]):
-        if context == "env" and field not in _NOT_IN_ENV:
-            yield field
-        elif (variable := f"{context}_{field}".upper()) in FIELD_VARIABLES:
+    for context, key, *_ in (name for name in names_read_by(text) if name[1:]):
+        if context == "env" and key not in _NOT_IN_ENV:
+            yield key
+        elif (variable := f"{context}_{key}".upper()) in FIELD_VARIABLES:
             yield variable
 
 

@@ -21,6 +21,7 @@ class Leg(NamedTuple):
     texts: Pin = {}  # The values that are known.
     unknown: tuple[str, ...] = ()  # The names of the others, each with a dot after it.
     is_sure: bool = True  # It is not if an expression decides whether the job has this leg.
+    is_of_a_call: bool = False  # Whether it has the inputs of a reusable workflow among its values.
 
     def may_have(self, pin: Pin) -> bool:
         """A value that the leg lacks is empty."""

@@ -10,9 +10,16 @@ from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import Table, WorkflowError, read_yaml
 from verdict_gate.core.yaml_scalars import as_text
-from verdict_gate.workflow.expression_syntax import ExpressionError, parse_text
+from verdict_gate.tools.catalog import catalog
+from verdict_gate.workflow.expression_syntax import EXPRESSION, ExpressionError, parse_text
+from verdict_gate.workflow.expressions import Contexts
 from verdict_gate.workflow.filters import Filter
 from verdict_gate.workflow.matrix import Leg, Pin, legs_of
+
+CALLED, BY_HAND = "workflow_call", "workflow_dispatch"
+TARGET = "pull_request_target"
+PULL_REQUESTS = ("pull_request", TARGET)
+CHANGE_EVENTS = (*PULL_REQUESTS, "merge_group", "push")
 
 # An `env` that is one expression, and not a table, is kept under this name.
 WHOLE_ENV = ""
@@ -44,7 +51,10 @@ class WorkflowKey(NamedTuple):
 
 
 class Step(NamedTuple):
-    """`shell` and `working_directory` already hold the defaults of the job and the workflow."""
+    """`shell` and `working_directory` already hold the defaults of the job and the workflow.
+
+    An action that only wraps a tool has the command that it runs as its `run`.
+    """
 
     line: int
     id: str
@@ -61,8 +71,10 @@ class Step(NamedTuple):
 
     @property
     def first_lines(self) -> tuple[str, ...]:
-        """The script's first line that is no comment, and then its very first."""
-        lines = [line.strip() for line in self.run.split("\n") if line.strip()] or [self.uses]
+        """The script's first line that is no comment, and then its very first. An action's name comes before them."""
+        if self.uses:
+            return tuple(filter(None, (self.uses.partition("@")[0], self.run, self.uses)))
+        lines = [line.strip() for line in self.run.split("\n") if line.strip()] or [""]
         return next((line for line in lines if not line.startswith("#")), lines[0]), lines[0]
 
     @property
@@ -150,6 +162,7 @@ class Workflow(NamedTuple):
     env: Mapping[str, str]
     jobs: Mapping[str, Job]
     jobs_line: int
+    releases: Mapping[str, str]  # By the commit to which an action is pinned, the release that a comment names.
 
     def place(self, line: int | None) -> Place:
         return Place(f"{WORKFLOWS_FOLDER}/{self.file}", line)
@@ -200,6 +213,7 @@ def parse_workflow(file: str, text: str) -> Workflow:
         _variables(top, "env"),
         {name: _job(name, jobs, _run_defaults(top)) for name in jobs},
         top.lines["jobs"],
+        dict(re.findall(r"""@([0-9a-f]{40})["']? +#[^\d\n]{0,80}?(v?\d[\w.-]*)""", text)),
     )
 
 
@@ -226,7 +240,7 @@ def _triggers(top: Table) -> Iterator[Trigger]:
         filters = (Filter(key, _texts(own, key), own.lines[key]) for key in _FILTER_KEYS if key in own)
         if twice := next((key for key in own if f"{key}-ignore" in own), None):
             raise WorkflowError(f"GitHub refuses {quote(twice)} beside {quote(f'{twice}-ignore')}. Keep one.", line)
-        inputs = _table(own, "inputs") if event in ("workflow_call", "workflow_dispatch") else Table(line)
+        inputs = _table(own, "inputs") if event in (CALLED, BY_HAND) else Table(line)
         yield Trigger(
             event,
             {one.key.removesuffix("-ignore"): one for one in filters if one.patterns},
@@ -279,7 +293,7 @@ def _steps(owner: Table, key: str, defaults: Mapping[str, str]) -> Iterator[Step
                     unknown_keys=(*_unknown_keys(entry, _GROUP_KEYS), *inner.unknown_keys),
                 )
             continue
-        yield Step(
+        step = Step(
             entry.line,
             _text(entry, "id"),
             _text(entry, "name").strip(),
@@ -293,6 +307,18 @@ def _steps(owner: Table, key: str, defaults: Mapping[str, str]) -> Iterator[Step
             _conditions(entry),
             _unknown_keys(entry, STEP_KEYS),
         )
+        yield _with_its_command(step) if step.uses else step
+
+
+def _with_its_command(step: Step) -> Step:
+    """The inputs are pasted as they are written, so their expressions stand in the script as a user's own would."""
+    if not ((action := catalog().action(step.action)) and action.versions):
+        return step
+    contexts = Contexts(None, inputs=action.inputs_with(step.inputs))
+    run, folder = (
+        EXPRESSION.sub(lambda found: as_text(contexts.value_of(found[0])), text) for text in (action.run, action.folder)
+    )
+    return step._replace(run=" ".join(run.split()), shell="", working_directory=folder, env={**step.env, **action.env})
 
 
 def _run_defaults(owner: Table) -> dict[str, str]:

@@ -7,7 +7,7 @@ from itertools import chain
 
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed
-from verdict_gate.tools.catalog import catalog
+from verdict_gate.tools.catalog import CommandPatterns, catalog
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located, Step
@@ -30,22 +30,34 @@ def earlier_fixers(
 ) -> Iterator[Located]:
     """Yield the earlier steps that may repair a fault before this tool sees it. Its name may be empty.
 
-    Other tools can repair neither a test, nor a stock fault that is not a formatter's.
+    Other tools can repair neither a test, nor a stock fault that is not a formatter's. A step that only reports
+    coverage needs those that measured it.
     """
     known = catalog().tools.get(tool)
-    formats = known and any(role.endswith("formatter") for role in known.roles)
+    finds_repairs = bool(known and known.finds_repairs)
+    formats = finds_repairs or (known and any(role.endswith("formatter") for role in known.roles))
     others_count = formats or not (has_a_stock_fault or (known and known.runs_tests))
-    for step, followed in _steps(located, repository)[: located.position]:
+    steps = _steps(located, repository)
+    needs_a_measurement = known and known.threshold and not _runs_tests(steps[located.position][1])
+    for step, followed in steps[: located.position]:
         fixers = {call.tool.name for call in followed.calls if call.repairs}
         by_another = others_count and (fixers or followed.first_with_sign("rewrites-files"))
         may_repair = tool in fixers or by_another or followed.first_with_sign("restores-files")
         earlier = located._replace(step=step)
-        if (
-            may_repair
-            and _runs_on_a_change(earlier, legs, repository)
-            and not a_repair_fails_the_job(earlier, located, legs, repository)
-        ):
+        counts = may_repair and (finds_repairs or not a_repair_fails_the_job(earlier, located, legs, repository))
+        measures = needs_a_measurement and (_runs_tests(followed) or followed.first_with_sign("gathers-coverage"))
+        if (counts or measures) and _runs_on_a_change(earlier, legs, repository):
             yield earlier
+
+
+def formatted_files(tool: str, followed: Sequence[Followed]) -> tuple[str, ...]:
+    """List globs for the files that a formatter rewrites in these steps, if the tool in the last fails on that."""
+    patterns, signs = CommandPatterns(catalog().tools[tool].finds_repairs.items()), catalog().signs
+    fixers = [call.found for one in followed for call in one.calls if call.repairs]
+    commands = (found for one in followed for found in one.commands)
+    fixers += (found for found in commands if "rewrites-files" in signs.names_for(found.call.words))
+    globs = (glob for found in fixers for glob in patterns.names_for(found.call.words))
+    return tuple(dict.fromkeys(globs)) if followed[-1].fails_on_a_change else ()
 
 
 def a_repair_fails_the_job(fixer: Located, check: Located, legs: Sequence[Leg], repository: Repository) -> bool:
@@ -102,6 +114,10 @@ def installed_too_late(located: Located, repository: Repository) -> tuple[str, S
 
 def _steps(located: Located, repository: Repository) -> list[tuple[Step, Followed]]:
     return list(zip(located.job.steps, follow_job(repository, located.workflow.file, located.job.id), strict=True))
+
+
+def _runs_tests(followed: Followed) -> bool:
+    return any(call.tool.runs_tests for call in followed.calls)
 
 
 def _runs_on_a_change(located: Located, legs: Sequence[Leg], repository: Repository) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from verdict_gate.workflow.expressions import Contexts, names_read_by
+from verdict_gate.workflow.expressions import INPUTS, Contexts, names_read_by
 from verdict_gate.workflow.matrix import Leg, Pin
 from verdict_gate.workflow.model import Located, Step
 from verdict_gate.workflow.script import system_named_by
@@ -41,7 +41,8 @@ def is_a_version(text: str) -> bool:
 def values_used_by(step: Step) -> set[str]:
     """Name the values of the matrix on which it depends what the step runs."""
     texts = (step.run, step.shell, step.working_directory, *step.env.values())
-    return {".".join(name[1:]).lower() for text in texts for name in names_read_by(text) if name[0] == "matrix"}
+    names = (name for text in texts for name in names_read_by(text) if name[0] in ("matrix", INPUTS))
+    return {".".join(name).lower().removeprefix("matrix.") for name in names}
 
 
 def task_in(pin: Pin, step: Step) -> Pin:

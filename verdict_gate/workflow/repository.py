@@ -12,7 +12,8 @@ from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError
 from verdict_gate.follow.files import Files
 from verdict_gate.process.context import Context
-from verdict_gate.workflow.model import Job, Workflow, local_path, parse_workflow
+from verdict_gate.workflow.calls import file_called_by, with_its_calls
+from verdict_gate.workflow.model import CALLED, Job, Workflow, parse_workflow
 from verdict_gate.workspace.files import read_regular_file
 from verdict_gate.workspace.git import GitError, find_git
 from verdict_gate.workspace.paths import find_repo_root, repository_root
@@ -46,13 +47,19 @@ class Repository(Files):
     def workflow(self, file: str) -> Workflow | Problem:
         """Return one of `workflow_files`, or why it can't be read."""
         if file not in self._workflows:
-            path = f"{WORKFLOWS_FOLDER}/{file}"
-            try:
-                self._workflows[file] = parse_workflow(file, self._workflow_text(path))
-            except WorkflowError as error:
-                message = f"The workflow {quote(file)} can't be read. {error}"
-                self._workflows[file] = Problem(message, Place(path, error.line))
+            read = self._as_written(file)
+            if isinstance(read, Workflow) and CALLED in read.triggers and read.triggers[CALLED].inputs:
+                others = [one for one in map(self._as_written, self.workflow_files) if isinstance(one, Workflow)]
+                read = with_its_calls(read, others)
+            self._workflows[file] = read
         return self._workflows[file]
+
+    def _as_written(self, file: str) -> Workflow | Problem:
+        path = f"{WORKFLOWS_FOLDER}/{file}"
+        try:
+            return parse_workflow(file, self._workflow_text(path))
+        except WorkflowError as error:
+            return Problem(f"The workflow {quote(file)} can't be read. {error}", Place(path, error.line))
 
     @property
     def workflows(self) -> list[Workflow]:
@@ -70,7 +77,7 @@ class Repository(Files):
 
     def called_by(self, job: Job) -> Workflow | None:
         """Return the reusable workflow that the job calls, if it is in this repository and can be read."""
-        file = local_path(job.uses).removeprefix(f"{WORKFLOWS_FOLDER}/")
+        file = file_called_by(job)
         called = self.workflow(file) if file in self.workflow_files else None
         return called if isinstance(called, Workflow) else None
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from verdict_gate.core import limits
 from verdict_gate.core.command import RUNNER_TEMP, Shell
 from verdict_gate.core.text import quote, shorten
+from verdict_gate.workflow.actions import why_no_command_stands_for
 from verdict_gate.workflow.evaluator import Value, truth
 from verdict_gate.workflow.expression_syntax import ExpressionError, parse_text
 from verdict_gate.workflow.expressions import (
@@ -56,9 +57,8 @@ def step_script(located: Located, contexts: Contexts, kept_from_job: Mapping[str
     earlier steps may have written to GITHUB_ENV, which outranks the workflow's and the job's variables.
     """
     _, job, step = located
-    if not step.run.strip():
-        runs = f"runs the action {quote(step.uses)}" if step.uses else "has no `run`"
-        raise NoScript(f"{runs}, and only a `run:` step can be proved. Make it one, or {_WRITE_RUN}.")
+    if why := (why_no_command_stands_for(located) if step.uses else "" if step.run.strip() else "has no `run`."):
+        raise NoScript(f"{why} To prove it, make it a `run:` step, or {_WRITE_RUN}.")
     own, env = contexts.env, dict[str, str]()
     for name, text in located.job_env.items():
         with suppress(NotLookedUp):  # It then keeps the value that the gate inherited.
@@ -140,7 +140,10 @@ def _why_not(error: NotLookedUp) -> str:
         )
     if holds_a_secret(error.expression):
         return f"{quote(error.expression)}, but the gate never resolves a secret"
-    return f"{quote(error.expression)}, but the gate only looks up `matrix`, `env`, `runner` and plain `github` fields"
+    return (
+        f"{quote(error.expression)}, but the gate only looks up "
+        "`matrix`, `env`, `runner`, a caller's `inputs` and plain `github` fields"
+    )
 
 
 def _lacks_matrix_value(error: NotLookedUp) -> NoScript:

@@ -13,7 +13,8 @@ from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.process.context import RunningJob
 from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.contents import chosen_by_its_python, follow_step
-from verdict_gate.workflow.expressions import Contexts
+from verdict_gate.workflow.evaluator import field
+from verdict_gate.workflow.expressions import INPUTS, Contexts
 from verdict_gate.workflow.matrix import NO_MATRIX, Leg, Pin, describe, leg_with, shared_values, with_pin
 from verdict_gate.workflow.model import JOB_KEYS, STEP_KEYS, Job, Located, Step, Workflow
 from verdict_gate.workflow.needs import exported_in, variables_without_a_value, what_it_lacks
@@ -146,7 +147,7 @@ def resolve(
         return _comes_before_its_tool(located, *late)
 
     is_own_job = running is not None and is_running(located.workflow, located.job, running)
-    leg = _running_leg(located, running) if running and is_own_job else None
+    leg = _running_leg(located, running, legs) if running and is_own_job else None
     # If an expression decides whether the pinned leg is there, it may be gone, and so this one is proved in its place.
     if leg and not leg.may_have(pin) and any(other.surely_has(pin) for other in legs):
         return ForAnotherLeg(
@@ -268,10 +269,16 @@ def _script_of(
     return unprovable
 
 
-def _running_leg(located: Located, running: RunningJob) -> Leg | None:
+def _running_leg(located: Located, running: RunningJob, pinned: Sequence[Leg]) -> Leg | None:
     """Return the leg in which the gate runs. In doubt it is None, as a wrong one could skip a control on all legs."""
-    leg = leg_with(running.matrix)
-    return leg if leg.texts and any(known.may_have(leg.texts) for known in located.job.legs) else None
+    leg, legs = leg_with(running.matrix), located.job.legs
+    is_told = bool(leg.texts)
+    if legs and legs[0].is_of_a_call:
+        # Unless the gate's step passes the inputs on, this is taken for the call that the control names.
+        inputs = running.inputs or field(shared_values(pinned, {}), INPUTS)
+        leg = leg_with({**running.matrix, INPUTS: inputs})._replace(is_of_a_call=True)
+        is_told = is_told or legs[0].values.keys() == {INPUTS}
+    return leg if is_told and any(known.may_have(leg.texts) for known in legs) else None
 
 
 def leg_is_gone(located: Located, pin: Pin) -> Bypassed:

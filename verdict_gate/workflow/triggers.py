@@ -8,14 +8,9 @@ from verdict_gate.core.text import first_few, quote
 from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.events import of_a_merge, of_a_push, with_fields
 from verdict_gate.workflow.filters import Filter
-from verdict_gate.workflow.model import Trigger, Workflow
+from verdict_gate.workflow.model import BY_HAND, CALLED, CHANGE_EVENTS, PULL_REQUESTS, Trigger, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entry
-
-CALLED, BY_HAND = "workflow_call", "workflow_dispatch"
-TARGET = "pull_request_target"
-PULL_REQUESTS = ("pull_request", TARGET)
-CHANGE_EVENTS = (*PULL_REQUESTS, "merge_group", "push")
 
 _NEW_COMMITS = ("opened", "synchronize")
 _SOME_BRANCH = "some-branch"

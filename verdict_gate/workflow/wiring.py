@@ -13,22 +13,15 @@ from typing import NamedTuple
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
 from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
+from verdict_gate.workflow.calls import may_be_of
 from verdict_gate.workflow.checkout import checkout_stops
 from verdict_gate.workflow.conditions import LegOfRun, Run
 from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.matrix import Leg, once_for_alike
-from verdict_gate.workflow.model import Job, Located, Workflow
+from verdict_gate.workflow.model import BY_HAND, CALLED, PULL_REQUESTS, Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entries_of
-from verdict_gate.workflow.triggers import (
-    BY_HAND,
-    CALLED,
-    PULL_REQUESTS,
-    Occasion,
-    Start,
-    no_change_event,
-    starts_of,
-)
+from verdict_gate.workflow.triggers import Occasion, Start, no_change_event, starts_of
 
 _MOST_BRANCHES = 8
 
@@ -61,8 +54,8 @@ class Way(NamedTuple):
 
 def ask_for_each_start(located: Located, legs: Sequence[Leg], repository: Repository) -> list[Way]:
     """Answer apart for each way in which a change starts the workflow. `ask` weighs these into one answer."""
-    runs = _runs_of(repository, located.workflow.file, Occasion())
-    return _Question(located, legs, repository, frozenset()).ways(list(filter(_may_start, runs)))
+    question = _Question(located, legs, repository, frozenset())
+    return question.ways(list(filter(_may_start, question.runs(Occasion()))))
 
 
 def _named(key: str, entries: Iterable[str]) -> list[str]:
@@ -99,13 +92,12 @@ def run_before_a_merge(workflow: Workflow, repository: Repository) -> Run | None
 class _Question:
     def __init__(self, located: Located, legs: Sequence[Leg], repository: Repository, allowed: frozenset[str]) -> None:
         self._located, self._position = located, located.position
-        # A leg that an expression may remove shows nothing.
-        self._legs = [leg if leg.is_sure else Leg(UNKNOWN) for leg in legs]
+        self._legs = legs
         self._repository = repository
         self._allowed = allowed
 
     def answer(self, occasion: Occasion) -> Wiring:
-        runs = _runs_of(self._repository, self._located.workflow.file, occasion)
+        runs = self.runs(occasion)
         started = list(filter(_may_start, runs))
         if not started:
             stops = [stop for run in runs for stop in _of_the_trigger(run) if stop.is_certain]
@@ -130,6 +122,15 @@ class _Question:
         wiring = self._weighed(own, more, live)
         lines = {one.stop.place for one in wiring.obstacles}
         return wiring._replace(on_other_branches=tuple(one for one in others if one.stop.place not in lines))
+
+    def runs(self, occasion: Occasion) -> list[Run]:
+        """List those that may have one of its legs."""
+        runs = _runs_of(self._repository, self._located.workflow.file, occasion)
+        return [run for run in runs if not self._legs or self._legs_in(run)]
+
+    def _legs_in(self, run: Run) -> list[Leg]:
+        """A leg that an expression may remove shows nothing."""
+        return [leg if leg.is_sure else Leg(UNKNOWN) for leg in self._legs if may_be_of(leg, run.start.inputs)]
 
     def ways(self, started: Sequence[Run]) -> list[Way]:
         # Where one event surely starts it, it does not matter whether another does.
@@ -169,7 +170,7 @@ class _Question:
         before = [stop for stop in run.start.stops if stop not in of_no_account]
         before += run.why_it_may_be_skipped(self._located.job)
         ways = []
-        for way in once_for_alike(self._legs, partial(self._way, run, before)):
+        for way in once_for_alike(self._legs_in(run), partial(self._way, run, before)):
             if not way.stops:
                 return way
             ways.append(way)

@@ -147,10 +147,11 @@ class Copy:
             self._mirror.forget(self._inner(file))
             Path(file).write_bytes(os.fsencode(change(os.fsdecode(Path(file).read_bytes()))))
 
-    def differs_from(self, changes: Changes) -> bool:
-        """Whether a planted file no longer holds what was planted."""
+    def differing_from(self, changes: Changes) -> list[str]:
+        """List the planted files that no longer hold what was planted, from the working directory."""
         files = ((Path(self.root, path), content) for path, content in changes.after.items())
-        return any(not file.is_file() or file.read_bytes() != content for file, content in files)
+        differing = (file for file, content in files if not file.is_file() or file.read_bytes() != content)
+        return [file.relative_to(self.workdir).as_posix() for file in differing]
 
     def redirect(self, variables: Iterable[tuple[str, str]], cwd: str) -> dict[str, str]:
         """Change the variables of a command, so that they lead to the copy. `cwd` is the manifest's key."""

@@ -16,10 +16,10 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.workflow.answer import Obstacle
 from verdict_gate.workflow.matrix import Leg
+from verdict_gate.workflow.model import PULL_REQUESTS
 from verdict_gate.workflow.pins import is_a_version, system_of_leg
 from verdict_gate.workflow.script import system_named_by
 from verdict_gate.workflow.stops import Cause, Stop
-from verdict_gate.workflow.triggers import PULL_REQUESTS
 from verdict_gate.workflow.wiring import Way, ask_for_each_start
 
 # The other rules are about a command or a stop, which are compared for themselves.

@@ -96,7 +96,8 @@ def runs_of_a_step(step: CheckStep, gate_calls: Sequence[GateCall], setups: Setu
         runs.append(Run(Usage(tool, ".", call.flags), " ".join((tool, *call.flags)), Basis.GATE, step))
     written = step.located.step
     inputs = {} if local_path(written.uses) or runs else written.inputs
-    for surveyed in step.as_it_runs if step.surveyed.is_check or not (step.surveyed.calls or runs) else ():
+    if step.surveyed.is_check or not (step.surveyed.calls or runs):
+        surveyed = step.as_it_runs
         runs += _Script(surveyed.followed, step, inputs, setups).runs(surveyed.calls)
     return runs or [_whole_step(step, inputs)]
 

@@ -18,7 +18,7 @@ from verdict_gate.core.spec import WORKFLOWS_FOLDER
 from verdict_gate.follow.runners import pre_commit
 from verdict_gate.manifest.commands import Commands
 from verdict_gate.manifest.load import DEFAULT_PATH
-from verdict_gate.workflow.model import local_path
+from verdict_gate.workflow.model import CALLED, local_path
 from verdict_gate.workflow.repository import Repository
 
 
@@ -51,9 +51,10 @@ class Side:
             map(change.has_changed, self.repository.texts)
         ):
             return {}
-        return {
-            job: steps for job, steps in self.by_job.items() if not change.has_changed(f"{WORKFLOWS_FOLDER}/{job[0]}")
-        }
+        # The legs of a reusable workflow hang on its callers too.
+        files = {one.file for one in self.repository.workflows if CALLED not in one.triggers}
+        files = {file for file in files if not change.has_changed(f"{WORKFLOWS_FOLDER}/{file}")}
+        return {job: steps for job, steps in self.by_job.items() if job[0] in files}
 
     def setup(self, run: Run) -> Setup:
         return self.setups.of(run.usage)

@@ -1,6 +1,6 @@
 """A step that may hold checks, with the answers of its wiring. Each is worked out only when it is needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
@@ -9,14 +9,11 @@ from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.contents import follow_step
-from verdict_gate.workflow.evaluator import UNKNOWN
-from verdict_gate.workflow.expressions import UNSET, Contexts
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
 from verdict_gate.workflow.pins import values_used_by
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workflow.triggers import CALLED
-from verdict_gate.workflow.wiring import ask, ask_for_each_start
+from verdict_gate.workflow.wiring import ask
 
 
 class CheckStep:
@@ -44,28 +41,21 @@ class CheckStep:
     def legs(self) -> Sequence[Leg]:
         """Those on which it can fail."""
         _, job, step = self.located
-        if len(job.legs) < 2 or not any("matrix" in one.text for one in (*job.conditions, *step.conditions)):
+        has_a_condition = any("matrix" in one.text for one in (*job.conditions, *step.conditions))
+        if len(job.legs) < 2 or not (has_a_condition or job.legs[0].is_of_a_call):
             return job.legs
         return [leg for leg in job.legs if ask(self.located, [leg], self.repository).answer is not Answer.NO]
 
     @property
-    def as_it_runs(self) -> Iterator[SurveyedStep]:
-        """Yield the step with only the legs on which it can fail, once for the inputs of each caller."""
-        surveyed, (workflow, job, step) = self.surveyed, self.located
-        legs = self.legs if surveyed.calls and self.legs else job.legs
-        texts = (*step.texts, *self.located.job_env.values())
-        is_called = CALLED in workflow.triggers and any("inputs." in text for text in texts)
-        ways = ask_for_each_start(self.located, legs, self.repository) if is_called else []
-        given = {repr(way.start.inputs): way.start.inputs for way in ways if not way.is_dead}
-        if not given and len(legs) == len(job.legs):
-            yield surveyed
-            return
+    def as_it_runs(self) -> SurveyedStep:
+        """The step with only the legs on which it can fail."""
+        surveyed = self.surveyed
+        if not (surveyed.calls and self.legs) or len(self.legs) == len(self.located.job.legs):
+            return surveyed
         no_checks = {*surveyed.followed.tools} - {*surveyed.tools}
-        for inputs in given.values() or [UNKNOWN]:
-            followed = follow_step(self.located, legs, self.repository, Contexts(None, unset=UNSET, inputs=inputs))
-            yield surveyed._replace(
-                followed=followed, calls=tuple(one for one in followed.calls if one.tool.name not in no_checks)
-            )
+        followed = follow_step(self.located, self.legs, self.repository)
+        calls = tuple(one for one in followed.calls if one.tool.name not in no_checks)
+        return surveyed._replace(followed=followed, calls=calls)
 
     @property
     def exported(self) -> dict[str, str]:

@@ -12,8 +12,7 @@ from verdict_gate.compare.settings.knowledge import knowledge_of, shared
 from verdict_gate.compare.settings.loosened import Comparison
 from verdict_gate.compare.settings.loosening import Site
 from verdict_gate.core.text import likeness
-from verdict_gate.workflow.model import local_path
-from verdict_gate.workflow.triggers import CALLED
+from verdict_gate.workflow.model import CALLED, local_path
 
 
 class Successors:

@@ -8,7 +8,7 @@ from verdict_gate.compare.settings.formats import Unreadable, read_document
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import table_at
-from verdict_gate.workspace.revisions import Revision
+from verdict_gate.workflow.repository import Repository
 
 _SUFFIXES = ("", ".js", ".mjs", ".cjs", ".ts", ".mts", ".json", "/index.js", "/index.mjs", "/index.ts")
 _MOST_IMPORTS_DEEP = 4
@@ -17,9 +17,8 @@ _MOST_IMPORTS_DEEP = 4
 class Documents:
     """Each is parsed once. `other` holds the files of the other revision."""
 
-    def __init__(self, revision: Revision, files: Files, other: Files) -> None:
-        self.files = files
-        self._revision, self._other = revision, other
+    def __init__(self, files: Repository, other: Files) -> None:
+        self.files, self._other = files, other
         self._parsed: dict[str, Any] = {}
         self._imports: dict[str, list[str]] = {}
         self._open: list[str] = []  # Those that are being parsed, each for the one before it.
@@ -27,7 +26,7 @@ class Documents:
     def read(self, path: str) -> Any:
         if path not in self._parsed:
             self._open.append(path)
-            self._parsed[path] = read_document(self._revision, path, partial(self._imported, path))
+            self._parsed[path] = read_document(self.files.tree, path, partial(self._imported, path))
             self._open.pop()
         return self._parsed[path]
 
@@ -61,15 +60,15 @@ class Documents:
 
     @cached_property
     def _packages(self) -> dict[str, str]:
-        paths = [path for path in self._revision.entries if path.endswith("/package.json")]
-        self._revision.read_ahead(paths)
+        paths = [path for path in self.files.paths if path.endswith("/package.json")]
+        self.files.tree.read_ahead(paths)
         return {str(table_at(self.read(path)).get("name")): path for path in reversed(paths)}
 
     def _file(self, start: str) -> str:
         """TypeScript imports `a.ts` as `a.js`."""
         start = posixpath.normpath(start)
         paths = (*(start + suffix for suffix in _SUFFIXES), f"{start.removesuffix('.js')}.ts")
-        return next((path for path in paths if path in self._revision.entries), "")
+        return next((path for path in paths if self.files.has(path) and not self.files.names_in(path)), "")
 
     def _imported(self, importer: str, name: str) -> Any:
         """The result is None for a module that is not in the repository."""

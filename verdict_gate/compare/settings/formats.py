@@ -11,7 +11,7 @@ from verdict_gate.compare.settings.programs import Importer, read_program
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError, read_yaml
-from verdict_gate.workspace.revisions import Revision
+from verdict_gate.follow.files import Tree
 
 _STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
 _COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
@@ -25,10 +25,10 @@ class Unreadable(NamedTuple):
     line: int = 1
 
 
-def read_text(revision: Revision, path: str, most: int) -> str | Unreadable:
+def read_text(tree: Tree, path: str, most: int) -> str | Unreadable:
     """Its line ends become LF."""
     try:
-        if b"\0" in (data := revision.read(path, most)):
+        if b"\0" in (data := tree.read(path, most)):
             return Unreadable("It is binary, or in UTF-16. Save it as UTF-8.")
         return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
@@ -37,11 +37,11 @@ def read_text(revision: Revision, path: str, most: int) -> str | Unreadable:
         return Unreadable("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
 
 
-def read_document(revision: Revision, path: str, importer: Importer = lambda name: None) -> Any:
+def read_document(tree: Tree, path: str, importer: Importer = lambda name: None) -> Any:
     """The result is None if there is no such file. An empty file is an empty table."""
-    if not revision.has(path) or revision.names_in(path):
+    if not tree.has(path) or tree.names_in(path):
         return None
-    if isinstance(text := read_text(revision, path, limits.WORKFLOW_CHARS), Unreadable):
+    if isinstance(text := read_text(tree, path, limits.WORKFLOW_CHARS), Unreadable):
         return text
     try:
         return {} if (document := _parsed(path, text, importer)) is None else document

@@ -8,6 +8,7 @@ from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, as_list, parse_arguments, table_at
 
 _VALUE_FLAGS = ("-e", "--environment", "--env", "--manifest-path", "-C", "--directory", "--root", "--venv")
+_PIXI_TARGETS = ((), ("target", "unix"), ("target", "linux"), ("target", "linux-64"))
 _OTHER_TASKS = ("deps", "depends-on", "depends_on", "ref", "task", "sequence", "parallel", "composite")
 
 
@@ -28,10 +29,17 @@ def pdm_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | N
 
 def pixi_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     top = files.toml(folder, "pixi.toml") or table_at(files.toml(folder, "pyproject.toml"), "tool", "pixi")
-    known = table_at(top, "tasks").copy()
-    for feature in table_at(top, "feature").values():
-        known |= table_at(feature, "tasks")
-    return _expand(_from_first_name(words[1:]), known, "pixi run", folder) if words[:1] == ("run",) else []
+    first, *rest = _from_first_name(words) or [""]
+    command = _from_first_name(rest)
+    chosen = parse_arguments(rest[: len(rest) - len(command)], _VALUE_FLAGS).values("-e", "--environment")[:1]
+    # Where no known environment is named, a task may come from any feature.
+    listed = table_at(top, "environments").get(chosen[0]) if chosen else None
+    names = table_at(listed).get("features", []) if isinstance(listed, dict) else listed
+    features = [one for name, one in table_at(top, "feature").items() if names is None or name in as_list(names)]
+    tables = (table_at(one, *place, "tasks") for one in (top, *features) for place in _PIXI_TARGETS)
+    known = {name: task for table in tables for name, task in table.items()}
+    runner = shlex.join(["pixi", "run", *(f"--environment={name}" for name in chosen)])
+    return _expand(command, known, runner, folder) if first in ("run", "r") else []
 
 
 def hatch_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
@@ -46,8 +54,9 @@ def hatch_tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] |
 
 
 def _from_first_name(words: Sequence[str]) -> list[str]:
-    names = parse_arguments(words, _VALUE_FLAGS).names
-    return list(words[list(words).index(names[0]) :]) if names else []
+    """A flag's value may be the same word, as in `-e lint lint`."""
+    starts = (end - 1 for end in range(1, len(words) + 1) if parse_arguments(words[:end], _VALUE_FLAGS).names)
+    return list(words[next(starts, len(words)) :])
 
 
 def _expand(command: list[str], known: dict[str, Any], runner: str, folder: str) -> list[Task]:
