@@ -79,7 +79,7 @@ LOST = {
     ),
     "a nightly job": ({"night.yml": flow("schedule", a=job(STYLE))}, "No step without a control"),
     "a publishing job": ({"out.yml": flow("push", a=job(STYLE, "twine upload x"))}, "Its job publishes"),
-    "an action": (flow(lint=job({"uses": "astral-sh/ruff-action@v3"})), "only a `run:` step"),
+    "an action": (flow(lint=job({"uses": "astral-sh/ruff-action@v1"})), "only its versions"),
     "a secret": (flow(lint=job(STYLE | {"env": {"A": "${{ secrets.A }}"}})), "never resolves a secret"),
     "two alike": (flow(lint=job(STYLE, {"name": "More", "run": "ruff check ."})), "Several steps may have"),
     "no gate step": (flow(a=job(STYLE), b=job(AUDIT)), "No gate step would run"),

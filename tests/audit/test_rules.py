@@ -106,7 +106,6 @@ SOUND = [
 ]
 NO_CHECK = [
     "- run: npm ci && pip install pytest && make build",
-    "- {name: Build, run: npm run build}",
     "- run: just release; make deploy; cargo publish",
     "- run: black .\n- run: git commit -am format",
     "- run: ruff check --fix\n- uses: autofix-ci/action@v1",
@@ -241,8 +240,17 @@ def test_a_rule_that_is_certain_leaves_the_step_uncovered_until_it_is_accepted(p
     assert (accepted.code, accepted.results["coverage"]) == (0, [])
 
 
+@pytest.mark.parametrize(
+    ("other", "listed"), [("pytest", ["Build", "pytest"]), ("tsc --noEmit", ["tsc --noEmit"]), ("npm run build", None)]
+)
+def test_a_build_is_a_check_where_it_is_the_only_type_check(project, other, listed):
+    steps = f"- {{name: Build, run: npm run build}}\n- run: {other}"
+    project.write({WORKFLOW: workflow(steps), "package.json": '{"scripts": {"build": "tsc && vite build"}}'})
+    assert [case["step"] for case in audit(project).cases.values()] == (listed or ["Build", other])
+
+
 def test_an_action_that_cannot_fail_is_uncovered_until_a_skip_says_why(project):
-    project.write({WORKFLOW: workflow("- {id: lint, uses: astral-sh/ruff-action@v4, with: {args: format}}")})
+    project.write({WORKFLOW: workflow("- {id: lint, uses: psf/black@stable, with: {options: --diff}}")})
     assert [audit(project, *own).case["state"] for own in ([], [step_control(skip="advice")])] == [
         "uncovered",
         "unprovable",

@@ -29,7 +29,9 @@ FILES = {
     '@nox.session(name="lint")\ndef _lint(s):\n    s.run("flake8")\n',
     "pyproject.toml": '[tool.poe.tasks]\ntypes = "mypy"\nlint.cmd = "ruff check"\ncheck = ["lint", "types"]\n'
     '[tool.pdm.scripts]\ntest = "pytest"\n[tool.hatch.envs.lint.scripts]\nall = ["black --check .", "types"]\n'
-    'types = "pyright"\n[tool.pixi.tasks]\ntest = { cmd = "pytest", depends-on = ["spell"] }\nspell = "codespell"\n',
+    'types = "pyright"\n[tool.pixi.tasks]\ntest = { cmd = "pytest", depends-on = ["spell"] }\nspell = "codespell"\n'
+    '[tool.pixi.feature.a.tasks]\nlint = "ruff check"\n[tool.pixi.feature.b.target.unix.tasks]\nlint = "mypy"\n'
+    '[tool.pixi.environments]\nlint = ["a"]\ntypes = { features = ["b"] }\n',
     ".pre-commit-config.yaml": "repos:\n- repo: x\n  hooks:\n  - id: ruff\n    args: [--fix]\n  - id: ruff-format\n"
     "  - id: mypy\n    stages: [manual]\n- repo: local\n  hooks:\n  - {id: own, entry: scripts/spell}\n",
     "scripts/spell": '#!/bin/sh -e\nPREFIX=""\n${PREFIX}codespell\n',
@@ -40,6 +42,9 @@ TOOLS = {
     "ruff check && ruff format --check": "ruff ruff-format",
     "uv run --with mypy --frozen python -X dev -m coverage run -m pytest": "pytest",
     "FOO=1 timeout 5m npx --yes eslint@9 . | tee log": "eslint",
+    "npx -p typescript@5 -y -- tsc --noEmit; time -p mypy; nyc --exclude docs mocha": "tsc mypy mocha",
+    "pixi run -e lint lint": "ruff",
+    "pixi r --environment=types lint -e lint": "mypy",
     "git ls-files '*.sh' | xargs -n 1 shellcheck": "shellcheck",
     "find . -name '*.sh' -exec shellcheck {} +": "shellcheck",
     'test -z "$(gofmt -l .)"; go vet ./... && go test ./...': "gofmt go-vet go-test",

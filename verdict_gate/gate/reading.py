@@ -80,7 +80,8 @@ def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
 
 def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
     checker = control.checker
-    tools = dict.fromkeys(call.tool.name for call in followed.calls if not call.is_fixing)
+    # A test that fails may well lower the coverage too, so a threshold's report shows nothing.
+    tools = dict.fromkeys(call.tool.name for call in followed.calls if not (call.is_fixing or call.tool.threshold))
     # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
     is_about_the_only_tool = len(tools) == 1 and not checker.built_in
     # A `run` may well be meant to trip several tools. There the others matter only if its own may not fail it.

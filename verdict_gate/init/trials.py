@@ -218,8 +218,10 @@ def _red(draft: Draft, facts: Facts) -> Draft:
         return draft._replace(why_red=facts.part.explanation(), red_cause=facts.control.reading.what_hides_a_failure)
     if cause := draft.why_it_cannot_fail:
         return draft._replace(why_red=f"CI would stay green. {cause}", red_cause=cause)
-    advice = "If it is meant to look for other things, give the sweep `files` or a fault of your own."
     said = facts.part.explanation(Topic.OTHER_FAULTS)  # Those have been tried.
+    if facts.control.sweep and facts.control.sweep.is_for_a_threshold:
+        return draft._replace(why_red=f"CI would stay green. {said}")
+    advice = "If it is meant to look for other things, give the sweep `files` or a fault of your own."
     return draft._replace(why_red=sentences("The check did not fail on any stock fault.", said, advice))
 
 
