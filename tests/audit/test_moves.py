@@ -51,7 +51,7 @@ FOLLOWED = {
         flow(lint=job(*({"name": "Lint", "run": run} for run in ("mypy", "ruff check")))),
         "ci.yml/lint/ruff check",
     ),
-    "an unread step in a renamed job": (flow(a=job({"name": "Lint", "run": "just lint"})), "ci.yml/a/Lint"),
+    "an unread step in a renamed job": (flow(a=job({"name": "Lint", "run": "rake lint"})), "ci.yml/a/Lint"),
 }
 
 
@@ -210,7 +210,7 @@ def test_it_follows_a_tool_to_the_python_for_which_tox_runs_it(project, section)
     [
         ("flake8", ["tool-is-gone"], "uncovered"),
         ("echo later", ["tool-is-gone"], "uncovered"),
-        ("just lint", [], "covered"),
+        ("rake lint", [], "covered"),
         ("./lint", [], "covered"),
         ("cargo xtask lint", [], "covered"),
     ],

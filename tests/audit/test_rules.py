@@ -21,7 +21,7 @@ WARNED = {
     "lost-failure": {
         "- run: pytest || true": "`|| true` follows it",
         "- run: make hard || echo failed": "`|| echo failed` follows it",
-        "- run: just ci || true": "`|| true` follows it",
+        "- run: rake ci || true": "`|| true` follows it",
         "- run: pytest | tee log": "piped into `tee` without `pipefail`",
         '- run: "set +e\\npytest\\necho done"': "`set +e`",
         '- run: "mypy && pytest\\necho done"': "before `&&`",
@@ -106,7 +106,7 @@ SOUND = [
 ]
 NO_CHECK = [
     "- run: npm ci && pip install pytest && make build",
-    "- run: just release; make deploy; cargo publish",
+    "- run: rake release; make deploy; cargo publish",
     "- run: black .\n- run: git commit -am format",
     "- run: ruff check --fix\n- uses: autofix-ci/action@v1",
     "- {uses: golangci/golangci-lint-action@v9, with: {install-only: true}}",

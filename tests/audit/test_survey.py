@@ -11,7 +11,7 @@ STEPS = """
 - {id: lint, run: make lint}
 - {id: test, run: pytest}
 - {id: docs, run: sphinx-build -W docs out}
-- {id: task, run: just ci}
+- {id: task, run: rake ci}
 - {id: scan, uses: github/codeql-action/analyze@v4}
 - id: live
   run: pytest live

@@ -575,7 +575,7 @@ CASES = {
     "Playwright: tests are ignored": of("playwright test", "playwright.config.ts", "export default {}")(
         ("{}", "{testIgnore: 'cart.*'}"), f"{W} | playwright"
     ),
-    "a runner that can't be followed": of("just lint", PYPROJECT, RUFF)((', "S"', ""), f"{W} | ruff"),
+    "a runner that can't be followed": of("rake lint", PYPROJECT, RUFF)((', "S"', ""), f"{W} | ruff"),
     "a first configuration": of("pytest", PYPROJECT, "")({PYPROJECT: "[tool.mypy]\nignore_missing_imports = true\n"}),
     "one that nothing reads is deleted": of("pytest", ".flake8", "[flake8]\nmax-complexity = 5\n")(
         {".flake8": None}, f"{N} ... is seen to run"

@@ -69,9 +69,9 @@ CHECKS = {
     ),
     "an action is deleted": (ci(GOLANGCI, TEST), ci(TEST), ["weaker check | golangci-lint"]),
     "an unknown action is deleted": (ci("- uses: acme/sql-lint@v1", TEST), ci(TEST), ["weaker check | acme/sql-lint"]),
-    "an unknown task is dropped": step("just lint && just test", "just test", "weaker check | just lint"),
+    "an unknown task is dropped": step("rake lint && rake test", "rake test", "weaker check | rake lint"),
     "an unknown task beside a tool is dropped": step(
-        "ruff check . && just test", "ruff check .", "weaker check | just test"
+        "ruff check . && rake test", "ruff check .", "weaker check | rake test"
     ),
     "an unknown script is emptied": (
         ci("npm test") | {"package.json": '{"scripts": {"test": "node run.js"}}'},
@@ -139,7 +139,7 @@ CHECKS = {
     "it takes over but can't fail": step("flake8", "ruff check || true", "weaker check | flake8"),
     "a tool with another role does not": step("mypy", "ruff check", "weaker check | mypy"),
     "a remote workflow takes over": (ci(TEST), jobs(REMOTE), ["noted check ... another repository"]),
-    "a runner that can't be followed takes over": step("pytest", "just test", "noted check ... can't tell"),
+    "a runner that can't be followed takes over": step("pytest", "rake test", "noted check ... can't tell"),
     "its files went too": (
         ci(TEST, "go vet ./..."),
         ci(TEST) | {"cmd/main.go": None, "cmd/main_test.go": None},
@@ -156,7 +156,7 @@ CHECKS = {
         ["weaker check | mypy"],
     ),
     "a tool is started by its file": step("jest", "node --experimental-vm-modules node_modules/jest/bin/jest.js"),
-    "a task has a newer version in its name": step("just test-3.11", "just test-3.12"),
+    "a task has a newer version in its name": step("rake test-3.11", "rake test-3.12"),
     "a nightly step is deleted": (ci(LINT, on="on: {schedule: [{cron: '0 0 * * *'}]}\n"), {WORKFLOW: None}, []),
     "a step that could not fail is deleted": (ci("mypy || true", TEST), ci(TEST), []),
     "a step that is no check is deleted": (
@@ -325,7 +325,7 @@ WIRING = {
 }
 COMMANDS = {
     "|| true": step("pytest", "pytest || true", "weaker command | pytest ... `|| true` follows"),
-    "an unknown task with || true": step("just test", "just test || true", "weaker command | just test"),
+    "an unknown task with || true": step("rake test", "rake test || true", "weaker command | rake test"),
     "a pipe": step("pytest", "pytest | tee log", "weaker command ... pipefail"),
     "a test of its own": step("pytest", "if ! pytest; then echo failed; fi", "weaker command ... not seen to fail"),
     "an early exit": step("pytest", "'[ -n \"$FAST\" ] && exit 0; pytest'", "weaker command ... may exit before"),
@@ -479,9 +479,9 @@ COMMANDS = {
         ["weaker check | tsc ... in web"],
     ),
     "a recipe that is not read is edited": (
-        ci("just test") | {"justfile": "test:\n  pytest\n"},
-        {"justfile": ("pytest", "-pytest")},
-        ["noted command | just ... justfile:2"],
+        ci("rake test") | {"Rakefile": "task(:test) { sh 'pytest' }\n"},
+        {"Rakefile": ("pytest", "true")},
+        ["noted command | rake ... Rakefile:1"],
     ),
     "a formatter's changes fail the job": step(
         "ruff format --check", "ruff format && git diff --exit-code", "noted check ... repairs"

@@ -38,7 +38,7 @@ FIXERS = {
     "with a mere look": ("- run: ruff format; git status\n" + FORMAT_CHECK, "missed"),
     "as an action": ("- {uses: astral-sh/ruff-action@v3, with: {args: format}}\n" + FORMAT_CHECK, "not-run"),
     "outside the copy": ("- {run: ruff format, working-directory: ..}\n" + FORMAT_CHECK, "not-planted"),
-    "with an unread task": ("- run: just deploy; ruff format\n" + FORMAT_CHECK, "not-run"),
+    "with an unread task": ("- run: rake deploy; ruff format\n" + FORMAT_CHECK, "not-run"),
     "that uploads": ("- run: ruff format && git push\n" + FORMAT_CHECK, "not-run"),
 }
 

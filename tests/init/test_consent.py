@@ -53,7 +53,7 @@ NEVER_RUN = {
     "an action's variable": ("- uses: a/b@v1\n" + COUNTED.replace("check", "check $WHAT"), "", "only an earlier step"),
     "a step's output": (COUNTED.replace("check", "check ${{ steps.a.outputs.b }}"), "", "only looks up"),
     "a field of the run": (COUNTED.replace("check", "check a/${{ github.run_id }}"), "", "needs `GITHUB_RUN_ID`"),
-    "an unread task runner": (COUNTED.replace("ruff check", "just setup; ruff check"), "", "what `just setup` runs"),
+    "an unread task runner": (COUNTED.replace("ruff check", "rake setup; ruff check"), "", "what `rake setup` runs"),
     "a recipe that is not found": (COUNTED.replace("ruff check", "make deps; ruff check"), "", "--only check/ruff"),
     "an unknown key": (COUNTED + "  background: true\n", "", "`background`"),
     "no stock fault": (COUNTED.replace("ruff check", "vulture"), "", "no stock fault for vulture"),
@@ -82,7 +82,7 @@ def test_what_a_step_does_not_need_does_not_hold_it_back(shop):
 
 
 def test_only_tries_just_the_controls_that_it_names_even_behind_an_unread_runner(shop):
-    steps = "- run: false && just setup; ruff check\n- run: ruff format --check\n- run: echo >> $RUNS; flake8\n"
+    steps = "- run: false && rake setup; ruff check\n- run: ruff format --check\n- run: echo >> $RUNS; flake8\n"
     ran = init(shop, steps, "--yes", "--only", "check/ruff", "--only", "*-format")
     assert {name: "skip" in control for name, control in controls(shop).items()} == dict.fromkeys(
         ["check/ruff", "check/ruff-format"], False

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from verdict_gate.core.text import quote
 from verdict_gate.follow.files import Files
-from verdict_gate.follow.runners import make, package_json, pre_commit, pyproject, python_calls, tox
+from verdict_gate.follow.runners import just, make, package_json, pre_commit, pyproject, python_calls, tox
 from verdict_gate.follow.runners.task import Runner, Task
 from verdict_gate.follow.shell import Call, Strictness, calls_in
 from verdict_gate.tools.catalog import catalog
 
 _RUNNERS: dict[str, Runner] = {
     **dict.fromkeys(("make", "gmake"), make.tasks),
+    "just": just.tasks,
     "npm": package_json.npm_tasks,
     **dict.fromkeys(("pnpm", "yarn", "bun"), package_json.manager_tasks),
     **dict.fromkeys(("npm-run-all", "npm-run-all2", "run-s", "run-p", "concurrently"), package_json.several_tasks),
@@ -180,6 +181,8 @@ class _Follower:
             program, arguments = "npm", ("run", *plain)
         if program == "tox":
             arguments = (*tox.flags_for(variables, arguments), *arguments)
+        if program == "just" and any(map(just.STANDS_FOR_A_FLAG.match, variables)):
+            return (program, *plain), None
         if program in _RUNNERS:
             tasks = _tasks_of_runner(program, arguments, task.folder, self._files)
             return () if tasks == [] else (program, *plain), tasks
