@@ -22,7 +22,9 @@ def why_no_command_stands_for(located: Located) -> str:
     if not release:
         return f"{runs}, whose version the gate can't tell. Pin a release, or name it in a comment, as in `# v1.2.3`."
     if int(release[1]) not in action.versions:
-        return f"{runs}, but the gate knows only its versions {' and '.join(map(str, action.versions))}."
+        return (
+            f"{runs}, but this release of the gate knows only its versions {' and '.join(map(str, action.versions))}."
+        )
     for name, text in step.inputs.items():
         if name.lower() not in (*action.defaults, *action.other_inputs):
             return f"{runs} with the input {quote(name or text)}, which the gate does not know."

@@ -262,8 +262,9 @@ def _script_of(
     except NoScript as error:
         unprovable = Unprovable(located, str(error), error.remedy)
     if unprovable.remedy is Remedy.LEG and legs:  # A cause that no choice of a leg would mend comes first.
+        empty: object = {INPUTS: {}} if legs[0].is_of_a_call else None
         on_one_leg = _script_of(
-            located, [], contexts._replace(matrix=None if legs[0].unknown else legs[0].values), kept
+            located, [], contexts._replace(matrix=empty if legs[0].unknown else legs[0].values), kept
         )
         return on_one_leg if isinstance(on_one_leg, Unprovable) else unprovable
     return unprovable
