@@ -11,7 +11,7 @@ RUFF, GO, SHA = "astral-sh/ruff-action", "golangci/golangci-lint-action", "01234
 COMMANDS = {
     f"uses: {RUFF}@v3": "ruff check .",
     f"uses: {RUFF}@{SHA} # v4.1.0": "ruff check .",
-    f"uses: {RUFF}@v4.1.0\n  with: {{args: format --check, src: '${{{{ matrix.folder }}}}'}}": "ruff format --check lib",
+    f"uses: {RUFF}@v4.1.0\n  with: {{args: format --diff, src: '${{{{ matrix.folder }}}}'}}": "ruff format --diff lib",
     f"uses: {RUFF}@v4\n  with: {{github-token: '${{{{ secrets.TOKEN }}}}', version: 0.15.0}}": "ruff check .",
     f"uses: {GO}@v9\n  with: {{args: --timeout 5m, working-directory: lib, only-new-issues: false}}": (
         "cd lib && RUNNER_OS golangci-lint run --timeout 5m"
