@@ -26,6 +26,9 @@ inputs:
   shard:
     description: Run one shard of the controls, as K/N. K counts from 1.
     default: ""
+  if-changed:
+    description: If "true", a pull request skips the sweeps unless something in it may bear on them. The checkout needs fetch-depth 2.
+    default: ""
   merge:
     description: Run nothing, and join the shard results in these files or folders. Give one path on each line.
     default: ""
@@ -81,6 +84,7 @@ runs:
         VERDICT_GATE_ONLY: ${{ inputs.only }}
         VERDICT_GATE_JOBS: ${{ inputs.jobs }}
         VERDICT_GATE_SHARD: ${{ inputs.shard }}
+        VERDICT_GATE_IF_CHANGED: ${{ inputs.if-changed }}
         VERDICT_GATE_MERGE: ${{ inputs.merge }}
         VERDICT_GATE_RESULTS: ${{ inputs.results }}
         VERDICT_GATE_JUNIT: ${{ inputs.junit }}

@@ -249,6 +249,8 @@ def test_inputs_stay_text_and_do_not_reach_the_controls(project):
         ({"working_directory": "gone"}, "working-directory"),
         ({"python": "false"}, "python input"),
         ({"merge": "x", "shard": "1/2"}, "merge input"),
+        ({"merge": "x", "if_changed": "true"}, "if-changed input"),
+        ({"if_changed": "yes"}, "if-changed input"),
         ({"shard": "0/2"}, "K/N"),
         ({"command": "audti"}, "command input"),
         ({"command": "audit", "only": "x"}, "An audit runs no control"),

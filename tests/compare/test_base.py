@@ -109,7 +109,7 @@ def test_wrong_use_exits_2(project, words, message):
 
 def test_it_needs_a_repository_a_commit_and_a_default_branch(project):
     needs("git")
-    assert "`compare` needs git, and a repository" in compare(project).err
+    assert "the gate needs git, and a repository" in compare(project).err
     project.call("git", "init", "-q", "-b", "trunk")
     assert "There is no commit `HEAD`" in compare(project).err
     project.commit()

@@ -5,6 +5,10 @@ from init_runs import CHECK, MANIFEST, init
 from support import posix, real_tools
 from workflows import WORKFLOW, workflow
 
+from verdict_gate.gate.facts import Facts
+from verdict_gate.init.draft import Draft
+from verdict_gate.init.next_steps import advice_on_slow_sweeps
+
 pytestmark = [posix, real_tools]
 
 
@@ -51,3 +55,11 @@ def test_a_proved_check_whose_failure_is_sure_to_block_nothing_is_red(shop):
     shop.write({WORKFLOW: workflow(CHECK) + "  all: {needs: check, steps: [{run: 'true'}]}\n"})
     ran = shop.gate("init", "--yes")
     assert (ran.code, ran.out.count("a skipped job satisfies"), "RED     check/ruff" in ran.out) == (3, 1, True)
+
+
+def test_it_suggests_if_changed_only_for_a_slow_sweep(shop):
+    assert "if-changed" not in init(shop).out
+    facts = Facts(None, None, seconds=75)
+    drafts = [Draft("quick", "", "", facts=facts._replace(seconds=59)), Draft("slow", "", "", facts=facts)]
+    assert advice_on_slow_sweeps(drafts[:1]) == ""
+    assert advice_on_slow_sweeps(drafts).startswith("The sweep `slow` took 75 s, so consider `if-changed: true`")

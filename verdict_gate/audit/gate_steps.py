@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -17,15 +17,16 @@ from verdict_gate.workflow.answer import Answer
 from verdict_gate.workflow.contents import local_action
 from verdict_gate.workflow.evaluator import UNKNOWN, Truth, Value, any_of
 from verdict_gate.workflow.expressions import Contexts, fill_in
-from verdict_gate.workflow.matrix import once_for_alike
+from verdict_gate.workflow.matrix import Leg, once_for_alike
 from verdict_gate.workflow.model import BY_HAND, CALLED, Job, Located, Step, local_path
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import ALWAYS_SOFT, Cause, entry
-from verdict_gate.workflow.wiring import ask
+from verdict_gate.workflow.wiring import ask, ask_for_each_start
 
 ANY_OWNERS = "OWNER/verdict-gate@v1"
 _NAMES = ("verdict-gate", "verdict_gate")
 _VALUE_FLAGS = ("--only", "--jobs", "--shard", "--results", "--junit", "--summary", "--head", "--accept")
+_IF_CHANGED = "--if-changed"
 _NEVER_BY_ITSELF = (entry("on", BY_HAND), entry("on", CALLED))
 
 
@@ -37,6 +38,7 @@ class GateCall(NamedTuple):
     only: tuple[str, ...]
     folder: str  # Its working directory, from that root.
     flags: tuple[str, ...]  # Those that could narrow it, besides `only`.
+    is_plain: bool  # Whether no expression, variable or branch decides which controls it runs.
 
     def reads(self, path: str) -> bool:
         """An expression in place of a folder may well be `.`, so the path is tried with that before it too."""
@@ -75,7 +77,7 @@ class GateSteps:
     """The steps that run or audit one manifest, whose path is given from the repository's root."""
 
     def __init__(self, path: str, by_job: StepsByJob, repository: Repository) -> None:
-        self._repository = repository
+        self._path, self._repository = path, repository
         steps = [step for own in by_job.values() for step in own]
         calls = [call for step in steps for call in gate_calls(step, repository)]
         own = [call for call in calls if call.reads(path)]
@@ -83,6 +85,7 @@ class GateSteps:
         self._answers: dict[tuple[int, StepName | None], Truth] = {}
         self.run_the_audit = any(call.command == "audit" for call in own)
         self.run_compare = any(call.command == "compare" for call in calls)
+        self.skip_sweeps = any(_IF_CHANGED in call.flags for call in self._running)
         self.are_there = self.run_the_audit or bool(self._running)
         actions = (step for call in calls for step in _uses_of_the_action(call.located.step, repository))
         remote = (step.uses for step in actions if not local_path(step.uses))
@@ -95,6 +98,19 @@ class GateSteps:
         for number in (number for number in picking if (number, name) not in self._answers):
             self._answers[number, name] = _runs_and_can_fail(self._running[number].located, name, self._repository)
         return any_of(self._answers[number, name] for number in picking)
+
+    def run_after_the_merge(self, control: Control, changed: Collection[str]) -> bool:
+        """Whether one of them is sure to run the control, and to be heeded, once these files are merged."""
+        calls = (
+            call for call in self._running if call.is_plain and call.manifest == self._path and call.picks(control)
+        )
+        return any(
+            way.answer is Answer.YES
+            and not way.start.is_before_the_merge
+            and (not way.start.paths or any(map(way.start.paths.filter.admits, changed)))
+            for call in calls
+            for way in ask_for_each_start(call.located, _legs_for(call.located, control.checker.step), self._repository)
+        )
 
     def globs(self, job: tuple[str, str] | None = None) -> dict[str, Place]:
         """Map each entry of their `only` to its step. A job is given by its workflow's file and its id."""
@@ -116,11 +132,19 @@ def _uses_of_the_action(step: Step, repository: Repository) -> Iterator[Step]:
             yield own
 
 
+def _is_in_the_job(gate: Located, name: StepName | None) -> bool:
+    return name is not None and (name.workflow, name.job) == (gate.workflow.file, gate.job.id)
+
+
+def _legs_for(gate: Located, name: StepName | None) -> Sequence[Leg]:
+    """In the job of a control's step, only that step's own legs run the control."""
+    return gate.job.legs_with(dict(name.matrix) if name and _is_in_the_job(gate, name) else {})
+
+
 def _runs_and_can_fail(gate: Located, name: StepName | None, repository: Repository) -> Truth:
     """Ask of the gate's step what is asked of a check. It may have the conditions that the control's step has."""
-    is_own_job = name and (name.workflow, name.job) == (gate.workflow.file, gate.job.id)
-    legs = gate.job.legs_with(dict(name.matrix) if name and is_own_job else {})
-    wiring = ask(gate, legs, repository, (*(name.allow if name else ()), ALWAYS_SOFT))
+    is_own_job = _is_in_the_job(gate, name)
+    wiring = ask(gate, _legs_for(gate, name), repository, (*(name.allow if name else ()), ALWAYS_SOFT))
     stops = [obstacle.stop for obstacle in (*wiring.obstacles, *wiring.on_other_branches)]
     # What stops its whole job is said of the check itself.
     own_lines = {gate.workflow.place(condition.line) for condition in gate.step.conditions}
@@ -148,9 +172,10 @@ def gate_calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[GateC
             path = DEFAULT_PATH if base else next(iter(arguments.names), DEFAULT_PATH)
             folder, only = found.task.folder, tuple(map(_glob, arguments.values("--only")))
             flags = (*(f"--base={name}" for name in base), *words[1:])
-            yield GateCall(
-                located, words[0], _from_root(located, folder, path), only, _from_root(located, folder), flags
-            )
+            is_in_a_branch = found.call.is_in_a_branch or found.task.is_in_a_branch
+            is_plain = not is_in_a_branch and "$" not in "".join((*arguments.names, *arguments.values("--only")))
+            manifest = _from_root(located, folder, path)
+            yield GateCall(located, words[0], manifest, only, _from_root(located, folder), flags, is_plain)
 
 
 def _given_to_the_action(located: Located, step: Step, matrix: Value) -> GateCall:
@@ -161,7 +186,10 @@ def _given_to_the_action(located: Located, step: Step, matrix: Value) -> GateCal
     manifest = _from_root(located, folder, given("manifest") or DEFAULT_PATH)
     only = tuple(filter(None, map(_glob, given("only").split("\n"))))
     flags += (f"--{name}={given(name)}" for name in ("base", "shard") if given(name))
-    return GateCall(located, _glob(command), manifest, only, _from_root(located, folder), tuple(flags))
+    flags += [_IF_CHANGED] * (given("if-changed").lower() not in ("", "false"))
+    is_under_a_condition = step is not located.step and bool(step.conditions)
+    is_plain = not is_under_a_condition and "$" not in command + given("only")
+    return GateCall(located, _glob(command), manifest, only, _from_root(located, folder), tuple(flags), is_plain)
 
 
 def _from_root(located: Located, folder: str, manifest: str = ".") -> str:

@@ -49,6 +49,9 @@ def _run_flags(parser: _Parser) -> None:
     parser.add_argument("--jobs", default="1", metavar="N|auto", help="run this many controls at once (default: 1)")
     parser.add_argument("--shard", default="1/1", metavar="K/N", help="run the Kth of N shards, counting from 1")
     parser.add_argument(
+        "--if-changed", action="store_true", help="on a pull request, skip the sweeps if nothing in it bears on them"
+    )
+    parser.add_argument(
         "--dry-run", action="store_true", help="check the manifest, plants, sweeps and steps; list the commands"
     )
     _output_flags(parser)

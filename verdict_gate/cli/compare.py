@@ -5,21 +5,19 @@ from threading import Event
 
 from verdict_gate.cli.session import run_and_publish
 from verdict_gate.compare.accepted import read_accepted, write_accepted
-from verdict_gate.compare.base import History
+from verdict_gate.compare.base import history_of
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.differences import differences_of
 from verdict_gate.compare.render import Compared
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
-from verdict_gate.core.text import plural, quote
+from verdict_gate.core.text import plural
 from verdict_gate.output.log import Log
 from verdict_gate.output.publish import OutputPaths
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import GateExit
 from verdict_gate.workflow.repository import field_of_the_event
-from verdict_gate.workspace.git import GitError, find_git
-from verdict_gate.workspace.paths import find_repo_root
-from verdict_gate.workspace.revisions import Revision, entries_of_commit, entries_of_working_tree
+from verdict_gate.workspace.git import GitError
 
 
 def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
@@ -51,20 +49,10 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
 
 def _change(context: Context, named_base: str, named_head: str | None) -> tuple[str, Change]:
     """Return the base's commit, and the change from it."""
-    git, root = find_git(context), find_repo_root(context.workdir)
-    if not git or not root:
-        advice = (
-            "Run it in a clone. In a workflow, install git before the checkout, and check out the repository first."
-        )
-        raise UsageError(Problem(f"`compare` needs git, and a repository. {advice}"))
-    git = git.offline()
-    history = History(git, root, context)
-    if not (head := history.commit("HEAD" if named_head is None else named_head)):
-        raise UsageError(Problem(f"There is no commit {quote(named_head or 'HEAD')}. Check the name, or commit first."))
-    base, kept = history.base_of(head, named_base), dict[str, bytes]()
-    old = entries_of_commit(git, root, base)
-    new = entries_of_commit(git, root, head) if named_head else entries_of_working_tree(git, root, head)
-    return base, Change(context, Revision(git, root, old, kept), Revision(git, root, new, kept))
+    history = history_of(context)
+    head = history.head("HEAD" if named_head is None else named_head)
+    base = history.base_of(head, named_base)
+    return base, history.change(base, head if named_head else "")
 
 
 def _to_repeat(arguments: Namespace, context: Context, change: Change) -> list[str]:

@@ -36,6 +36,12 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
             found = survey(manifest, repository, context.workdir)
             manifest, unproved = manifest._replace(controls=found.controls), unproved_steps(found)
         selection = select(manifest, repository, context, arguments.only, shard)
+        if arguments.if_changed:
+            from verdict_gate.compare.if_changed import without_needless_sweeps
+
+            selection, notes = without_needless_sweeps(selection, context)
+            for note in notes:
+                log.line("note", context.redactor.mask_message(note))
         if arguments.dry_run:
             from verdict_gate.cli.dry_run import show_dry_run
 

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from verdict_gate.compare.change import Change
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.model import PULL_REQUESTS, TARGET
 from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
-from verdict_gate.workspace.git import Git
+from verdict_gate.workspace.git import Git, find_git
+from verdict_gate.workspace.paths import find_repo_root
+from verdict_gate.workspace.revisions import Revision, entries_of_commit, entries_of_working_tree
 
 
 class History(NamedTuple):
@@ -18,6 +21,26 @@ class History(NamedTuple):
     def commit(self, name: str) -> str:
         """The result is empty if the repository has no such commit."""
         return name and self._ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+    def head(self, name: str = "HEAD") -> str:
+        """Raise UsageError if it is not there."""
+        if not (commit := self.commit(name)):
+            raise UsageError(Problem(f"There is no commit {quote(name or 'HEAD')}. Check the name, or commit first."))
+        return commit
+
+    def change(self, base: str, head: str = "") -> Change:
+        """Without a commit for the head, that is the working tree."""
+        git, root, context = self
+        old = entries_of_commit(git, root, base)
+        new = entries_of_commit(git, root, head) if head else entries_of_working_tree(git, root, self.head())
+        kept: dict[str, bytes] = {}
+        return Change(context, Revision(git, root, old, kept), Revision(git, root, new, kept))
+
+    def changed_files(self, base: str, head: str) -> dict[str, bool]:
+        """Say of each file that differs between two commits whether it is in both, with another mode."""
+        fields = self.git.run(self.root, "diff-tree", "-r", "-z", "--no-renames", base, head).split("\0")[:-1]
+        modes = ({*details.lstrip(":").split()[:2]} - {"000000"} for details in fields[::2])
+        return {path: len(own) > 1 for path, own in zip(fields[1::2], modes, strict=True)}
 
     def base_of(self, head: str, named: str) -> str:
         """Raise UsageError if it is not there."""
@@ -47,7 +70,7 @@ class History(NamedTuple):
         if len(parents) == 2 and (parents[1] == own or is_the_events):
             return self._required(parents[0], "The pull request's base", 2)
         if own and head != own and self._ask("merge-base", head, own) != own:
-            advice = "Run `compare` on `pull_request`, and give the checkout `fetch-depth: 2` and no `ref`."
+            advice = "Run the gate on `pull_request`, and give the checkout `fetch-depth: 2` and no `ref`."
             raise UsageError(Problem(f"The checkout does not hold the pull request's changes. {advice}"))
         return self._merge_base(head, [self.commit(base) or self.commit(branch and f"origin/{branch}")], base or branch)
 
@@ -91,3 +114,14 @@ class History(NamedTuple):
 
     def _ask(self, *arguments: str) -> str:
         return self.git.ask(self.root, *arguments)
+
+
+def history_of(context: Context) -> History:
+    """Raise UsageError outside a repository."""
+    git, root = find_git(context), find_repo_root(context.workdir)
+    if not git or not root:
+        advice = (
+            "Run it in a clone. In a workflow, install git before the checkout, and check out the repository first."
+        )
+        raise UsageError(Problem(f"To compare, the gate needs git, and a repository. {advice}"))
+    return History(git.offline(), root, context)

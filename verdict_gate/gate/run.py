@@ -41,6 +41,8 @@ def run_gate(selection: Selection, context: Context, workers: int = 1, progress:
 
     def finished(facts: Facts) -> None:
         result = recorder.record(facts)
+        if result.id in selection.spared:
+            result = result._replace(is_spared=True, is_for_another_leg=False)
         recorded[result.id] = result._replace(log="")
         if progress:
             progress.finished(result)

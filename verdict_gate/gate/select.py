@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from verdict_gate.core.globs import name_matches
-from verdict_gate.core.outcome import RULE, Part
+from verdict_gate.core.outcome import RULE, Outcome, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
@@ -26,6 +26,7 @@ class Selection(NamedTuple):
     run: GateRun  # All that is known of the run before it has results.
     manifest: Manifest | None  # A command line that is probed directly has none.
     decided_early: Mapping[str, Part] = {}  # By id, the outcome of each control whose step leaves nothing to run.
+    spared: frozenset[str] = frozenset()  # Those among them that `--if-changed` skips.
 
     @property
     def in_copies(self) -> list[Control]:
@@ -35,6 +36,10 @@ class Selection(NamedTuple):
             for control in self.controls
             if control.runs_in_a_copy and not control.skip and control.id not in self.decided_early
         ]
+
+    def sparing(self, ids: Sequence[str], reason: str) -> "Selection":
+        skips = dict.fromkeys(ids, Part("skip", Outcome.SKIPPED, reason))
+        return self._replace(decided_early={**skips, **self.decided_early}, spared=frozenset(ids))
 
 
 def select(

@@ -13,7 +13,7 @@ from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.ending import Ending
 from verdict_gate.init.log import InitLog
 from verdict_gate.init.manifest import load_drafts, read_old_manifest, require_room_to_append
-from verdict_gate.init.next_steps import NextSteps, next_steps
+from verdict_gate.init.next_steps import NextSteps, advice_on_slow_sweeps, next_steps
 from verdict_gate.init.report import InitReport, blocks_to_copy
 from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.init.trials import Trials, select_drafts, try_drafts
@@ -105,6 +105,8 @@ class Init:
         problems += (unwritten,) if unwritten else ()
         ending = Ending(self._request, drafts, steps, found, problems, is_changed and not unwritten)
         self._log.say("\n")
+        if (advice := advice_on_slow_sweeps(drafts)) and not found.gate_steps.skip_sweeps:
+            self._log.line("note", self._context.redactor.mask_message(advice))
         self._init_log.findings(ending)
         if unwritten or (not self._request.is_dry_run and (self._request.is_this_job or self._request.updates)):
             before, after = decode(old.content or b"", old.path), decode(content, old.path)

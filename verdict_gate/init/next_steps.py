@@ -11,14 +11,17 @@ from verdict_gate.audit.survey import Survey
 from verdict_gate.core.globs import name_matches
 from verdict_gate.core.spec import WORKFLOWS_FOLDER, Control
 from verdict_gate.core.text import quote, split_lines
+from verdict_gate.init.draft import Draft
 from verdict_gate.manifest.load import DEFAULT_PATH
 from verdict_gate.output.escape import log_line, yaml_string
+from verdict_gate.output.wording import duration
 from verdict_gate.workflow.model import Located
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.step import locate
 from verdict_gate.workflow.stops import entries_of, entry
 
 _USUAL_INDENT = 6
+_SLOW_SECONDS = 60
 _USUAL_CHECKOUT = "actions/checkout@v7"
 # A pull request's merge commit needs only its parents, but a merge group may have any number of commits.
 _FETCH_DEPTH = "fetch-depth: ${{ github.event_name == 'pull_request' && 2 || 0 }}"
@@ -86,6 +89,17 @@ def next_steps(found: Survey, uses: str) -> NextSteps:
         indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
         steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))
     return NextSteps(steps, _own_workflow(found, uses))
+
+
+def advice_on_slow_sweeps(drafts: Sequence[Draft]) -> str:
+    """Name the slowest sweep that was proved. The result is empty unless that one is slow."""
+    seconds, name = max(((one.facts.seconds, one.id) for one in drafts if one.is_open and one.facts), default=(0, ""))
+    if seconds < _SLOW_SECONDS:
+        return ""
+    return (
+        f"The sweep {quote(name)} took {duration(seconds)}, so consider `if-changed: true` for its gate step and "
+        "`fetch-depth: 2` for the checkout, with which a pull request that only edits code or documents skips it."
+    )
 
 
 def _condition(control: Control, located: Located | None) -> str:

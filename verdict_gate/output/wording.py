@@ -40,6 +40,8 @@ def headline(run: GateRun) -> str:
         text = f"The run does not count: {plural(len(run.problems), 'problem')}"
     elif run.exit_code is not GateExit.PASS:
         text = "Nothing was proven: no control held"
+    elif not held and run.is_left_to_the_merge:
+        text = f"No sweep ran for this change: {plural(total, 'control')} skipped"
     elif not held and run.is_left_to_other_legs:
         text = f"Nothing to prove on this matrix leg: {plural(total, 'control')} skipped"
     elif held == total:

@@ -71,6 +71,7 @@ def as_case(result: Result) -> dict[str, Any]:
     }
     unless_empty = {
         "skipped": result.reason if result.category is Category.SKIPPED else "",
+        "if_changed": result.is_spared,
         "description": result.description,
         "warning": result.warning,
         "file": result.place and result.place.file,
@@ -121,6 +122,7 @@ def _result(row: dict[str, Any]) -> Result:
     if step := row.pop("step", None):
         row["is_for_another_leg"] = step.pop("another_leg", False)
         row["step"] = StepName(**step)
+    row["is_spared"] = row.pop("if_changed", False) and row["outcome"] is Outcome.SKIPPED
     result = Result(**row, place=Place(file, line) if file else None, log=row.get("output", ""))
     implied = not result.failed, result.category is Category.VIOLATION, result.category is Category.ERROR
     if (is_ok, is_violation, is_error) != implied:
@@ -151,6 +153,7 @@ _CASE = _record(
         "exit": _NUMBER,
         "line": _NUMBER,
         "swept": _NUMBER,
+        "if_changed": BOOLEAN,
         **dict.fromkeys(("findings", "blind", "to_accept"), _TEXTS),
         "step": _record(
             required=dict.fromkeys(("workflow", "job", "name"), STRING),

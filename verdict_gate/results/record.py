@@ -29,6 +29,7 @@ class Result(NamedTuple):
     place: Place | None = None  # Its file is relative to the repository's root.
     step: StepName | None = None
     is_for_another_leg: bool = False  # It was skipped because another leg of the running job proves it.
+    is_spared: bool = False  # It is a sweep that `--if-changed` skipped.
     swept: int | None = None  # How many files a sweep has, leaving aside those of `except`.
     # A sweep that came to its end has these paths, which are relative to the working directory.
     blind: tuple[str, ...] | None = None
@@ -120,6 +121,10 @@ class GateRun(NamedTuple):
         return any(result.is_for_another_leg for result in self.results)
 
     @property
+    def is_left_to_the_merge(self) -> bool:
+        return any(result.is_spared for result in self.results)
+
+    @property
     def shown_warnings(self) -> tuple[Problem, ...]:
         """The warnings to show. A shard only stores them, so that `merge` shows them once."""
         return () if self.is_shard else self.warnings
@@ -133,7 +138,7 @@ class GateRun(NamedTuple):
             return GateExit.VIOLATION
         if self.problems or Category.ERROR in categories:
             return GateExit.ERROR
-        needs_no_proof = self.is_shard or self.waived or self.is_left_to_other_legs
+        needs_no_proof = self.is_shard or self.waived or self.is_left_to_other_legs or self.is_left_to_the_merge
         return GateExit.PASS if Category.HELD in categories or needs_no_proof else GateExit.ERROR
 
     def masked(self, redactor: Redactor) -> "GateRun":
