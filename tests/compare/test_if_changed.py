@@ -86,6 +86,14 @@ def test_what_is_known_to_be_red_stays_red(project):
     assert run(project, "--only=none").code == 2
 
 
+def test_from_a_working_directory_a_sweep_with_no_files_stays_red(project):
+    manifest = SWEEP + SWEEP.replace('"sweep"', '"stale"').replace("*.md", "*.rst")
+    step = f"{GATE}\n    working-directory: docs"
+    pull_request(project, before=ci(LINT, step) | {f"docs/{MANIFEST}": manifest, "docs/a.md": ""})
+    ran = project.gate("run", "--if-changed", "--results", project.results_file, cwd="docs")
+    assert (ran.code, ran.outcomes) == (1, ["skipped", "not-planted"]), ran.out
+
+
 def test_only_a_pull_request_for_the_default_branch_skips(project):
     pull_request(project, target="release")
     assert_it_would_run(project, "not for the default branch")
@@ -96,15 +104,18 @@ def test_only_a_pull_request_for_the_default_branch_skips(project):
     assert_it_would_run(project, "this run is local")
 
 
-def test_without_the_base_every_sweep_runs_with_a_warning(project):
+@pytest.mark.parametrize(("depth", "outcome"), [(1, "ok"), (2, "skipped")])
+def test_the_merge_commit_needs_its_parents_or_else_every_sweep_runs_with_a_warning(project, depth, outcome):
     pull_request(project)
-    project.call("git", "clone", "-q", "--depth=1", project.root.as_uri(), str(project.outside / "shallow"))
+    git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    merge = project.call(*git, "commit-tree", "-p", "HEAD^", "-p", "HEAD", "-m", "merge", "HEAD^{tree}")
+    project.call("git", "reset", "-q", merge.strip())
+    project.call("git", "clone", "-q", f"--depth={depth}", project.root.as_uri(), str(project.outside / "shallow"))
     project.root = project.outside / "shallow"
-    project.call("git", "remote", "remove", "origin")
     project.in_actions()
     ran = run(project)
-    assert (ran.code, ran.outcomes) == (0, ["ok"])
-    assert "`fetch-depth: 0`" in ran.annotations("warning")[0]
+    assert (ran.code, ran.outcomes) == (0, [outcome])
+    assert ["`fetch-depth: 2`" in one for one in ran.annotations("warning")] == [True] * (depth == 1)
 
 
 def test_the_working_tree_counts_as_well_as_the_commit(project):
@@ -162,16 +173,25 @@ finding = "BAD"
 sweep = { files = "*.md", append = "BAD" }
 expect = "detected"
 """
-STEPS = ("pytest -m 'not slow'", "python -m shop.check", "python qa/fix.py", "go run ./cmd/lint", "- uses: ./helper")
+STEPS = (
+    "pytest -m 'not slow'",
+    "python -m shop.check",
+    "python qa/fix.py",
+    "go run ./cmd/lint",
+    "- uses: ./helper",
+    "make $GOAL",
+)
 TREE = (
     SOURCES
     | ci(*STEPS, GATE)
     | dict.fromkeys(("setup.py", "tests/conftest.py", "qa/rules.py", "qa/other.py", "src/shop/check.py"), "")
     | dict.fromkeys(("src/shop/plugin.py", "src/shop/shared.py", "src/shop/rules.py", "tests/helpers.py"), "")
     | dict.fromkeys(("web/before.ts", "web/base.ts", "web/a.config.js", "helper/main.js", "cmd/lint/a.go"), "")
-    | dict.fromkeys(("core/build.rs", "requirements.txt", "CMakeLists.txt", "Makefile", "go.mod", "a.rb"), "")
+    | dict.fromkeys(("core/build.rs", "requirements.txt", "CMakeLists.txt", "go.mod", "a.rb"), "")
     | {
         "qa/fix.py": "import rules\nfrom shop import legacy\n",
+        "Makefile": "check:\n\tpython checks.py\n",
+        "checks.py": "",
         "qa/own.py": "from shop import rules\n",
         "pytest.ini": "[pytest]\naddopts = -p shop.plugin\n",
         "vitest.config.ts": "import a from './web/base.js'\nexport default { test: { setupFiles: ['./web/before'] } }",
@@ -196,6 +216,7 @@ CHANGES = [
     *((path, "a\n", SCRIPT) for path in ("qa/fix.py", "qa/rules.py", "src/shop/check.py", "cmd/lint/a.go")),
     ("src/shop/rules.py", "a\n", SCRIPT),
     *((path, "a\n", NAMED) for path in ("src/shop/plugin.py", "web/before.ts", "web/base.ts")),
+    ("checks.py", "a\n", f"({NAMED}|{SCRIPT})"),
     ("helper/main.js", "a\n", "a part of an action"),
     ("src/shop/shared.py", "a\n", "is also `conftest.py`"),
     ("cmd/all_test.go", ("{}", "{ }"), "configures a check"),

@@ -10,6 +10,7 @@ from verdict_gate.compare.steering import Steering
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote
+from verdict_gate.gate.path_filters import files_of_the_fault
 from verdict_gate.gate.select import Selection
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
@@ -76,7 +77,7 @@ def _for_this_change(selection: Selection, change: Change, context: Context) -> 
         return Decision(selection, [f"{_ALL_RUN} {why}"])
     gates = GateSteps(manifest, steering.machinery.side.by_job, change.head)
     reasons = {
-        control.id: next(filter(None, _reasons_to_run(control, steering, gates, change)), "")
+        control.id: next(filter(None, _reasons_to_run(control, steering, gates, change, context)), "")
         for control in selection.in_copies
         if control.sweep
     }
@@ -87,12 +88,16 @@ def _for_this_change(selection: Selection, change: Change, context: Context) -> 
     )
 
 
-def _reasons_to_run(control: Control, steering: Steering, gates: GateSteps, change: Change) -> Iterator[str]:
+def _reasons_to_run(
+    control: Control, steering: Steering, gates: GateSteps, change: Change, context: Context
+) -> Iterator[str]:
     assert control.sweep
     reading = control.reading
     may_not_fail = reading.what_hides_a_failure or reading.has_a_powerless_run or reading.only_others_can_fail
     if may_not_fail or reading.repairs or reading.left_out or control.trace.loss:
         yield "Its step or its command shows that it may not hold, or that the manifest is out of date."
+    if not files_of_the_fault(control, change.head, context.workdir):
+        yield "Its fault can't be planted."
     if not gates.run_after_the_merge(control, change.changed):
         yield (
             f"No step of the gate is sure to run it when this change is pushed to {quote(change.head.default_branch)}. "

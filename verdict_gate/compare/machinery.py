@@ -11,7 +11,7 @@ from verdict_gate.compare.change import Change
 from verdict_gate.compare.checks.side import Side
 from verdict_gate.compare.marks import language_of
 from verdict_gate.compare.settings.documents import Documents
-from verdict_gate.compare.settings.knowledge import shared
+from verdict_gate.compare.settings.knowledge import is_foreign, shared
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import Setup, Usage
 from verdict_gate.core.command import filled
@@ -24,6 +24,7 @@ from verdict_gate.workflow.model import local_path
 
 _WORD = re.compile(r"[\w./@-]+")
 _IMPORT = re.compile(r"\bfrom ([\w.]+) import (\([^()]*\)|.*)")
+_PARSED = (".toml", ".json", ".yml", ".yaml")
 # An import may leave out a file's suffix, and name a folder for the file that stands for it.
 _LEFT_OUT = re.compile(r"(?:/(?:index|__init__|__main__))?\.\w+$")
 
@@ -88,9 +89,8 @@ class Machinery:
             for found in followed.commands
             for path in self._started_by(found)
         ]
-        return self._with_imports([*started, *read], anywhere=False) | self._with_imports(
-            of_own_checkers, anywhere=True
-        )
+        beside = self._with_imports([*started, *read], anywhere=False)
+        return beside | self._with_imports(of_own_checkers, anywhere=True)
 
     def _with_imports(self, scripts: Iterable[str], *, anywhere: bool) -> set[str]:
         """Add the source files that each names. Unless they may be anywhere, they lie in its folder or below that."""
@@ -120,12 +120,14 @@ class Machinery:
         calls = (call for followed in self._of_controls for call in followed.calls)
         usages = [run.usage for run in self.side.runs]
         usages += (Usage(call.tool.name, call.found.task.folder, call.found.call.words[1:]) for call in calls)
-        folders = {".", *map(folder_of, self._change.changed)}
+        tools = [(tool.name, tool.configuration.files) for tool in catalog().tools.values() if tool.configuration]
+        names = {name for _, files in tools for name in files}
+        paths = [
+            path for path in self._change.new.entries if posixpath.basename(path) in names and not is_foreign(path)
+        ]
+        self._change.new.read_ahead(paths)
         usages += (
-            Usage(tool.name, folder)
-            for tool in catalog().tools.values()
-            for folder in (folders if tool.runs_tests else ["."])
-            if tool.configuration
+            Usage(tool, folder_of(path)) for path in paths for tool, files in tools if posixpath.basename(path) in files
         )
         return [self.side.setups.of(usage) for usage in dict.fromkeys(usages)]
 
@@ -139,9 +141,12 @@ class Machinery:
         texts += ((value, self._folder) for control in self._controls for _, value in control.checker.command.env)
         tables = {(one.usage.tool, path): table for one in self._setups for path, table in one.sources}
         texts += ((str(table).replace("\\n", " "), folder_of(path)) for (_, path), table in tables.items())
-        # Only some of these can be parsed, so all of their text counts.
+        # A task may not be followed, and a configuration may not be parsed, so all of their text counts.
+        packages = [path for path in self._files.texts if posixpath.basename(path) == "package.json"]
+        texts += ((str(table_at(self.side.setups.documents.read(one), "scripts")), folder_of(one)) for one in packages)
         unread = {name for names in shared()["unread-files"].values() for name in names}
         whole = {path for one in self._setups for path in one.looked_at if language_of(path)}
+        whole |= {path for path in self._files.texts if not (language_of(path) or path.endswith(_PARSED))}
         whole |= {path for path in self._change.new.entries if posixpath.basename(path) in unread}
         texts += ((f"./{posixpath.basename(one)} {self._files.text(one)}", folder_of(one)) for one in whole)
         return list(dict.fromkeys(texts))
@@ -153,7 +158,7 @@ class Machinery:
     def _named_in(self, text: str, folders: Iterable[str]) -> Iterator[str]:
         """Yield each source file for which a word may stand, as its path or as its module."""
         imported = (f"{one}.{name}" for one, names in _IMPORT.findall(text) for name in re.findall(r"\w+", names))
-        for word in {*_WORD.findall(text), *imported}:
+        for word in {*_WORD.findall(text), *_WORD.findall(text.replace("\\", "/")), *imported}:
             spellings = {word.lstrip("/"), word.partition("/")[2], word.replace(".", "/").lstrip("/")} - {""}
             for path in {posixpath.normpath(f"{folder}/{one}") for folder in folders for one in spellings}:
                 yield from map(self._change.new.resolved, self._by_spelling.get(path, ()))

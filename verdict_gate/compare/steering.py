@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -69,7 +69,8 @@ class Steering:
     def _by_its_use(self, path: str) -> str:
         if why := self.machinery.use_of(path):
             return why
-        if link := next((link for link in self._links_to(path) if _by_its_name(link)), ""):
+        links = (link for link, target in self._links.items() if target == path and language_of(path))
+        if link := next(filter(_by_its_name, links), ""):
             return f"is also {quote(link)}, by a link"
         was, now = (
             read_source(path, revision.read(path, limits.WORKFLOW_CHARS), self.machinery.words) or Contents()
@@ -87,9 +88,6 @@ class Steering:
         for revision in (self._change.old, self._change.new):
             revision.read_ahead(self._change.changed)
         return self._change.old, self._change.new
-
-    def _links_to(self, path: str) -> Iterator[str]:
-        return (link for link, target in self._links.items() if target == path)
 
     @cached_property
     def _links(self) -> dict[str, str]:
