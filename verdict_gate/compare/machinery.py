@@ -69,8 +69,10 @@ class Machinery:
 
     @cached_property
     def _commands(self) -> list[FoundCommand]:
+        """Following may take a source file for a shell script, and its lines are no commands."""
         of_steps = (step.followed for steps in self.side.by_job.values() for step in steps)
-        return [found for followed in (*of_steps, *self._of_controls) for found in followed.commands]
+        commands = (found for followed in (*of_steps, *self._of_controls) for found in followed.commands)
+        return [found for found in commands if not language_of(found.task.file)]
 
     @cached_property
     def _actions(self) -> set[str]:
@@ -109,7 +111,8 @@ class Machinery:
         (program, *arguments), folder = found.call.words, found.task.folder
         installed = table_at(self._files.toml(folder, "pyproject.toml"), "project", "scripts").get(program, "")
         own = [found.path, program] if found.path != program else []
-        own += (word for word in arguments if posixpath.basename(word) in found.names[:1])
+        # A word with a space is no path, but code that the interpreter is given.
+        own += (word for word in arguments if posixpath.basename(word) in found.names[:1] and " " not in word)
         yield from self._named_in(" ".join((*own, str(installed))), [folder, f"{folder}/src"])
         if found.path.startswith("./") and (names := self._files.names_in(package := f"{folder}/{found.path}")):
             yield from filter(language_of, (posixpath.normpath(f"{package}/{name}") for name in names))
@@ -159,7 +162,7 @@ class Machinery:
         """Yield each source file for which a word may stand, as its path or as its module."""
         imported = (f"{one}.{name}" for one, names in _IMPORT.findall(text) for name in re.findall(r"\w+", names))
         for word in {*_WORD.findall(text), *_WORD.findall(text.replace("\\", "/")), *imported}:
-            spellings = {word.lstrip("/"), word.partition("/")[2], word.replace(".", "/").lstrip("/")} - {""}
+            spellings = {one.lstrip("/") for one in (word, word.partition("/")[2], word.replace(".", "/"))} - {""}
             for path in {posixpath.normpath(f"{folder}/{one}") for folder in folders for one in spellings}:
                 yield from map(self._change.new.resolved, self._by_spelling.get(path, ()))
 
