@@ -34,6 +34,7 @@ FILES = {
     '[tool.pixi.environments]\nlint = ["a"]\ntypes = { features = ["b"] }\n',
     ".pre-commit-config.yaml": "repos:\n- repo: x\n  hooks:\n  - id: ruff\n    args: [--fix]\n  - id: ruff-format\n"
     "  - id: mypy\n    stages: [manual]\n- repo: local\n  hooks:\n  - {id: own, entry: scripts/spell}\n",
+    "scripts/build.ts": "mypy\n",
     "scripts/spell": '#!/bin/sh -e\nPREFIX=""\n${PREFIX}codespell\n',
     "scripts/all.sh": 'set -e\n"$(dirname "$0")/spell"\nsh scripts/all.sh\n',
     "scripts/check.py": "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'mypy'], check=True)\n",
@@ -43,6 +44,7 @@ TOOLS = {
     "uv run --with mypy --frozen python -X dev -m coverage run -m pytest": "pytest",
     "FOO=1 timeout 5m npx --yes eslint@9 . | tee log": "eslint",
     "npx -p typescript@5 -y -- tsc --noEmit; time -p mypy; nyc --exclude docs mocha": "tsc mypy mocha",
+    "bun ./scripts/build.ts; pytest": "pytest",
     "pixi run -e lint lint": "ruff",
     "pixi r --environment=types lint -e lint": "mypy",
     "git ls-files '*.sh' | xargs -n 1 shellcheck": "shellcheck",

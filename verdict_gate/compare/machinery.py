@@ -38,7 +38,7 @@ class Machinery:
 
     @cached_property
     def side(self) -> Side:
-        return Side(self._files, Documents(self._change.new, self._files, self._change.base))
+        return Side(self._files, Documents(self._files, self._change.base))
 
     def use_of(self, path: str) -> str:
         """Say how a check may depend on a file, as the rest of a sentence. It is empty if nothing shows that."""
@@ -69,10 +69,8 @@ class Machinery:
 
     @cached_property
     def _commands(self) -> list[FoundCommand]:
-        """Following may take a source file for a shell script, and its lines are no commands."""
         of_steps = (step.followed for steps in self.side.by_job.values() for step in steps)
-        commands = (found for followed in (*of_steps, *self._of_controls) for found in followed.commands)
-        return [found for found in commands if not language_of(found.task.file)]
+        return [found for followed in (*of_steps, *self._of_controls) for found in followed.commands]
 
     @cached_property
     def _actions(self) -> set[str]:

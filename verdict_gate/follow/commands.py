@@ -211,7 +211,8 @@ class _Follower:
             return python_calls.script_tasks(text, task.folder)
         if languages & {"source", "."}:
             return [Task(text, task.folder, task.strictness, file=file)]
-        if languages & set(_SHELLS) or not (interpreter or first_line):
+        is_javascript = re.search(r"\.[cm]?[jt]sx?$", path)  # bun starts such a file by its path alone.
+        if languages & set(_SHELLS) or not (interpreter or first_line or is_javascript):
             strictness = Strictness(why_it_goes_on="more commands follow it in a script with no `set -e`")
             return [Task(text, task.folder, strictness.after([*flags, *first_line[1:]]), file=file)]
         return []
