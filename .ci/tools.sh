@@ -14,7 +14,7 @@ conda_env() {
 
 missing=
 for pair in cmark-gfm:cmark-gfm unzip:unzip ps:procps cc:gcc make:make perl:perl javac:default-jdk-headless mvn:maven \
-  cargo:cargo cargo-clippy:rust-clippy rustfmt:rustfmt; do
+  cargo:cargo cargo-clippy:rust-clippy rustfmt:rustfmt ctest:cmake; do
   command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 # Maven runs offline in the tests, with its plugins and JUnit from Debian's own repository of them.
@@ -52,9 +52,10 @@ conda_env new-python python=3.14
 
 PATH=$PWD/.venv/bin:$tools/bin:$tools/programs/bin:$tools/checkers/bin:$tools/node_modules/.bin:$PATH
 ln -sf "$tools/gcc/bin/gcc" "$tools/old-python/bin/python3.9" "$tools/new-python/bin/python3.14" "$tools/bin/"
-if [ ! -d "$tools/node_modules/pnpm" ]; then
+if [ ! -d "$tools/node_modules/uvu" ]; then
   npm install --silent --no-save --prefix "$tools" eslint@10 @microsoft/eslint-formatter-sarif@3 typescript@7 \
-    prettier@3 @biomejs/biome@2 jest@30 vitest@5 mocha@12 pyright@1.1 markdownlint-cli@0.50 pnpm@12 commander@14 yargs@17
+    prettier@3 @biomejs/biome@2 jest@30 vitest@5 mocha@12 pyright@1.1 markdownlint-cli@0.50 pnpm@12 commander@14 yargs@17 \
+    @vitest/coverage-v8@5 oxlint@1 @playwright/test@1 jasmine@7 uvu@0.5
 fi
 wait "$installing_python"
 NODE_PATH=$tools/node_modules

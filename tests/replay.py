@@ -35,7 +35,6 @@ CHECKERS = {
     "pyright-lines": {"extends": "pyright", "format": "console"},
     "pytest-cov": {key: value for key, value in RECIPES["coverage"].items() if key != "python-path"},
     "semgrep": RECIPES["semgrep"],
-    "gofmt": EXITS_0 | {"report": "stdout", "pattern": "(?P<file>.+)"},
     "go-vet-json": EXITS_0 | {"report": "output", "pattern": r'^\t\t"(?P<id>\w+)": \[$'},
 }
 

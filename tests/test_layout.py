@@ -79,7 +79,7 @@ def test_the_tests_have_a_folder_for_each_package():
 
 
 def test_no_tools_name_is_in_the_code_that_judges():
-    names = "|".join(name for name in built_in_names() if name != "go-test")  # That is a format's name too.
+    names = "|".join(set(built_in_names()) - {"go-test", "prove"})  # These are a format's name and a plain word too.
     for path in (*PACKAGE.glob("core/*.py"), *PACKAGE.glob("reports/*.py"), *PACKAGE.glob("gate/*.py")):
         assert not re.search(rf"\b({names})\b", path.read_text(encoding="utf-8")), path
 

@@ -16,10 +16,12 @@ class Sample(NamedTuple):
     clean: str
     faulty: str
     finding: object
-    broken: list[str | dict[str, str]]  # Each is a text for `file`, or other files with their texts.
+    # Each is a text for `file`, or files with their texts. One finding would show, so breakages can share a run.
+    broken: list[str | dict[str, str]]
     args: tuple[str, ...] = ()
     beside: dict[str, str] = {}
     beside_own_command: dict[str, str] = {}  # Settings that only the built-in's own command is proof against.
+    only_warns: bool = False  # Only a baseline that passed can show that such a tool's warning failed it.
 
 
 WORKFLOW = """\
@@ -37,6 +39,8 @@ NODE = "const assert = require('node:assert');\nrequire('node:test')('sum', () =
 GO = 'package p\nimport "testing"\nfunc TestSum(t *testing.T) { %s }\n'
 NODE_HOOK = "require('node:test').beforeEach(() => assert.equal(2, 3));\nrequire('node:test')('next', () => {});\n"
 SUITE = "describe('cart', () => {\n  %s(%s() => {\n    %s;\n  });\n  it('other', () => {});\n});\n"
+JEST = {"package.json": '{"jest": {"transform": {}}}'}  # Babel would take most of the time.
+PLAYWRIGHT = "const { test, expect } = require('@playwright/test');\ntest('sum', () => { %s });\n"
 GO_FILE = "package p\n\nfunc F() int { %s }\n"
 GO_MOD = {"go.mod": "module p\ngo 1.19\n"}
 CARGO = {
@@ -61,7 +65,7 @@ MAVEN = {
         </dependency></dependencies>
         <build><plugins>{PLUGINS}</plugins></build></project>""",
     ".mvn/maven.config": f"--offline\n-DforkCount=0\n-Dmaven.repo.local={DEBIAN_MAVEN}\n",
-    ".mvn/jvm.config": "-XX:TieredStopAtLevel=1\n",
+    ".mvn/jvm.config": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xverify:none\n",
     ".gitignore": "target\n",
 }
 
@@ -69,13 +73,13 @@ MAVEN = {
 def suite_sample(file, assertion, finding, beside, sees_hooks=True):
     """A sample for a runner with `describe` and `it`."""
     test = SUITE % ("it", "'sum', ", "%s")
-    in_a_hook = [SUITE % ("beforeEach", "", assertion % 3)] if sees_hooks else []
+    in_a_hook = (SUITE % ("beforeEach", "", assertion % 3)).replace("cart", "hook") if sees_hooks else ""
     return Sample(
         file,
         test % (assertion % 2),
         test % (assertion % 3),
         finding,
-        [test % "null.x", "((", *in_a_hook],
+        [test % "null.x" + in_a_hook, "(("],
         beside=beside,
     )
 
@@ -87,13 +91,15 @@ SAMPLES = {
         "def test_sum(): assert 2 == 3\n",
         {"id": "test_sum", "message": "assert 2 == 3"},
         [
-            "def test_sum(): {}['x']\n",
             "import gone\n",
-            "async def test_sum(): pass\n",
-            UNITTEST % "pass\n    def setUp(self): self.fail()",
-            "def test_sum():\n    try: assert 0\n    except AssertionError: {}['x']\n",
-            "import pytest\n@pytest.fixture\ndef cart(): assert 0\ndef test_sum(cart): pass\n",
-            "def test_sum(subtests):\n    with subtests.test(): {}['x']\n",
+            {
+                "test_raises.py": "def test_raises(): {}['x']\n",
+                "test_async.py": "async def test_async(): pass\n",
+                "test_set_up.py": UNITTEST % "pass\n    def setUp(self): self.fail()",
+                "test_chain.py": "def test_chain():\n    try: assert 0\n    except AssertionError: {}['x']\n",
+                "test_fixture.py": "import pytest\n@pytest.fixture\ndef cart(): assert 0\ndef test_cart(cart): pass\n",
+                "test_subtest.py": "def test_part(subtests):\n    with subtests.test(): {}['x']\n",
+            },
         ],
     ),
     "unittest": Sample(
@@ -143,7 +149,7 @@ SAMPLES = {
         "var x = 1;\n",
         "eval('1');\n",
         {"id": "no-eval", "file": "x.js"},
-        ["((\n", "/* eslint gone: 2 */\n"],
+        [{"x.js": "((\n", "y.js": "/* eslint gone: 2 */\n"}],
         beside={"eslint.config.mjs": "export default [{rules: {'no-eval': 'error', 'no-var': 'warn'}}];\n"},
     ),
     "gcc": Sample(
@@ -171,7 +177,7 @@ SAMPLES = {
         '"""X."""\n',
         '"""X."""\nimport os\n',
         {"id": "W0611", "file": "x.py"},
-        ["def (\n", '"""X."""\nimport gone\nprint(gone)\n'],
+        [{"x.py": "def (\n", "y.py": '"""Y."""\nimport gone\nprint(gone)\n'}],
         beside_own_command={".pylintrc": "[REPORTS]\noutput-format=json\nmsg-template={msg}\n"},
     ),
     "flake8": Sample(
@@ -196,7 +202,7 @@ SAMPLES = {
         "export const x = 1;\n",
         "export const x: number = 'a';\n",
         {"id": "TS2322", "file": "x.ts"},
-        ["((\n", "import a from 'gone';\n", "process.exit();\n"],
+        ["((\n", "import a from 'gone';\nprocess.exit();\n"],
         beside={"tsconfig.json": '{"compilerOptions": {"types": []}}'},
     ),
     "prettier": Sample("x.js", "let x = 1;\n", "let x  = 1\n", {"file": "x.js"}, ["((\n"]),
@@ -204,13 +210,13 @@ SAMPLES = {
         "x.js", "export const x = 1;\n", "debugger;\n", {"id": "lint/suspicious/noDebugger", "file": "x.js"}, ["((\n"]
     ),
     "jest": suite_sample(
-        "x.test.js", "expect(2).toBe(%d)", {"id": "sum", "file": "x.test.js", "message": "toBe"}, {"package.json": "{}"}
+        "x.test.js", "expect(2).toBe(%d)", {"id": "sum", "file": "x.test.js", "message": "toBe"}, JEST
     ),
     "vitest": suite_sample(
         "x.test.js",
         "expect(2).toBe(%d)",
         {"id": "cart > sum", "file": "x.test.js", "message": "expected 2 to be 3"},
-        {"vitest.config.mjs": "export default {test: {globals: true}};"},
+        {"vitest.config.mjs": "export default {test: {globals: true, pool: 'threads'}};"},
         sees_hooks=False,
     ),
     "mocha": suite_sample("test/x.js", "require('assert').strictEqual(2, %d)", {"id": "sum", "message": "2 !== 3"}, {}),
@@ -221,7 +227,7 @@ SAMPLES = {
         "x: int = 1\n",
         "x: int = 'a'\n",
         {"id": "reportAssignmentType", "file": "x.py"},
-        ["x = (\n", "import gone\n"],
+        [{"x.py": "x = (\n", "y.py": "import gone\n"}],
     ),
     "cargo-test": Sample(
         "src/lib.rs",
@@ -264,8 +270,11 @@ SAMPLES = {
         JAVA % ("org.junit.Assert.assertEquals(2, 3);", ""),
         {"id": "CartTest.sum", "message": "expected:<2>"},
         [
-            JAVA % ("throw new IllegalStateException();", ""),
-            JAVA % ("", "@org.junit.Before public void prepare() { org.junit.Assert.fail(); }"),
+            {
+                "src/test/java/CartTest.java": JAVA % ("throw new IllegalStateException();", ""),
+                "src/test/java/HookTest.java": JAVA.replace("Cart", "Hook")
+                % ("", "@org.junit.Before public void prepare() { org.junit.Assert.fail(); }"),
+            }
         ],
         beside=MAVEN,
     ),
@@ -281,6 +290,72 @@ SAMPLES = {
         [{"rule.cjs": "(("}],
         ("--rules", "./rule.cjs", "."),
         {"rule.cjs": "module.exports = {names: ['x'], description: 'x', tags: ['y'], parser: 'none', function() {}};"},
+    ),
+    "gofmt": Sample("x.go", "package p\n", "package  p\n", {"file": "x.go"}, ["func (\n"]),
+    "cargo-check": Sample(
+        "src/lib.rs",
+        "pub fn f() {}\n",
+        "pub fn f() -> u8 { true }\n",
+        {"id": "E0308", "file": "src/lib.rs"},
+        ["fn (\n", "use gone::x;\n"],
+        beside=CARGO,
+    ),
+    "rustdoc": Sample(
+        "src/lib.rs",
+        "pub fn f() {}\n",
+        "/// <b>\npub fn f() {}\n",
+        {"id": "invalid?html?tags", "file": "src/lib.rs"},
+        ["fn (\n"],
+        beside=CARGO | {".cargo/config.toml": "build.rustdocflags = ['-Dwarnings']\n"},
+    ),
+    "oxlint": Sample(
+        "x.js",
+        "export const x = 1;\n",
+        "debugger;\n",
+        {"id": "no-debugger", "file": "x.js"},
+        ["((\n"],
+        beside={".oxlintrc.json": '{"categories": {"correctness": "error"}}'},
+    ),
+    "ty": Sample(
+        "x.py",
+        "x = 1\n",
+        "x: int = 'a'\n",
+        {"id": "invalid-assignment", "file": "x.py"},
+        [{"x.py": "x = (\n", "y.py": "import gone\n"}],
+    ),
+    # Its reading is pyright's, and so are its breakages.
+    "basedpyright": Sample("x.py", "x = 1\n", "x: int = 'a'\n", {"id": "reportAssignmentType", "file": "x.py"}, []),
+    "isort": Sample(
+        "x.py", "import os\n", "import sys, os\n", {"file": "x.py"}, [{".isort.cfg": "[isort]\nprofile=a\n"}]
+    ),
+    "typos": Sample("x.txt", "the cart\n", "teh cart\n", {"id": "teh", "file": "x.txt"}, [{"typos.toml": "[\n"}]),
+    "playwright": Sample(
+        "x.spec.js",
+        PLAYWRIGHT % "",
+        PLAYWRIGHT % "expect(2).toBe(3)",
+        {"id": "sum", "file": "x.spec.js", "message": "toBe"},
+        [PLAYWRIGHT % "null.x"],
+        beside={"package.json": "{}", ".gitignore": "test-results\n"},
+    ),
+    "sphinx": Sample(
+        "docs/index.rst",
+        "Cart\n====\n",
+        "Cart\n====\n\n.. gone::\n",
+        {"file": "docs/index.rst", "message": "Unknown directive"},
+        [{"docs/conf.py": "(("}],
+        ("-W", "-b", "dummy", "docs", "out"),
+        {"docs/conf.py": ""},
+        only_warns=True,
+    ),
+    "mkdocs": Sample(
+        "docs/index.md",
+        "# Cart\n",
+        "[a](gone.md)\n",
+        {"message": "gone.md"},
+        [{"mkdocs.yml": "["}],
+        ("--strict",),
+        {"mkdocs.yml": "site_name: shop\nplugins: []\n"},
+        only_warns=True,
     ),
 }
 
@@ -324,3 +399,9 @@ def fault_and_breakages(sample, **keys):
     """Controls whose outcomes should be `ok`, and then all `broken`."""
     broken = [planted(sample, f"broken-{n}", content, **keys) for n, content in enumerate(sample.broken)]
     return [planted(sample, "faulty", sample.faulty, sample.finding, strict=True, **keys), *broken]
+
+
+def read_alike(name):
+    """Whether the console is read just as the built-in's own report is."""
+    settings = built_in_settings(name)
+    return settings["format"].name == "lines" and set(settings["console"]) == {"run"}

@@ -88,7 +88,7 @@ def test_a_tool_with_no_last_line_shows_its_next_run_by_repeating_itself(project
         ("eslint --max-warnings 1", {}, "bypassed"),
         ("eslint --max-warnings=1", {"levels": ["error", "warning"]}, "bypassed"),
         ("eslint", {}, "missed"),
-        ("eslint; oxlint() { ! grep -q debugger *.js; }; oxlint", {}, "broken"),
+        ("eslint; jshint() { ! grep -q debugger *.js; }; jshint", {}, "broken"),
     ],
 )
 def test_whether_a_warning_fails_the_step_is_learnt_from_the_run(project, script, keys, outcome):

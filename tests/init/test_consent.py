@@ -57,7 +57,6 @@ NEVER_RUN = {
     "a recipe that is not found": (COUNTED.replace("ruff check", "make deps; ruff check"), "", "--only check/ruff"),
     "an unknown key": (COUNTED + "  background: true\n", "", "`background`"),
     "no stock fault": (COUNTED.replace("ruff check", "vulture"), "", "no stock fault for vulture"),
-    "no stock fault in a built-in": (COUNTED.replace("ruff check", "mvn test"), "", "no stock fault for maven"),
     "no known tool": (COUNTED.replace("ruff check", "./lint.sh"), "", "No known tool"),
 }
 

@@ -1,29 +1,51 @@
-"""Every built-in's own command against the real tool: on clean input, on a fault, and when it breaks."""
+"""Every built-in against the real tool, on a fault and when it breaks; and what only its own command shows."""
 
 import shutil
 import sysconfig
+from itertools import product
 
 import pytest
 from support import control, needs, posix, real_tools
-from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, fault_and_breakages, require, set_up
+from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, plain_command, planted, read_alike, require, set_up
 
+from verdict_gate.manifest.stock import stock_of
 from verdict_gate.tools.catalog import built_in_names
 
 pytestmark = posix
 
 
-def test_there_is_a_sample_for_every_built_in():
-    assert set(SAMPLES) == set(built_in_names())
+def test_there_is_a_sample_for_every_built_in_with_a_stock_fault():
+    assert set(SAMPLES) == set(filter(stock_of, built_in_names()))
 
 
 @real_tools
 @pytest.mark.parametrize("name", SAMPLES)
-def test_the_real_tool(project, name):
-    sample = set_up(project, name, SAMPLES[name].beside_own_command)
-    keys = {"checker": name} | ({"args": sample.args} if sample.args else {})
-    ran = project.run(control("clean", "pass", **keys), *fault_and_breakages(sample, **keys), flags=["--jobs=2"])
-    assert ran.outcomes == ["ok", "ok"] + ["broken"] * len(sample.broken), ran.out
-    assert ("warning" in ran.cases["faulty"]) == (name == "ruff")  # Its sample sets `fix = true`, which is a hazard.
+def test_the_real_tool_by_its_own_command_and_behind_make(project, name):
+    """All runs share one folder, and so the tool's cache. test_stock.py has the runs on clean input."""
+    needs("make")
+    sample = set_up(project, name, {"Makefile": f"check:\n\t{plain_command(name)}\n"})
+    own = {"checker": name} | ({"args": sample.args} if sample.args else {})
+    by_make = {"checker": name, "format": "console", "run": "make check"}
+
+    def run_on(content, keys, finding="*"):
+        files = {sample.file: content} if isinstance(content, str) else content
+        settings = sample.beside_own_command if keys is own else {}
+        project.write({sample.file: sample.clean} | sample.beside | settings | files)
+        case = project.run(control("c", "detected", finding=finding, strict=finding != "*", **keys)).case
+        for file in settings | files:
+            (project.root / file).unlink()
+        return case
+
+    if sample.only_warns:
+        assert project.run(planted(sample, "c", sample.faulty, sample.finding, **own)).outcomes == ["ok"]
+    else:
+        direct, wrapped = (run_on(sample.faulty, keys, sample.finding) for keys in (own, by_make))
+        assert (direct["outcome"], wrapped["outcome"], wrapped["exit"]) == ("ok", "ok", 2), (direct, wrapped)
+        assert ("warning" in direct) == (name == "ruff")  # Its sample sets `fix = true`, which is a hazard.
+    # The console has no exit codes to go by, so what is broken there is broken in a report that is read alike.
+    for content, keys in product(sample.broken, [by_make] if read_alike(name) else [own, by_make]):
+        case = run_on(content, keys)
+        assert case["outcome"] == "broken", (content, case)
 
 
 @real_tools
@@ -70,10 +92,8 @@ def test_mypy_reports_a_plant_in_a_module_that_it_follows(project):
     needs("mypy")
     project.write({"app.py": "import helper\n", "helper.py": ""})
     plant = {"file": "helper.py", "append": "x: int = 'a'\n"}
-    assert (
-        project.run(control("c", "detected", checker="mypy", args=["app.py"], plant=plant, finding="assignment")).code
-        == 0
-    )
+    args = ["app.py", f"--cache-dir={project.outside / 'cache'}"]
+    assert project.run(control("c", "detected", checker="mypy", args=args, plant=plant, finding="assignment")).code == 0
 
 
 @real_tools
@@ -102,10 +122,9 @@ SET_UP = UNITTEST % "pass\n    def setUp(self): self.fail()"
 
 
 @real_tools
-@pytest.mark.parametrize("text", [SET_UP, ASYNC_SET_UP], ids=["setUp", "asyncSetUp"])
-def test_a_failed_set_up_is_no_detection_however_pytest_prints_it(project, text):
+def test_a_failed_set_up_is_no_detection_however_pytest_prints_it(project):
     needs("pytest")
-    project.write({"test_x.py": text})
+    project.write({"test_x.py": SET_UP, "test_y.py": ASYNC_SET_UP})
     ways = [{"args": ["--tb=line"]}, {"args": ["--tb=no"]}, {"env": {"FORCE_COLOR": "1"}}]
     controls = [control(str(way), "detected", checker="pytest", finding="test_sum", **way) for way in ways]
     assert project.run(*controls).outcomes == ["broken"] * 3
@@ -164,19 +183,18 @@ def test_a_wrapped_message_of_mypy_keeps_its_code(project):
 
 
 @real_tools
-@pytest.mark.parametrize(
-    ("body", "finding", "cause"),
-    [
-        ("def test_sum(): pytest.skip('no engine')", "test_sum", "`test_sum` was skipped (`no engine`)"),
-        ("def test_renamed(): pass", "test_sum", "No test named `test_sum` ran"),
-        ("def test_sum(): pytest.skip()", "*", "Some tests were skipped in the copy: `test_sum`"),
-        ("def test_sum(): pass\ndef test_slow(): pytest.skip()", "test_sum", "still runs the rule or test"),
-    ],
-    ids=["skipped", "absent", "any test", "it ran"],
-)
-def test_a_miss_names_what_became_of_the_test(project, body, finding, cause):
+def test_a_miss_names_what_became_of_the_test(project):
     needs("pytest")
-    project.write({"test_x.py": f"import pytest\ndef test_other(): pass\n{body}\n"})
-    plant = {"file": "cart.py", "write": ""}
-    case = project.run(control("c", "detected", checker="pytest", plant=plant, finding=finding)).case
-    assert (case["outcome"], cause in case["reason"]) == ("missed", True), case["reason"]
+    project.write({"test_x.py": "def test_other(): pass\n"})
+    misses = {
+        "`test_sum` was skipped (`no engine`)": ("def test_sum(): pytest.skip('no engine')", "test_sum"),
+        "No test named `test_sum` ran": ("def test_renamed(): pass", "test_sum"),
+        "Some tests were skipped in the copy: `test_sum`": ("def test_sum(): pytest.skip()", "*"),
+        "still runs the rule or test": ("def test_sum(): pass\ndef test_slow(): pytest.skip()", "test_sum"),
+    }
+    controls = [
+        planted(SAMPLES["pytest"], cause, {"test_y.py": f"import pytest\n{body}\n"}, finding, checker="pytest")
+        for cause, (body, finding) in misses.items()
+    ]
+    cases = project.run(*controls).cases
+    assert [(cases[cause]["outcome"], cause in cases[cause]["reason"]) for cause in misses] == [("missed", True)] * 4

@@ -17,7 +17,6 @@ from tool_samples import (
     plain_command,
     planted,
     require,
-    set_up,
 )
 
 from verdict_gate.manifest.inheritance import built_in_settings
@@ -36,17 +35,6 @@ COLOUR = {
 
 def console(name, run, **keys):
     return {"checker": name, "format": "console", "run": run} | keys
-
-
-@real_tools
-@pytest.mark.parametrize("name", SAMPLES)
-def test_the_real_tool_behind_make(project, name):
-    """The baseline is the run on clean input."""
-    needs("make")
-    sample = set_up(project, name, {"Makefile": f"check:\n\t{plain_command(name)}\n"})
-    ran = project.run(*fault_and_breakages(sample, **console(name, "make check")), flags=["--jobs=2"])
-    assert ran.outcomes == ["ok"] + ["broken"] * len(sample.broken), ran.out
-    assert ran.cases["faulty"]["exit"] == 2
 
 
 FORMS = {
@@ -90,6 +78,11 @@ FORMS = {
     "rustfmt": ["cargo fmt --check -- --color=always"],
     "yamllint": [f"yamllint --format={form} ." for form in ("colored", "parsable", "github")],
     "codespell": ["codespell --enable-colors"],
+    "cargo-check": ["cargo check --message-format=short"],
+    "oxlint": ["oxlint", "oxlint --format=github"],
+    "ty": ["ty check --color=always", "ty check --output-format=github"],
+    "basedpyright": ["GITHUB_ACTIONS=true basedpyright"],
+    "typos": ["typos --color=always"],
 }
 
 
@@ -262,7 +255,8 @@ def test_behind_a_wrapper(project, run):
 def test_a_chain_of_real_tools_gives_each_its_own_findings(project):
     needs("make", "mypy", "ruff")
     sample = SAMPLES["ruff"]
-    project.write({"x.py": "x = 1\n", "Makefile": "check:\n\truff format --check\n\truff check\n\tmypy x.py\n"})
+    mypy = f"mypy --cache-dir={project.outside / 'cache'} x.py"
+    project.write({"x.py": "x = 1\n", "Makefile": f"check:\n\truff format --check\n\truff check\n\t{mypy}\n"})
     faults = {"ruff-format": "x  = 1\n", "ruff": "import os\n", "mypy": 'x: int = "a"\n'}
     pairs = [(name, fault) for name in faults for fault in faults]
     controls = [
@@ -271,16 +265,25 @@ def test_a_chain_of_real_tools_gives_each_its_own_findings(project):
     assert project.run(*controls).outcomes == ["ok" if name == fault else "broken" for name, fault in pairs]
 
 
-@pytest.mark.parametrize("name", built_in_names())
+def test_a_test_that_playwright_passes_on_a_retry_is_no_finding():
+    report = read_console((DATA / "playwright-flaky.txt").read_bytes(), "playwright")
+    assert (report.cases, report.examined) == ((), 1)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
 def test_a_tools_patterns_find_its_own_output_and_no_other_tools(name):
     outputs = {path.stem: path.read_bytes() for path in (DATA / "consoles").glob("*.txt")}
-    assert set(outputs) == set(built_in_names())
-    assert [tool for tool, output in outputs.items() if read_console(output, name).findings] == [name]
+    assert set(outputs) == set(SAMPLES)
+    reports = {tool: read_console(output, name) for tool, output in outputs.items()}
+    found = {
+        tool for tool, report in reports.items() if (report.cases if SAMPLES[name].only_warns else report.findings)
+    }
+    assert found == ({"pyright", "basedpyright"} if name.endswith("pyright") else {name})
 
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_no_pattern_has_a_group_that_an_early_python_311_misreads(name):
-    tables = built_in_settings(name), built_in_settings(name)["console"]
+    tables = built_in_settings(name), built_in_settings(name).get("console", {})
     regexes = [entry.regex for table in tables if table.get("pattern") for entry in table["pattern"].entries]
     regexes += [regex for table in tables for regex in table.get("end", ())]
     assert regexes

@@ -5,7 +5,6 @@ import re
 import subprocess
 import tomllib
 
-import pytest
 from support import REPOSITORY, control_that_holds, needs, real_tools
 
 from verdict_gate.manifest import json_schema
@@ -46,34 +45,35 @@ def test_every_built_in_is_a_valid_checker_table(tmp_path):
     files = (REPOSITORY / "verdict_gate/tools/built_in").iterdir()
     tables = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
     for table in tables.values():
-        for only_for_built_ins in ("tool", "sweep", "junit"):
+        for only_for_built_ins in ("tool", "sweep", "junit", "fork-of"):
             table.pop(only_for_built_ins, None)
     (tmp_path / "m.json").write_text(json.dumps({"checker": tables}))
     assert validate(tmp_path / "m.json").returncode == 0
 
 
+VALIDITY = [
+    ({"expect": " Pass"}, True),
+    ({"env": {"A": 1, "B": True}}, True),
+    ({"exit": {"pass": 0}}, True),
+    ({"errors": "E1", "levels": []}, True),
+    ({"expect": "passes"}, False),
+    ({"timout": 5}, False),
+    ({"timeout": 0}, False),
+    ({"run": []}, False),
+    ({"errors": {}}, False),
+    ({"plant": {"file": "a", "replace": "x"}}, False),
+    ({"plant": [{"file": "a", "append": "x", "write": "y"}]}, False),
+]
+
+
 @real_tools
-@pytest.mark.parametrize(
-    ("keys", "is_valid"),
-    [
-        ({"expect": " Pass"}, True),
-        ({"env": {"A": 1, "B": True}}, True),
-        ({"exit": {"pass": 0}}, True),
-        ({"errors": "E1", "levels": []}, True),
-        ({"expect": "passes"}, False),
-        ({"timout": 5}, False),
-        ({"timeout": 0}, False),
-        ({"run": []}, False),
-        ({"errors": {}}, False),
-        ({"plant": {"file": "a", "replace": "x"}}, False),
-        ({"plant": [{"file": "a", "append": "x", "write": "y"}]}, False),
-    ],
-    ids=str,
-)
-def test_the_validator_and_the_gate_agree(project, keys, is_valid):
-    ran = project.run(GOOD | keys, flags=["--dry-run"])
-    assert ran.code == (0 if is_valid else 2)
-    assert validate(project.manifest_file).returncode == (0 if is_valid else 1)
+def test_the_validator_and_the_gate_agree(project):
+    paths = [project.outside / f"{number}.json" for number in range(len(VALIDITY))]
+    for path, (keys, is_valid) in zip(paths, VALIDITY, strict=True):
+        assert project.run(GOOD | keys, flags=["--dry-run"]).code == (0 if is_valid else 2), keys
+        project.manifest_file.rename(path)
+    refused = {error["filename"] for error in json.loads(validate("--output-format=json", *paths).stdout)["errors"]}
+    assert [str(path) not in refused for path in paths] == [is_valid for _, is_valid in VALIDITY]
 
 
 @real_tools

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import pytest
 from support import control, posix, real_tools
-from tool_samples import CARGO, GO_MOD, SAMPLES, WORKFLOW, require
+from tool_samples import CARGO, GO_MOD, JEST, MAVEN, PLAYWRIGHT, SAMPLES, WORKFLOW, read_alike, require
 
+from verdict_gate.core.spec import Sweep
+from verdict_gate.faults.swept_files import Target, as_text, with_fault
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.tools.catalog import built_in_names
 
@@ -18,6 +20,7 @@ class Swept(NamedTuple):
     narrow: str  # A plain command that leaves them out.
     args: tuple[str, ...] = ()
     beside: dict[str, str] = {}
+    keep: tuple[str, ...] = ()
 
 
 def in_folders(name, text, narrow, args=(), beside=None):
@@ -58,6 +61,8 @@ def workflows(narrow):
 SUM = 'it("sum", () => {});\n'
 GO_TEST = 'package p\n\nimport "testing"\n\nfunc Test_NAME(t *testing.T) {}\n'
 UNITTEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_sum(self):\n        pass\n"
+JUNIT_3 = "public class OldTest extends junit.framework.TestCase {\n  public void testSum() {}\n}\n"
+JUNIT_4 = "/** A class. */\npublic class %s {\n  @org.junit.Test\n  public void sum() {}\n}\n// }\n"
 ESLINT = {"eslint.config.mjs": "export default [{rules: {'no-debugger': 2, 'no-irregular-whitespace': 2}}];\n"}
 PROJECTS = {
     "ruff": python("ruff check --exclude old"),
@@ -66,7 +71,7 @@ PROJECTS = {
     "flake8": python("flake8 --exclude old"),
     "pylint": python("pylint --recursive=y --ignore=old .", ("--recursive=y", ".")),
     "bandit": python("bandit -r . -lll --exclude ./old"),
-    "mypy": python("mypy --exclude old .", (".",)),
+    "mypy": python("mypy --exclude old .", (".",))._replace(keep=(".mypy_cache",)),
     "pyright": python("pyright app"),
     "codespell": python("codespell --skip old"),
     "pytest": in_folders("test_%s.py", "def test_sum():\n    pass\n", "pytest --ignore old"),
@@ -79,7 +84,7 @@ PROJECTS = {
     "tsc": javascript(
         "tsc --noEmit -p app.json", "%s.ts", SAMPLES["tsc"].beside | {"app.json": '{"exclude": ["old"]}'}
     ),
-    "jest": in_folders("%s.test.js", SUM, "jest --testPathIgnorePatterns /old/", ("-i",), {"package.json": "{}"}),
+    "jest": in_folders("%s.test.js", SUM, "jest -i --testPathIgnorePatterns /old/", ("-i",), JEST),
     "vitest": in_folders("%s.test.ts", SUM, "vitest run --exclude 'old/**'", (), SAMPLES["vitest"].beside),
     "mocha": in_folders("%s.test.js", SUM, "mocha app", ("app", "old")),
     "node-test": in_folders("%s.test.js", "require('node:test')('sum', () => {});\n", "node --test app/*.js"),
@@ -102,30 +107,88 @@ PROJECTS = {
     "markdownlint": in_folders("%s.md", "# Cart\n", "markdownlint --ignore old ."),
     "actionlint": workflows("actionlint"),
     "zizmor": workflows("zizmor"),
+    "gofmt": in_folders("%s.go", "package p\n", "gofmt -d app"),
+    "cargo-check": rust("cargo check -p app"),
+    "rustdoc": (crates := rust("cargo doc -p app"))._replace(beside=SAMPLES["rustdoc"].beside | crates.beside),
+    "oxlint": javascript("oxlint --deny-warnings app")._replace(args=("--deny-warnings",)),
+    "ty": python("ty check app"),
+    "isort": python("isort --check app"),
+    "typos": python("typos app"),
+    "playwright": Swept(
+        {"app/a.spec.js": PLAYWRIGHT % ""}, {"old/a.spec.js": PLAYWRIGHT % ""}, "playwright test app/", (), JEST
+    ),
+    "maven": Swept(
+        {"src/test/java/CartTest.java": JUNIT_4 % "CartTest", "src/test/java/OldTest.java": JUNIT_3},
+        {"src/test/java/CartCheck.java": JUNIT_4 % "CartCheck"},
+        "mvn -B test",
+        (),
+        MAVEN,
+    ),
+    "sphinx": in_folders(
+        "%s.rst",
+        ":orphan:\n\nCart\n====\n",
+        "sphinx-build -W -b dummy -D root_doc=app/app_a -D exclude_patterns=old . out",
+        (),
+        {"conf.py": ""},
+    ),
+    "mkdocs": Swept(
+        {"docs/index.md": "# Cart\n", "docs/tax.md": "# Tax\n"},
+        {"docs/old.md": "# Old\n"},
+        "mkdocs build --strict -f app.yml",
+        (),
+        SAMPLES["mkdocs"].beside | {"app.yml": "{site_name: shop, plugins: [], exclude_docs: old.md}"},
+    ),
 }
+# These are slow, and their faults are traced by the test's name, which test_built_in.py finds in their reports.
+BY_TEST_NAMES_ALONE = ("maven", "playwright")
 
 
-def test_every_built_in_but_maven_has_a_stock_fault_and_a_project():
-    assert {name for name in built_in_names() if stock_of(name)} == set(PROJECTS) == set(built_in_names()) - {"maven"}
+def test_every_built_in_with_a_stock_fault_has_a_project():
+    """A fork has its original's faults and reading, so test_stock_alone.py is enough for it."""
+    assert set(filter(stock_of, built_in_names())) == {*PROJECTS, "basedpyright"}
 
 
 @real_tools
 @pytest.mark.parametrize("name", PROJECTS)
 def test_the_real_tool_sees_every_file_but_those_that_it_leaves_out(project, name):
-    """The tool's own report shows that each stock fault is seen, and its console shows which files are not."""
+    """The tool's console shows which files are not seen, and its own report shows that each stock fault is."""
     require(name)
-    swept = PROJECTS[name]
+    swept, (first, *others) = PROJECTS[name], stock_of(name).faults
     project.env["ZIZMOR_OFFLINE"] = "true"
     project.write(swept.seen | swept.left_out | swept.beside)
     project.commit()
-    keys = {"checker": name, "strict": True} | ({"args": swept.args} if swept.args else {})
-    whole = [control(fault, "detected", sweep={"fault": fault}, **keys) for fault in stock_of(name).faults]
-    narrow = control("narrow", "detected", swept.narrow, checker=name, format="console", sweep=True)
-    ran = project.run(*whole, narrow)
-    total = len(swept.seen | swept.left_out)
-    expected = [("ok", total, [])] * len(whole) + [("missed", total, sorted(swept.left_out))]
+    console = {"checker": name, "format": "console", "run": swept.narrow, "keep": swept.keep}
+    own = {"checker": name, "strict": True, "keep": swept.keep} | ({"args": swept.args} if swept.args else {})
+    # Where that report would show nothing new, all sweeps share the console's baseline.
+    is_alike, total = read_alike(name) or name in BY_TEST_NAMES_ALONE, len(swept.seen | swept.left_out)
+    sweeps = {} if is_alike else {first: ({}, total)}
+    sweeps |= {fault: ({"files": list(swept.seen)[:1]}, 1) for fault in others}
+    whole = [
+        control(fault, "detected", sweep={"fault": fault} | files, **console if is_alike else own)
+        for fault, (files, _) in sweeps.items()
+    ]
+    ran = project.run(*whole, control("narrow", "detected", sweep=True, **console))
+    expected = [*(("ok", count, []) for _, count in sweeps.values()), ("missed", total, sorted(swept.left_out))]
     assert [(case["outcome"], case.get("swept"), case.get("blind")) for case in ran.cases.values()] == expected, ran.out
     assert f"{name} sees {len(swept.seen)} of {total} files." in ran.cases["narrow"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("head", "planted"),
+    [
+        ("import org.junit.jupiter.api.*;", "@org.junit.jupiter.api.Test"),
+        ("import org.junit.Test;\nimport org.junit.jupiter.api.Assertions;", "@org.junit.Test"),
+        ("import org.testng.annotations.Test;\r\n/* A class. */", "@org.testng.annotations.Test"),
+    ],
+)
+def test_a_java_test_joins_the_first_class_with_the_annotation_of_its_own_tests(head, planted):
+    start, rest = f"\ufeff{head}\nclass CartTest {{\n  void sum() {{\n  }}\n", "}\n\nclass Helper {\n}\n// }"
+    sweep, content = Sweep((), (), stock_of("maven").faults["failing-test"]), (start + rest).encode()
+    text = with_fault(
+        "CartTest.java", content, Target(1, sweep.form_for("CartTest.java", as_text(content))), ()
+    ).decode()
+    assert (text.startswith(f"{start}  {planted}"), text.endswith(f"\n{rest}")) == (True, True)
+    assert not sweep.form_for("CartTest.java", (start + "}\n").replace("class CartTest", "interface CartTest"))
 
 
 FIXING = {
@@ -135,6 +198,8 @@ FIXING = {
     "markdownlint": "markdownlint --fix .",
     "golangci-lint": "golangci-lint run --fix",
     "vitest": "vitest run --update",
+    "oxlint": "oxlint --deny-warnings --fix",
+    "typos": "typos --write-changes",
 }
 
 
@@ -146,7 +211,9 @@ def test_every_fixable_fault_has_a_command():
 @pytest.mark.parametrize("name", FIXING)
 def test_the_real_tool_repairs_its_fixable_fault_and_passes(project, name):
     require(name)
-    project.write(PROJECTS[name].seen | PROJECTS[name].left_out | PROJECTS[name].beside)
+    first, *_ = seen = PROJECTS[name].seen
+    project.write({first: seen[first]} | PROJECTS[name].beside | (ESLINT if name == "eslint" else {}))
     project.commit()
-    case = project.run(control("c", "detected", FIXING[name], checker=name, format="console", sweep=True)).case
+    keys = {"checker": name, "format": "console", "sweep": {"files": [first]}}
+    case = project.run(control("c", "detected", FIXING[name], **keys)).case
     assert (case["outcome"], "was repaired in the copy" in case["reason"]) == ("bypassed", True), case["reason"]

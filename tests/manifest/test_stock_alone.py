@@ -67,7 +67,14 @@ BIOME = """{
   "javascript": {"formatter": {"semicolons": "asNeeded", "quoteStyle": "single"}}
 }"""
 ESLINT = "module.exports = [{ ...require('@eslint/js').configs.recommended, files: ['*/*.{js,mjs,ts}'] }]"
-RUST_FOLDERS = ("cargo_test_failing_test", "clippy_equal_operands", "rustfmt_unformatted")
+RUST_FOLDERS = (
+    "cargo_test_failing_test",
+    "clippy_equal_operands",
+    "rustfmt_unformatted",
+    "cargo_check_undefined_name",
+    "rustdoc_broken_link",
+    "rustdoc_compile_error",
+)
 LANGUAGES = {
     "python": Language(
         PYTHON_ENDINGS,
@@ -81,6 +88,9 @@ LANGUAGES = {
             "pyright": "pyright",
             "bandit": "bandit -r .",
             "codespell": "codespell",
+            "ty": "ty check",
+            "isort": "isort --check --profile=black .",
+            "typos": "typos",
         },
         ("pytest", "unittest"),
         in_each_folder={"__init__.py": ""},
@@ -88,8 +98,12 @@ LANGUAGES = {
     "python in another style": Language(
         {"function.py": "def total():\n\treturn 'a'\n"},
         {"ruff-format": "ruff format --check"},
-        ("pytest", "unittest", "ruff", "flake8", "mypy", "pyright", "pylint", "bandit"),
+        ("pytest", "unittest", "ruff", "flake8", "mypy", "pyright", "pylint", "bandit", "ty", "isort"),
         {"ruff.toml": "format = {indent-style = 'tab', quote-style = 'single'}\n"},
+    ),
+    "python for a fork": Language(
+        {file: PYTHON_ENDINGS[file] for file in ("function.py", "exits.py", "stub.pyi")},
+        {"basedpyright": "basedpyright"},
     ),
     "javascript": Language(
         JS_ENDINGS,
@@ -99,6 +113,8 @@ LANGUAGES = {
             "prettier": "prettier --check --no-semi --single-quote */",
             "tsc": "tsc --noEmit",
             "codespell": "codespell",
+            "oxlint": "oxlint -D correctness -A no-empty-file --ignore-pattern '*{debugger,equals}/*.d.ts' */",
+            "typos": "typos",
         },
         ("jest", "vitest", "mocha", "node-test"),
         {
@@ -118,6 +134,7 @@ LANGUAGES = {
             "go-vet": "go vet ./...",
             "golangci-lint": "golangci-lint run --max-issues-per-linter=0",
             "go-test": "go test ./...",
+            "gofmt": "gofmt -l .",
         },
         beside=GO_MOD | {".golangci.yml": "version: '2'\nformatters: {enable: [gofmt]}\n"},
     ),
@@ -128,9 +145,13 @@ LANGUAGES = {
             "function.rs": "pub fn total() -> u8 {\n    1\n}\n",
             "tested.rs": "#[cfg(test)]\nmod tests {\n    #[test]\n    fn sum() {}\n}\n",
         },
-        {"clippy": "cargo clippy --all-targets -- -D warnings", "rustfmt": "cargo fmt --check"},
-        ("cargo-test",),
-        CARGO | {"src/lib.rs": "".join(f"pub mod {folder};\n" for folder in RUST_FOLDERS)},
+        {
+            "clippy": "cargo clippy --all-targets -- -D warnings",
+            "rustfmt": "cargo fmt --check",
+            "cargo-check": "RUSTFLAGS=-Dwarnings cargo check",
+        },
+        ("cargo-test", "rustdoc"),
+        CARGO | {"src/lib.rs": "".join(f"pub mod {folder};\n" for folder in sorted(RUST_FOLDERS))},
         {"mod.rs": "pub mod comment;\npub mod empty;\npub mod function;\npub mod tested;\n"},
         "src/%s/",
     ),
@@ -150,6 +171,7 @@ LANGUAGES = {
     "markdown": Language(
         {"heading.md": "# Cart\n", "list.md": "# Cart\n\n- one\n", "code.md": "# Cart\n\n```sh\nls\n```\n"},
         {"markdownlint": "markdownlint .", "prettier": "prettier --check .", "codespell": "codespell"},
+        ("mkdocs", "typos"),
     ),
     "shell": Language(
         {"exits.sh": "#!/bin/sh\nexit 0\n", "sum.bats": '#!/usr/bin/env bats\n@test "sum" { true; }\n'},
@@ -162,6 +184,10 @@ ALSO_SEES = {
     "black": [("ruff-format", "unformatted")],
     "biome": [("prettier", "unformatted")],
     "prettier": [("biome", "unformatted"), ("yamllint", "trailing-space")],
+    "typos": [("codespell", "misspelling")],
+    "ruff": [("isort", "unsorted")],
+    "ty": [(tool, "undefined-name") for tool in ("ruff", "flake8", "pylint")]
+    + [("pylint", "zero-step"), ("mypy", "assignment")],
 }
 
 
@@ -207,8 +233,9 @@ def test_a_tool_sees_its_own_faults_after_any_ending_and_no_others(project, lang
     own = {fault: targets for (tool, fault), targets in planted.items() if tool == name}
     expected = tuple(wanted for forms in stock_of(name).faults.values() for form in forms for wanted in form.finding)
     report = read_console(output.replace(bytes(project.root), b"/repo"), name, expected)
+    reported = report.cases if name == "ty" else report.findings  # Its warnings fail it too.
     for targets in own.values():
-        assert set(FileTracer(targets, {}, "/repo", ".").seen_in(report.findings)) == set(targets), output.decode()
+        assert set(FileTracer(targets, {}, "/repo", ".").seen_in(reported)) == set(targets), output.decode()
     may_be_named = {
         path for key in planted if key[0] == name or key in ALSO_SEES.get(name, ()) for path in planted[key]
     }

@@ -33,7 +33,7 @@ def load(**keys):
         ({"sweep": {"fault": "repeated-key", "append": "x"}}, "does not go with `append`"),
         ({"sweep": {"append": "x"}}, "`finding` is required"),
         ({"sweep": {"append": "x"}, "finding": "F{n}"}, "has `{n}`, but `append` does not"),
-        ({"checker": "maven"}, "needs `files` and `append`, because the built-in `maven` has no stock fault"),
+        ({"checker": "ctest"}, "needs `files` and `append`, because the built-in `ctest` has no stock fault"),
         (
             {"checker": None, "run": "lint", "sweep": {"append": "x"}},
             "needs `files`, because the checker is no built-in",

@@ -8,7 +8,7 @@ from functools import partial
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep, step_named
 from verdict_gate.audit.folders import legs_by_folders
 from verdict_gate.audit.gate_steps import GateSteps
-from verdict_gate.audit.proofs import negative
+from verdict_gate.audit.proofs import proving
 from verdict_gate.audit.successor import Candidate, LastSeen, Search, find_successor
 from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName, Trace
 from verdict_gate.core.text import first_few, quote, sentences
@@ -87,7 +87,7 @@ class _Moves:
             return leg_is_gone(located, dict(name.matrix)).cause
         step = self._by_job[name.workflow, name.job][located.position]
         followed = follow_step(located, legs, self._repository) if name.matrix and tool else step.followed
-        is_needed = tool and located.step.run and negative(self._groups[name, tool])
+        is_needed = tool and located.step.run and proving(self._groups[name, tool])
         has_left = is_needed and not followed.calls_of(tool) and followed.is_wholly_read
         return f"{tool} is gone from the {title_of(name)}." if has_left else ""
 

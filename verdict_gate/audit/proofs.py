@@ -6,12 +6,13 @@ from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import Folders, legs_by_folders
 from verdict_gate.core.spec import Control, Expect
 from verdict_gate.gate.reading import tool_of
+from verdict_gate.manifest.stock import only_counts_tests
 from verdict_gate.tools.catalog import built_in_names
 from verdict_gate.workflow.repository import Repository
 
 
-def negative(controls: Iterable[Control]) -> list[Control]:
-    return [control for control in controls if control.expect is Expect.DETECTED]
+def proving(controls: Iterable[Control]) -> list[Control]:
+    return [control for control in controls if control.expect is Expect.DETECTED or only_counts_tests(control)]
 
 
 def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:

@@ -16,6 +16,7 @@ from verdict_gate.core.text import first_few, quote
 from verdict_gate.follow.tool_calls import ToolCall
 from verdict_gate.manifest.commands import Commands
 from verdict_gate.manifest.load import problem_at
+from verdict_gate.manifest.stock import only_counts_tests
 from verdict_gate.tools.catalog import Effect
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.repository import Repository
@@ -211,7 +212,13 @@ def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:
         # A tool may well run twice, once to fail and once with a flag that only makes it report.
         if flaw and flaw.effect in effects and (call.found.call.hidden_by or call.tool.name not in able_to_fail):
             is_certain = flaw.effect not in (None, Effect.ACCEPTS_NOTHING) and _speaks_for_itself(call, check.step)
-            yield check.at_its_script(flaw.sentence, is_certain=is_certain)
+            yield check.at_its_script(flaw.sentence, is_certain=is_certain or _no_run_can_tell(call, check.step))
+
+
+def _no_run_can_tell(call: ToolCall, step: SurveyedStep) -> bool:
+    """Whether the tool seems unable to fail, and its controls only count its tests."""
+    own = [control for control in step.controls if control.checker.built_in == call.tool.name and not control.skip]
+    return bool(own and all(map(only_counts_tests, own)) and step.followed.why_it_cannot_fail(call.tool.name))
 
 
 def _speaks_for_itself(call: ToolCall, step: SurveyedStep) -> bool:

@@ -14,7 +14,7 @@ from verdict_gate.audit.checks import (
 )
 from verdict_gate.audit.gate_steps import GateSteps, steps_by_job
 from verdict_gate.audit.moves import follow_checks
-from verdict_gate.audit.proofs import gaps_of, negative, tools_left
+from verdict_gate.audit.proofs import gaps_of, proving, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.audit.rules import NO_GATE_STEP, TOOL_IS_GONE, WIRING_RULES, Rules, RuleWarning
 from verdict_gate.core import limits
@@ -26,6 +26,7 @@ from verdict_gate.gate.commands import as_outcome, unprovable_step_error
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.manifest.commands import Commands
 from verdict_gate.manifest.load import DEFAULT_PATH
+from verdict_gate.manifest.stock import ONLY_A_COUNT, only_counts_tests
 from verdict_gate.workflow.model import Job, Located, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.script import Remedy
@@ -56,7 +57,7 @@ _NO_TOOL_IS_SEEN = "No control proves this step, and its tools can't be seen."
 STATE_MEANINGS = {
     State.BYPASSED: "a control names the step, but CI would stay green if it failed",
     State.UNPROVABLE: "no control could name the step, as it is an action with no known command, or needs a secret",
-    State.COVERED: "each of its tools has a `step` control that expects a detection",
+    State.COVERED: "each of its tools has a `step` control that expects a detection, or counts its tests",
     State.SKIPPED: "one of those controls is skipped, or the step is not meant for changes",
     State.UNCOVERED: "nothing proves the step or one of its tools, or a rule is certain that it blocks nothing",
 }
@@ -236,7 +237,7 @@ def _audited(
         surveyed,
         cause,
         tuple(warnings),
-        tuple(tools_left(surveyed.tools, [control for control in negative(surveyed.controls) if not control.skip])),
+        tuple(tools_left(surveyed.tools, [control for control in proving(surveyed.controls) if not control.skip])),
     )
 
 
@@ -275,10 +276,14 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
     """Return the state of a step that is not bypassed, and the reason."""
     if all(control.skip for control in surveyed.controls) and (why := why_unprovable(surveyed.located)):
         return State.UNPROVABLE, f"The step {why}"
-    controls = negative(surveyed.controls)
+    controls = proving(surveyed.controls)
     active = [control for control in controls if not control.skip]
     if active and not gaps_of(surveyed, active, repository):
-        return State.COVERED, f"It is proved by {first_few(quote(control.id) for control in active)}."
+        faults = first_few(quote(control.id) for control in active if not only_counts_tests(control))
+        counts = first_few(quote(control.id) for control in active if only_counts_tests(control))
+        return State.COVERED, sentences(
+            faults and f"It is proved by {faults}.", counts and f"Its tests are counted by {counts}. {ONLY_A_COUNT}"
+        )
     gaps = gaps_of(surveyed, controls, repository)
     if controls and not gaps:
         skipped = next(control for control in controls if control.skip)

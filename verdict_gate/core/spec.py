@@ -180,6 +180,10 @@ class Form(NamedTuple):
     append: str
     finding: tuple[Matcher, ...]
     filter: Filter = Filter()
+    after: str = ""  # A regular expression for the lines that come before the fault. By default all of the file does.
+
+    def fits(self, path: str, text: str) -> bool:
+        return self.filter.picks(path, text) and bool(re.search(self.after, text, re.MULTILINE))
 
     def grown(self, times: int) -> "Form":
         return self._replace(append=re.sub(rf"{REPEATED}(.*\n)", lambda line: line[1] * times, self.append))
@@ -214,7 +218,7 @@ class Sweep(NamedTuple):
         return bool(self.fault) and any(REPEATED in form.append for form in self.forms)
 
     def form_for(self, path: str, text: str) -> Form | None:
-        return next((form for form in self.forms if form.filter.picks(path, text)), None)
+        return next((form for form in self.forms if form.fits(path, text)), None)
 
 
 class ProbeKind(StrEnum):
@@ -263,6 +267,7 @@ class Reading(NamedTuple):
     may_shuffle: bool = False  # Whether it may run its tests in a random order.
     other_tools: tuple[Checker, ...] = ()  # Those of a step that have a built-in, in the console format.
     only_others_can_fail: bool = False  # Whether no way leads from the control's tool to the step's exit code.
+    why_it_may_pass: str = ""  # Why its tool may not be meant to fail on a stock fault.
     has_unheard_tools: bool = False  # Whether a tool that is not among those may fail the command.
     doubts: tuple[str, ...] = ()  # The warnings for a control that holds.
     what_stays_installed: str = ""  # The warning if it installs the planted project outside the copy.

@@ -45,6 +45,10 @@ def text_in(snapshot: Snapshot, path: str) -> str:
 
 def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
     fault, text = target.form.append.replace(NUMBER, str(target.number)), as_text(content) or ""
+    if target.form.after and (before := re.search(target.form.after, text, re.MULTILINE)):
+        rest = content.split(b"\n", text.count("\n", 0, before.end()))[-1]
+        at_the_end = target._replace(form=target.form._replace(after=""))
+        return with_fault(path, content.removesuffix(rest), at_the_end, spacings) + rest
     if not text.strip():  # No formatter wants blank lines at the top. A byte order mark stays.
         return content.rstrip() + text_edits.with_line_ends_of(fault.encode(), content)
     fitting = (one for one in spacings if re.match(one.before, fault) and one.filter.picks(path, text))

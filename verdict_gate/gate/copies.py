@@ -8,12 +8,13 @@ from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.secrets import secrets_of_dotenv
 from verdict_gate.core.spec import UPDATE, Control, Manifest
 from verdict_gate.core.text import first_few, quote, sentences
+from verdict_gate.core.verdict import Attempt
 from verdict_gate.faults.edits import resolve_edits
 from verdict_gate.faults.swept_files import SweptFiles, candidates_in, resolve_sweep
 from verdict_gate.gate.attempt import reader_for
 from verdict_gate.gate.baseline import Baseline, Baselines, baseline_reason, what_the_copy_lacks
 from verdict_gate.gate.copy_site import refuse_to_keep_a_link, with_user_paths
-from verdict_gate.gate.facts import Facts, repeated
+from verdict_gate.gate.facts import Facts, MissingPaths, repeated
 from verdict_gate.gate.plant import PlantedRun, run_plant
 from verdict_gate.gate.replay import attempt_unplanted, leftovers_of_its_own
 from verdict_gate.gate.sweep import run_sweep
@@ -103,7 +104,18 @@ class ControlsInCopies:
         """Run a step that has no plant. It needs no baseline, but it is kept from the user's tree all the same."""
         command, readers = control.checker.command, [reader_for(control)]
         (attempt,) = attempt_unplanted(command, readers, control.job, copy, self._pool, self._context).attempts
-        return Facts(control, judge(control, attempt, label), attempt)
+        part = judge(control, attempt, label)
+        if part.outcome is not Outcome.BROKEN:
+            return Facts(control, part, attempt)
+        missing = self._what_it_lacks(attempt)
+        part = part._replace(
+            reason=sentences(part.reason, missing.advice), init_flags=UPDATE if missing.to_copy else ()
+        )
+        return Facts(control, part, attempt, missing=missing)
+
+    def _what_it_lacks(self, failure: Attempt) -> MissingPaths:
+        with copy_errors_as_not_planted():
+            return what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)
 
     def _run_without_its_own_leftovers(self, control: Control, copy: Copy, fault: Changes | SweptFiles) -> Facts:
         """What the real step left may make it idle here, as a target does for make. Only a failure is worth a look."""
@@ -118,8 +130,7 @@ class ControlsInCopies:
     def _run_planted(self, control: Control, baselines: Baselines, copy: Copy, fault: Changes | SweptFiles) -> Facts:
         baseline = baselines.get(control, copy)
         if failure := baseline.failures.get(control.id):
-            with copy_errors_as_not_planted():
-                missing = what_the_copy_lacks(failure, self._settings, self._pool.snapshot, self._context)
+            missing = self._what_it_lacks(failure)
             part = Part("baseline", Outcome.BASELINE_FAILED, baseline_reason(control, failure, missing))
             part = part._replace(init_flags=UPDATE if missing.to_copy else ())
             return Facts(control, part, failure, missing=missing)

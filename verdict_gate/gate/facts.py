@@ -45,6 +45,10 @@ class Facts(NamedTuple):
         return self.part.outcome
 
     @property
+    def examined(self) -> int | None:
+        return self.attempt.report.examined if self.attempt else None
+
+    @property
     def exit(self) -> int | None:
         return self.attempt.observation.ending.code if self.attempt else None
 

@@ -25,6 +25,7 @@ def reading_of(
     causes = (*(call.why_it_cannot_fail for call in calls), *followed.lost_failures)
     other_tools = tuple(_other_tools(control, followed))
     heard = {call.tool.name for call in calls} | {checker.built_in for checker in other_tools}
+    other_uses = [call.tool.why_it_may_pass(call.found.call.words[1:]) for call in calls]
     return Reading(
         place=place,
         what_hides_a_failure=next(filter(None, causes), "") if control.checker.runs_as_ci_does else "",
@@ -35,6 +36,7 @@ def reading_of(
         may_shuffle=bool(re.search("shuffle|random|--jobs", " ".join(found.text for found in followed.commands))),
         other_tools=other_tools,
         only_others_can_fail=_only_others_can_fail(control, followed, other_tools),
+        why_it_may_pass=other_uses[0] if other_uses and all(other_uses) else "",
         has_unheard_tools=any(call.tool.name not in heard and not call.is_powerless for call in followed.calls),
         doubts=tuple(_doubts(control, followed)),
         what_stays_installed=_what_stays_installed(reaches) if control.is_planted else "",
@@ -90,7 +92,8 @@ def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
         as_console = Layer({"format": FORMATS["console"], "cwd": checker.command.cwd})
         for name in tools:
             if name in built_in_names() and name != tool_of(control, tools):
-                yield to_checker(merge([*layers_of(name, {}), as_console]))
+                other = to_checker(merge([*layers_of(name, {}), as_console]))
+                yield from [other] if other.pattern else ()
 
 
 def _only_others_can_fail(control: Control, followed: Followed, other_tools: Sequence[Checker]) -> bool:

@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from verdict_gate.audit.checks import SurveyedStep
 from verdict_gate.audit.folders import Folders, legs_by_folders
-from verdict_gate.audit.proofs import gaps_of, negative, tools_left
+from verdict_gate.audit.proofs import gaps_of, proving, tools_left
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
 from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import UsageError
@@ -240,7 +240,7 @@ class Drafter:
         )
 
     def _that_stay(self, controls: Sequence[Control]) -> list[Control]:
-        return [control for control in negative(controls) if control.id not in self._retried]
+        return [control for control in proving(controls) if control.id not in self._retried]
 
     def _take_up(self, controls: Sequence[Control], tool: str, tools: Sequence[str]) -> Control | None:
         """Find the skipped control that stands for this tool, if it is to be tried again."""

@@ -11,6 +11,7 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.request import GIVE_COMMANDS, Request
+from verdict_gate.manifest.stock import ONLY_A_COUNT
 from verdict_gate.results.record import GateExit
 
 
@@ -23,6 +24,8 @@ def state_of(draft: Draft) -> str:
 
 
 def reason_of(draft: Draft) -> str:
+    if draft.is_open and draft.facts and draft.only_counts_tests:
+        return f"{draft.tool} ran {plural(draft.facts.examined or 0, 'test')}. {ONLY_A_COUNT}"
     if draft.is_open:
         return draft.facts.part.explanation(Topic.EXCEPTED_FILES) if draft.facts else "It would be tried."
     return draft.why_removed or draft.why_red or draft.skip

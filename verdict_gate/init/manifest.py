@@ -15,6 +15,7 @@ from verdict_gate.init.draft import Choice, Draft, choice_of
 from verdict_gate.manifest.edit import NotEditable, with_value, without_comments
 from verdict_gate.manifest.key_locator import is_json
 from verdict_gate.manifest.load import NOT_YAML, ManifestError, decode, loads, parse_document, read
+from verdict_gate.manifest.stock import ONLY_A_COUNT
 from verdict_gate.tools.catalog import catalog
 
 _ANOTHER_PATH = "Give `init` the path of a new TOML file."
@@ -117,6 +118,7 @@ def _new_control(draft: Draft) -> Iterator[str]:
         return
     comments = {
         "finding": "# Once the check can fail, add a `plant` that it must catch, and correct `finding`.",
+        "min-cases": f"# {ONLY_A_COUNT}",
         "files": f"{_HAVE_A_LOOK} a fault in {draft.tool}'s usual files proved nothing, so these are swept instead."
         * draft.sweeps_other_files,
         "except": f"{_HAVE_A_LOOK} the check passes with a fault in these files. Make it see them, or leave them here.",
@@ -127,11 +129,13 @@ def _new_control(draft: Draft) -> Iterator[str]:
 
 
 def _keys_of_the_fault(draft: Draft) -> dict[tuple[str, ...], Any]:
+    if draft.only_counts_tests:
+        return {("min-cases",): 1, ("expect",): "pass"}
     keys: dict[tuple[str, ...], Any] = {}
     if draft.checker and (folder := catalog().tools[draft.tool].builds_into):
         keys["keep",] = [folder]
     if draft.has_no_fault:
-        keys["finding",] = "*" if draft.checker else {"message": "what the check prints on that fault"}
+        keys["finding",] = {"message": "what the check prints on that fault"}
     else:
         sweep = {key: value for key, value in _sweep(draft.choices[0], draft.excepted).items() if value}
         keys.update((("sweep", key), value) for key, value in sweep.items())

@@ -69,6 +69,6 @@ def has_no_sweep(draft: Draft) -> str:
         return f"No known tool is seen here. {_WRITE_A_PLANT}"
     if not draft.checker and draft.tool in built_in_names():
         return f"Your table {quote(f'[checker.{draft.tool}]')} hides the built-in. Rename it. {THEN_UPDATE}"
-    if draft.has_no_fault and not draft.why_it_cannot_fail:
+    if draft.has_no_fault and not (draft.why_it_cannot_fail or draft.only_counts_tests):
         return f"There is no stock fault for {draft.tool}. {_WRITE_A_PLANT}"
     return ""

@@ -22,11 +22,14 @@ from verdict_gate.init.draft import Choice, Draft, Trial
 from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.init.obstacles import THEN_UPDATE
 from verdict_gate.process.context import Context
+from verdict_gate.tools.catalog import built_in_tool
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workspace.files import scratch_folder
 
 _MOST_FAILED_TRIALS = 12
 _UNSETTLED = f"Its results differ from run to run. Find out why. {THEN_UPDATE}"
+_FIND_THE_TESTS = "Make it find the tests. If an earlier step builds them, build them here too."
+_NO_COUNT = "The step does not print how many tests ran. To prove it, write a `plant` in place of this `skip`."
 _NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127
 
@@ -115,8 +118,14 @@ def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_cop
     if may_copy and (lacking := [path for path in facts.missing.to_copy if path not in draft.to_copy]):
         return draft._replace(to_copy=(*draft.to_copy, *lacking))
     has_timed_out = facts.attempt is not None and facts.exit is None
+    if _found_no_test(draft, facts):
+        return draft._replace(
+            why_red=f"CI would stay green. {draft.checker} ran no test, and passed. {_FIND_THE_TESTS}"
+        )
     if draft.is_in_use:
         return _failed_in_use(draft, facts, is_last=has_timed_out)
+    if draft.only_counts_tests:
+        return skipped(draft, _NO_COUNT if facts.exit == 0 else _why_the_baseline_failed(facts))
     # The script's text makes a check red only if no run proves it, and after a miss another fault may still do so.
     if draft.why_it_cannot_fail and facts.exit == 0 and facts.outcome is not Outcome.MISSED:
         return _red(draft, facts)
@@ -132,6 +141,12 @@ def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_cop
 def is_proof(facts: Facts | None) -> bool:
     """Whether the check was seen to fail on the fault, in all files or in some."""
     return facts is not None and (facts.outcome is Outcome.OK or bool(facts.sweep.to_accept))
+
+
+def _found_no_test(draft: Draft, facts: Facts) -> bool:
+    has_no_fault = draft.only_counts_tests or facts.outcome is Outcome.BASELINE_FAILED
+    tool = built_in_tool(draft.checker) if draft.checker else None
+    return bool(has_no_fault and tool and tool.passes_without_tests and facts.exit == 0 and facts.examined == 0)
 
 
 def _narrowed_to_its_folder(draft: Draft, facts: Facts) -> Draft | None:
@@ -206,6 +221,14 @@ def _with_next_choice(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     passed = [trial for trial in own if trial.facts.outcome in (Outcome.MISSED, Outcome.BYPASSED)]
     choice, facts = (passed or own)[0]
     draft = draft._replace(choices=draft.choices and (choice,), facts=facts)
+    if (
+        facts.outcome is Outcome.MISSED
+        and not draft.why_it_cannot_fail
+        and (why := facts.control.reading.why_it_may_pass)
+    ):
+        return skipped(
+            draft, f"The step passes with each stock fault. {why} If that is as you mean it, keep this `skip`."
+        )
     if passed or (draft.why_it_cannot_fail and facts.outcome is Outcome.WRONG_REASON):
         return _red(draft, facts)
     outcome = f"With the first it is {quote(facts.outcome)}: {OUTCOMES[facts.outcome].description}."

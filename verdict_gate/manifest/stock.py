@@ -2,6 +2,7 @@
 
 A stock fault does nothing when it is executed, and trips no other tool of its language. A linter has no fix for it.
 Where it can, its finding carries `{n}`. Each `instead` is another form of it, for the files that its own keys pick.
+With `after`, a form stands behind the lines that this regular expression matches, and not at the file's end.
 Each `fixable` is a fault that the tool can repair, which is tried only where it is told to.
 
 A test runner has two more keys. `holds-tests` picks a file with tests whatever its name. `listing` has patterns for
@@ -21,6 +22,8 @@ from verdict_gate.manifest.value_types import PATTERN
 from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Key, KeyProblem, array, by_name, integer, table
 from verdict_gate.tools.catalog import built_in_file, data_file
 
+ONLY_A_COUNT = "That shows that tests ran, and not that a failed one fails the step. Only a `plant` can show that."
+
 
 class Stock(NamedTuple):
     files: tuple[str, ...]
@@ -37,8 +40,9 @@ def _filter(given: dict[str, Any]) -> Filter:
 
 
 def _forms(fault: dict[str, Any]) -> tuple[Form, ...]:
-    written, finding = [*fault.get("instead", ()), fault], fault.get("finding", ())
-    return tuple(Form(one["append"], numbered(one.get("finding", finding)), _filter(one)) for one in written)
+    shared = {"finding": fault.get("finding", ()), "after": fault.get("after", "")}
+    written = (shared | one for one in (*fault.get("instead", ()), fault))
+    return tuple(Form(one["append"], numbered(one["finding"]), _filter(one), one["after"]) for one in written)
 
 
 def _stock(given: dict[str, Any]) -> Stock:
@@ -49,7 +53,9 @@ def _stock(given: dict[str, Any]) -> Stock:
 
 
 _FILTER_KEYS = by_name(Key("files", array(TEXT)), Key("containing", TEXT), Key("but", array(TEXT)))
-_FORM_KEYS = _FILTER_KEYS | by_name(Key("append", TEXT_OR_EMPTY, required=True), CONTROL_KEYS["finding"])
+_FORM_KEYS = _FILTER_KEYS | by_name(
+    Key("append", TEXT_OR_EMPTY, required=True), Key("after", TEXT), CONTROL_KEYS["finding"]
+)
 _FIXABLE_KEYS = _FORM_KEYS | by_name(Key("instead", array(table(_FORM_KEYS))))
 _FAULT_KEYS = _FIXABLE_KEYS | by_name(Key("name", TEXT, required=True), CONTROL_KEYS["finding"]._replace(required=True))
 _STOCK = table(
@@ -73,6 +79,13 @@ def stock_of(built_in: str) -> Stock | None:
     """Return what the built-in with this name brings to a sweep. The name may be empty."""
     written = built_in and built_in_file(built_in).get("sweep")
     return _STOCK.parse(written) if written else None
+
+
+def only_counts_tests(control: Control) -> bool:
+    """Whether it shows just that a step's tests ran, which is all that `init` can do where there is no stock fault."""
+    checker = control.checker
+    is_a_count = control.expect is Expect.PASS and checker.min_cases and checker.step and not control.is_planted
+    return bool(is_a_count and checker.built_in and not stock_of(checker.built_in))
 
 
 @cache

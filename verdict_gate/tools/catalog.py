@@ -2,7 +2,9 @@
 
 `built_in/NAME.toml` has all that is known of one built-in. Its top and its `[console]` hold the keys of a
 `[checker.NAME]` table, its `[tool]` those of a Tool, its `[sweep]` the stock faults, and its `[junit]` what that
-reader must know. Another tool's file names it only where the two must be told apart.
+reader must know. With `fork-of`, it has that built-in's keys wherever it has none of its own. Otherwise another
+tool's file names it only where the two must be told apart. A test runner with no `[sweep]` needs only an `end` that
+counts its tests.
 
 `other/NAME.toml` has only the `[tool]`, for one that has no built-in but has settings. `shared.toml` has the remaining
 tools, and explains the patterns for commands. `spacing.toml` says how formatters want a fault spaced. `compare` reads
@@ -93,6 +95,8 @@ class Tool(NamedTuple):
     settings: Mapping[str, Any] = {}  # What loosens it. loosening.toml explains the keys.
     builds_when: str = ""  # With such arguments, it is no check in a step that is named for building.
     checks_as_it_builds: bool = False  # With this it is a check even there, if no other run of it checks that folder.
+    other_uses: Mapping[str, str] = {}  # By the arguments with which it may rightly pass a stock fault, why it does.
+    passes_without_tests: bool = False  # If it counts none and exits 0, it found none. Another may have skipped them.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
     counts_findings_when: str | None = None  # With such arguments, or with any if it is empty, it may allow a few.
@@ -103,6 +107,9 @@ class Tool(NamedTuple):
     @property
     def runs_tests(self) -> bool:
         return any(role.endswith("test runner") for role in self.roles)
+
+    def why_it_may_pass(self, arguments: Sequence[str]) -> str:
+        return next((why for when, why in self.other_uses.items() if fits(when, arguments)), "")
 
     @property
     def is_formatter(self) -> bool:
@@ -194,7 +201,11 @@ def _names_in(folder: str) -> tuple[str, ...]:
 
 
 def built_in_file(name: str) -> Mapping[str, Any]:
-    return data_file(f"built_in/{name}.toml")
+    own = dict(data_file(f"built_in/{name}.toml"))
+    if not (original := own.pop("fork-of", "")):
+        return own
+    shared = built_in_file(original)
+    return {**shared, **own, "console": shared["console"] | own["console"]}
 
 
 @cache
