@@ -33,7 +33,7 @@ CHECKERS = {
     "cargo-fmt": {"extends": "rustfmt"},
     "maven-surefire": {"extends": "maven"},
     "pyright-lines": {"extends": "pyright", "format": "console"},
-    "pytest-cov": {key: value for key, value in RECIPES["coverage"].items() if key != "python-path"},
+    "pytest-cov": {key: value for key, value in RECIPES["threshold"].items() if key != "python-path"},
     "semgrep": RECIPES["semgrep"],
     "go-vet-json": EXITS_0 | {"report": "output", "pattern": r'^\t\t"(?P<id>\w+)": \[$'},
 }

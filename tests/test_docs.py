@@ -234,7 +234,7 @@ def test_every_flag_is_documented(command):
 
 def test_every_input_and_output_is_documented():
     names = re.findall(r"(?m)^  ([a-z-]+):\n    description", page("action.yml"))
-    assert len(names) == 19
+    assert len(names) == 20
     assert undocumented(names, "action.md") == []
 
 

@@ -6,7 +6,18 @@ from itertools import product
 
 import pytest
 from support import control, needs, posix, real_tools
-from tool_samples import NODE, SAMPLES, SUITE, UNITTEST, plain_command, planted, read_alike, require, set_up
+from tool_samples import (
+    NODE,
+    SAMPLES,
+    SUITE,
+    UNITTEST,
+    WITH_ANOTHER_TOOL,
+    plain_command,
+    planted,
+    read_alike,
+    require,
+    set_up,
+)
 
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.tools.catalog import built_in_names
@@ -15,7 +26,7 @@ pytestmark = posix
 
 
 def test_there_is_a_sample_for_every_built_in_with_a_stock_fault():
-    assert set(SAMPLES) == set(filter(stock_of, built_in_names()))
+    assert {*SAMPLES, *WITH_ANOTHER_TOOL} == set(filter(stock_of, built_in_names()))
 
 
 @real_tools

@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 import pytest
 from support import control, posix, real_tools
-from tool_samples import CARGO, GO_MOD, JEST, MAVEN, PLAYWRIGHT, SAMPLES, WORKFLOW, read_alike, require
+from tool_samples import (
+    CARGO,
+    GO_MOD,
+    JEST,
+    MAVEN,
+    PLAYWRIGHT,
+    SAMPLES,
+    WITH_ANOTHER_TOOL,
+    WORKFLOW,
+    read_alike,
+    require,
+)
 
 from verdict_gate.core.spec import Sweep
 from verdict_gate.faults.swept_files import Target, as_text, with_fault
@@ -145,7 +156,7 @@ BY_TEST_NAMES_ALONE = ("maven", "playwright")
 
 def test_every_built_in_with_a_stock_fault_has_a_project():
     """A fork has its original's faults and reading, so test_stock_alone.py is enough for it."""
-    assert set(filter(stock_of, built_in_names())) == {*PROJECTS, "basedpyright"}
+    assert set(filter(stock_of, built_in_names())) == {*PROJECTS, *WITH_ANOTHER_TOOL, "basedpyright"}
 
 
 @real_tools

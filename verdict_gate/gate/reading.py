@@ -46,7 +46,7 @@ def reading_of(
 def tool_of(control: Control, tools: Iterable[str]) -> str:
     """That is its built-in, or else the one of these tools that it is named for. The result may be empty.
 
-    The last name counts, since an id such as `coverage/sphinx` begins with its job's.
+    The last name counts, since an id begins with its job's, which may be another tool's.
     """
     if control.checker.built_in:
         return control.checker.built_in
@@ -82,7 +82,7 @@ def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
 
 def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
     checker = control.checker
-    # A test that fails may well lower the coverage too, so a threshold's report shows nothing.
+    # A test that fails may well take the total below a threshold, so that report shows nothing.
     tools = dict.fromkeys(call.tool.name for call in followed.calls if not (call.is_fixing or call.tool.threshold))
     # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
     is_about_the_only_tool = len(tools) == 1 and not checker.built_in

@@ -169,7 +169,7 @@ class Drafter:
         gaps += (
             (call.tool.name, folders)
             for call in thresholds
-            if all(control.checker.built_in != call.tool.name for control in controls)
+            if all(tool_of(control, [call.tool.name]) != call.tool.name for control in controls)
             for folders in legs_by_folders(surveyed, call.tool.name, self._repository)
             if not folders or call.found.task.folder in folders
         )

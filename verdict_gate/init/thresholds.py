@@ -14,6 +14,7 @@ from verdict_gate.compare.settings.setup import Usage, is_true
 from verdict_gate.compare.settings.usages import Setups, usage_of, usages_beside
 from verdict_gate.core.globs import name_matches
 from verdict_gate.follow.tool_calls import Followed, ToolCall
+from verdict_gate.gate.reading import tool_of
 from verdict_gate.workflow.wiring import ask
 
 
@@ -65,7 +66,7 @@ def steps_to_enforce(found: Survey) -> Iterator[tuple[SurveyedStep, ToolCall]]:
 def _rank(step: SurveyedStep, threshold: Threshold, found: Survey) -> tuple[int, ...]:
     """The lowest is the best. It is empty for a step that is not meant for changes."""
     tool, wiring = threshold.call.tool.name, ask(step.located, step.located.job.legs, found.repository)
-    has_a_control = any(control.checker.built_in == tool for control in step.controls)
+    has_a_control = any(tool_of(control, [tool]) == tool for control in step.controls)
     if not has_a_control and why_it_is_not_for_changes(step, wiring, found.by_job, found.repository):
         return ()
     return not has_a_control, threshold.call.is_powerless, -wiring.answer, tool not in step.tools
