@@ -10,7 +10,7 @@ from support import control, needs
 
 from verdict_gate.manifest.inheritance import built_in_settings
 
-# These find nothing by themselves. gate/test_repairs.py and init/test_thresholds.py run them with the tool that they need.
+# These need another tool to find anything, so gate/test_repairs.py and init/test_thresholds.py run them.
 WITH_ANOTHER_TOOL = {"git-diff", "coverage", "jest-coverage", "vitest-coverage"}
 
 
