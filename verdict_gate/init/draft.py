@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.spec import Control, StepName
 from verdict_gate.gate.facts import Facts
-from verdict_gate.manifest.stock import only_counts_tests, stock_of
+from verdict_gate.manifest.stock import is_only_counted, only_counts_tests, stock_of
 from verdict_gate.workflow.model import Located
 
 
@@ -76,7 +76,7 @@ class Draft(NamedTuple):
         """A `run` with no fault would start in the user's own tree, so only a step gets such a control."""
         if self.old and self.is_in_use:
             return only_counts_tests(self.old)
-        return bool(self.step and self.checker and not stock_of(self.checker) and self.has_no_fault)
+        return bool(self.step and is_only_counted(self.checker) and self.has_no_fault)
 
     @property
     def new_entries_of_allow(self) -> list[str]:

@@ -15,7 +15,7 @@ from verdict_gate.init.draft import Choice, Draft, choice_of
 from verdict_gate.manifest.edit import NotEditable, with_value, without_comments
 from verdict_gate.manifest.key_locator import is_json
 from verdict_gate.manifest.load import NOT_YAML, ManifestError, decode, loads, parse_document, read
-from verdict_gate.manifest.stock import ONLY_A_COUNT
+from verdict_gate.manifest.stock import ONLY_A_COUNT, is_only_counted
 from verdict_gate.tools.catalog import catalog
 
 _ANOTHER_PATH = "Give `init` the path of a new TOML file."
@@ -135,7 +135,8 @@ def _keys_of_the_fault(draft: Draft) -> dict[tuple[str, ...], Any]:
     if draft.checker and (folder := catalog().tools[draft.tool].builds_into):
         keys["keep",] = [folder]
     if draft.has_no_fault:
-        keys["finding",] = {"message": "what the check prints on that fault"}
+        has_patterns = draft.checker and not is_only_counted(draft.checker)
+        keys["finding",] = "*" if has_patterns else {"message": "what the check prints on that fault"}
     else:
         sweep = {key: value for key, value in _sweep(draft.choices[0], draft.excepted).items() if value}
         keys.update((("sweep", key), value) for key, value in sweep.items())

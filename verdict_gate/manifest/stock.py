@@ -20,7 +20,7 @@ from verdict_gate.core.text import quote, suggestion_or_list
 from verdict_gate.manifest.keys import CONTROL_KEYS
 from verdict_gate.manifest.value_types import PATTERN
 from verdict_gate.manifest.values import TEXT, TEXT_OR_EMPTY, Invalid, Key, KeyProblem, array, by_name, integer, table
-from verdict_gate.tools.catalog import built_in_file, data_file
+from verdict_gate.tools.catalog import built_in_file, built_in_tool, data_file
 
 ONLY_A_COUNT = "That shows that tests ran, and not that a failed one fails the step. Only a `plant` can show that."
 
@@ -81,11 +81,16 @@ def stock_of(built_in: str) -> Stock | None:
     return _STOCK.parse(written) if written else None
 
 
+def is_only_counted(built_in: str) -> bool:
+    """Whether this is a test runner with no stock fault. The name may be empty."""
+    return bool(built_in and built_in_tool(built_in).runs_tests and not stock_of(built_in))
+
+
 def only_counts_tests(control: Control) -> bool:
     """Whether it shows just that a step's tests ran, which is all that `init` can do where there is no stock fault."""
     checker = control.checker
     is_a_count = control.expect is Expect.PASS and checker.min_cases and checker.step and not control.is_planted
-    return bool(is_a_count and checker.built_in and not stock_of(checker.built_in))
+    return bool(is_a_count and is_only_counted(checker.built_in))
 
 
 @cache
