@@ -10,7 +10,7 @@ pytestmark = [posix, real_tools]
 def test_an_action_is_listed_and_gets_no_control(shop):
     ran = init(shop, CHECK + "- uses: github/codeql-action/analyze@v4\n")
     assert (ran.code, list(controls(shop))) == (0, ["check/ruff"])
-    assert "only a `run:` step can be proved" in ran.out
+    assert "can't make a command of that" in ran.out
 
 
 def test_steps_and_jobs_with_the_same_name_get_ids_and_globs_of_their_own(shop):
