@@ -70,6 +70,11 @@ def test_two_unnamed_actions_are_proved_and_a_bump_of_theirs_is_no_move(project)
     assert project.gate("run", "--results", project.results_file).outcomes == ["ok", "missed"]
 
 
+def test_hooks_that_are_not_known_are_still_a_check(project):
+    project.write({WORKFLOW: workflow("- uses: pre-commit/action@v3"), ".pre-commit-config.yaml": HOOKS % "{id: own}"})
+    assert audit(project).case["state"] == "uncovered"
+
+
 def test_one_unnamed_action_is_called_by_its_name_without_the_ref(project):
     project.write({WORKFLOW: workflow(f"- uses: {RUFF}@v3")})
     assert audit(project).case["step"] == RUFF

@@ -128,6 +128,8 @@ def _looks_like_a_check(job: Job, step: Step, followed: Followed) -> bool:
     if step.uses:
         if local_path(step.uses):
             return has_the_title
+        if step.run:
+            return any(map(_is_a_likely_task, followed.without_tools))
         return not known.action(step.action) and bool(known.check_actions.match(step.action))
     # Such a step finds something out for later steps, or looks at other jobs.
     if re.search(r"GITHUB_(?:OUTPUT|ENV)|\bneeds\.\S*result|\(needs\)", " ".join((step.run, *step.env.values()))):

@@ -66,7 +66,10 @@ def is_for_another_system(located: Located, leg: Leg) -> str:
 def has_no_sweep(draft: Draft) -> str:
     """A check that seems unable to fail is tried even with no fault, since its control must be red."""
     if not draft.tool:
-        return f"No known tool is seen here. {_WRITE_A_PLANT}"
+        return (
+            "No known tool is seen here. If it does run a built-in's tool, give that as `checker`, with `sweep = true` "
+            'and `expect = "detected"`. Otherwise write a `plant` in place of this `skip`.'
+        )
     if not draft.checker and draft.tool in built_in_names():
         return f"Your table {quote(f'[checker.{draft.tool}]')} hides the built-in. Rename it. {THEN_UPDATE}"
     if draft.has_no_fault and not (draft.why_it_cannot_fail or draft.only_counts_tests):
