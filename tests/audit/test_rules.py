@@ -100,6 +100,7 @@ SOUND = [
     "- {uses: codespell-project/actions-codespell@v2, with: {only_warn: '${{ vars.SOFT }}'}}",
     '- {run: ". ./common.sh; mypy; pytest", shell: "bash {0}"}',
     "- run: npm run test --if-present",
+    "- run: mypy || (echo Fix the types; exit 1)",
     "- run: mypy & first=$!; pytest; wait $first",
     "- {name: Test the binary, run: ./dist/app --dry-run}",
     "- run: diff expected.txt actual.txt",

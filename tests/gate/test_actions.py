@@ -3,7 +3,7 @@
 import pytest
 from init_runs import controls, init
 from support import needs, posix, real_tools
-from workflows import WORKFLOW, audit, workflow
+from workflows import WORKFLOW, audit, step_control, workflow, write_project
 
 pytestmark = posix
 
@@ -68,6 +68,17 @@ def test_two_unnamed_actions_are_proved_and_a_bump_of_theirs_is_no_move(project)
 
     project.write({WORKFLOW: workflow(steps.replace("--check", "--check, src: a.py"))})
     assert project.gate("run", "--results", project.results_file).outcomes == ["ok", "missed"]
+
+
+def test_a_version_that_is_not_known_stops_only_its_own_control(project):
+    write_project(project, workflow(f"- {{id: new, uses: {RUFF}@v99}}\n- {{id: lint, run: ./lint.sh}}"))
+    assert project.run(step_control("new", "a"), step_control()).outcomes == ["not-run", "ok"]
+
+
+def test_a_hook_that_is_skipped_is_no_tool_of_the_step(project):
+    project.write({".pre-commit-config.yaml": HOOKS % f"{LINT_HOOK}, {{id: mypy}}"})
+    project.write({WORKFLOW: workflow("- {uses: pre-commit/action@v3, env: {SKIP: 'other, lint'}}")})
+    assert audit(project).case["tools"] == ["mypy"]
 
 
 def test_hooks_that_are_not_known_are_still_a_check(project):

@@ -8,6 +8,7 @@ from workflows import WORKFLOW, workflow
 pytestmark = [posix, real_tools]
 
 FILES = {"a.py": "A = 1\n", "b.py": "B = 1\n", "c d.py": "C = 1\n"}
+DIFF = "- {id: lint, run: git diff --exit-code}"
 STEP = {"workflow": "ci.yml", "job": "check", "name": "lint"}
 
 
@@ -56,6 +57,10 @@ def test_blank_lines_show_nothing_of_a_hook_since_others_remove_them_too(project
         ("- {id: lint, run: \"ruff format; git diff --quiet -- ':!a.py'\"}", ("broken", None)),
         ("- {id: lint, run: ruff format; git diff --exit-code || true}", ("bypassed", None)),
         ("- {id: lint, run: ruff format; git add -A; git diff --quiet}", ("bypassed", None)),
+        ("- run: ruff format\n- run: git add -A\n- {id: lint, run: git diff --exit-code}", ("bypassed", None)),
+        ("- run: ruff format\n- run: git add -A\n- {id: lint, run: git diff --cached --exit-code}", ("ok", [])),
+        (f"- run: ruff format\n- uses: actions/checkout@v7\n{DIFF}", ("missed", sorted(FILES))),
+        (f"- {{run: ruff format, if: vars.FORMAT}}\n{DIFF}", ("bypassed", None)),
         ("- {id: lint, run: git diff --exit-code}\n- run: ruff format", ("missed", sorted(FILES))),
     ],
 )
@@ -63,6 +68,29 @@ def test_a_comparison_after_a_formatter(project, steps, result):
     needs("ruff")
     project.write(FILES)
     assert swept(project, steps, "git-diff") == result
+
+
+@pytest.mark.parametrize(
+    ("later", "outcome"),
+    [
+        (["git diff --cached --exit-code"], "bypassed"),
+        (["git add -A", "git diff --exit-code"], "bypassed"),
+        (["git stash", "git diff --exit-code"], "bypassed"),
+        (["git add -A", "git diff --exit-code HEAD"], "ok"),
+    ],
+)
+def test_a_linter_may_repair_only_if_the_comparison_sees_that(project, later, outcome):
+    needs("ruff")
+    project.write(FILES | {"ruff.toml": "lint.select = ['F']\n"})
+    steps = "- {id: lint, run: ruff check --fix}" + "".join(f"\n- run: {line}" for line in later)
+    assert swept(project, steps, "ruff")[0] == outcome
+
+
+def test_a_linters_output_is_read_although_prek_indents_it(project):
+    needs("ruff", "prek")
+    project.write(FILES | hooks("ruff check --select F --output-format full", types=["python"], exclude="b.py"))
+    steps = "- {id: lint, run: prek run -a}"
+    assert swept(project, steps, "ruff") == ("missed", ["b.py"])
 
 
 def test_init_sweeps_only_the_formatters_files_and_leaves_a_generator_alone(project):

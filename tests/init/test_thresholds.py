@@ -28,6 +28,11 @@ CHOICES = {
     "the step that measures": (SET, "- {id: a, run: pytest}\n- {id: b, run: pytest --cov}", "b"),
     "the report": (SET, "- {id: a, run: coverage run -m pytest}\n- {id: b, run: coverage xml}", "b"),
     "one that can fail": (SET, "- {id: a, run: coverage html || true}\n- {id: b, run: coverage report}", "b"),
+    "a flag over a setting": (
+        SET,
+        "- run: coverage run -m pytest\n- {id: b, run: coverage report --fail-under=9}",
+        "b",
+    ),
     "none measures": (SET, "- {id: a, run: pytest}", "a"),
     "one may, unseen": (SET, "- {id: a, run: pytest}\n- {id: b, run: rake test}", None),
     "jest": ({"package.json": JEST % "true"}, "- {id: a, run: jest}", "a"),
@@ -41,6 +46,15 @@ def test_each_threshold_gets_one_control(project, files, steps, chosen):
     project.write(PYTHON | {"a.js": "", "a.test.js": ""} | files)
     cases = init(project, steps, "--dry-run", "--results", project.results_file).cases.values()
     assert [case["step"] for case in cases if "coverage" in (case["tool"] or "")] == [chosen] * bool(chosen)
+
+
+@real_tools
+def test_each_package_gets_a_control_that_plants_only_there(project):
+    needs("pytest", "coverage")
+    project.write({f"{name}/{file}": text for name in "ab" for file, text in (PYTHON | SET).items()})
+    ran = init(project, "- run: cd a; pytest --cov; cd ../b; pytest", "--yes", "--only", "*/coverage*")
+    assert [one["sweep"] for one in controls(project).values()] == [{"files": [f"{name}/**/*.py"]} for name in "ab"]
+    assert (ran.code, "The gate is red for `check/coverage-b`." in ran.out + ran.err) == (3, True)
 
 
 def outcome(project, steps, checker, **sweep):
@@ -95,9 +109,11 @@ def test_vitest_reads_an_unknown_key_as_a_glob_so_init_is_red(project):
 
 
 @real_tools
-@pytest.mark.parametrize(("provider", "fault"), [("babel", "untested-code"), ("v8", "untested-branches")])
-def test_jest_counts_the_planted_branches(project, provider, fault):
+@pytest.mark.parametrize(
+    ("provider", "kind", "fault"), [("babel", "branches", "untested-code"), ("v8", "functions", "untested-branches")]
+)
+def test_jest_counts_what_is_planted(project, provider, kind, fault):
     needs("jest")
-    settings = JEST.replace("lines", "branches") % f'true, "coverageProvider": "{provider}"'
+    settings = JEST.replace("lines", kind) % f'true, "coverageProvider": "{provider}"'
     write_javascript(project, 'test("a", () => { require("./cart.js").total(); });\n', {"package.json": settings})
     assert outcome(project, "- {id: test, run: jest}", "jest-coverage", fault=fault)[0] == "ok"

@@ -16,7 +16,7 @@ SAMPLES = {
     "a leg": ("- run: pytest ${{ matrix.folder }}", MATRIX, "runs"),
     "a leg's shell": ("- {run: pytest, shell: '${{ matrix.shell }} -e {0}'}", MATRIX, "runs"),
     "no name of its own": ("- run: pytest\n- run: pytest", "", "unprovable"),
-    "an action": ("- uses: astral-sh/ruff-action@v1", "", "unprovable"),
+    "an action": ("- uses: chartboost/ruff-action@v1", "", "unprovable"),
     "an action that wraps a tool": ("- uses: astral-sh/ruff-action@v3", "", "runs"),
     "a secret": ("- {run: pytest, env: {KEY: '${{ secrets.KEY }}'}}", "", "unprovable"),
     "an operator after a leg": ("- run: pytest ${{ matrix.folder }} ${{ 1 || 2 }}", MATRIX, "runs"),

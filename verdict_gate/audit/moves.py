@@ -117,6 +117,8 @@ class _Moves:
         resolved = resolve(candidate.name, self._repository, dict(active[0].checker.command.env))
         if isinstance(resolved, Unprovable) and resolved.remedy is not Remedy.LEG:
             return f"It {resolved.why}"
+        if isinstance(resolved, Unreadable):
+            return resolved.problem.message
         # Where the gate is not in CI at all, no step of it can have been lost.
         is_run = (self._gates.run(control.with_step(candidate.name)) is not False for control in active)
         return _HAS_NO_GATE_STEP if self._gates.are_there and not all(is_run) else ""

@@ -116,9 +116,8 @@ def resolve_sweep(sweep: Sweep, candidates: Candidates) -> SweptFiles:
     strays = frozenset(_strays(sweep, candidates, chosen))
     chosen |= strays
     if not chosen:
-        globs = sweep.files or (sweep.also.files if sweep.also else ())
         raise NotPlanted(
-            f"No file matches {first_few(map(quote, globs))}, leaving aside links and ignored files. "
+            f"No file matches {first_few(map(quote, sweep.files))}, leaving aside links and ignored files. "
             "Give `files` globs from the working directory. `*` stops at `/`, and `**/` stands for any folders."
         )
     excepted = {glob: matching(glob, chosen) for glob in sweep.excepted}

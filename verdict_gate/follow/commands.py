@@ -183,6 +183,8 @@ class _Follower:
             arguments = (*tox.flags_for(variables, arguments), *arguments)
         if program == "just" and any(map(just.STANDS_FOR_A_FLAG.match, variables)):
             return (program, *plain), None
+        if _RUNNERS.get(program) is pre_commit.tasks:
+            arguments += tuple(f"--skip={name.strip()}" for name in variables.get("SKIP", "").split(","))
         if program in _RUNNERS:
             tasks = _tasks_of_runner(program, arguments, task.folder, self._files)
             return () if tasks == [] else (program, *plain), tasks

@@ -245,7 +245,8 @@ def _what_hides(ahead: Sequence[Simple], strictness: Strictness) -> str:
         return ""
     if ending == "||":
         fallback = " ".join(following[0].words)
-        ends_there = not following[0].writes_to and following[0].operator != "&&"
+        goes_on_to_fail = following[0].subshell != ahead[last].subshell and _ends_in_a_failure(following)
+        ends_there = not (following[0].writes_to or following[0].operator == "&&" or goes_on_to_fail)
         return (
             f"{quote(f'|| {fallback}')} follows it" if ends_there and re.fullmatch(_ALWAYS_SUCCEEDS, fallback) else ""
         )

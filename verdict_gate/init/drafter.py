@@ -16,6 +16,7 @@ from verdict_gate.core.spec import Control, StepName
 from verdict_gate.core.text import quote
 from verdict_gate.faults.swept_files import as_glob
 from verdict_gate.follow.outside import Machine, not_allowed, reaches_outside
+from verdict_gate.follow.repairs import formatted_files
 from verdict_gate.follow.tool_calls import Followed, follow_script
 from verdict_gate.gate.commands import may_reach_outside
 from verdict_gate.gate.job_state import fixers_before
@@ -26,14 +27,13 @@ from verdict_gate.init.legs import ReadLeg, legs_to_try
 from verdict_gate.init.manifest import OldManifest, load_drafts
 from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
 from verdict_gate.init.request import Request
-from verdict_gate.init.thresholds import setups_in, steps_to_enforce, thresholds_of
+from verdict_gate.init.thresholds import setups_in, steps_to_enforce, thresholds_left, thresholds_of
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_names, built_in_tool
 from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located
-from verdict_gate.workflow.order import formatted_files
 from verdict_gate.workflow.pins import values_to_pin
 from verdict_gate.workflow.run_fields import local_fields
 from verdict_gate.workflow.step import (
@@ -166,19 +166,14 @@ class Drafter:
         gaps = gaps_of(surveyed, controls, self._repository)
         if not (surveyed.tools or controls or thresholds):
             gaps.append(("", ()))
-        gaps += (
-            (call.tool.name, folders)
-            for call in thresholds
-            if all(tool_of(control, [call.tool.name]) != call.tool.name for control in controls)
-            for folders in legs_by_folders(surveyed, call.tool.name, self._repository)
-            if not folders or call.found.task.folder in folders
-        )
-        for tool, folders in dict.fromkeys(gaps):
+        wanted = [(tool, one, one) for tool, one in gaps if all(call.tool.name != tool for call in thresholds)]
+        wanted += thresholds_left(surveyed, thresholds, controls, self._found)
+        for tool, of_its_legs, folders in wanted:
             old = self._take_up(surveyed.controls, tool, surveyed.tools)
             where = [_as_name(posixpath.basename(folder)) for folder in folders[:1] if folder != "."]
             name = "-".join([tool or _as_name(surveyed.located.step.label), *where])
             draft = Draft(old.id if old else self.new_id(f"{prefix}/{name}"), tool, "", old=old)
-            legs = legs_by_folders(surveyed, tool, self._repository)[folders]
+            legs = legs_by_folders(surveyed, tool, self._repository)[of_its_legs]
             yield self.on_its_best_leg(draft, surveyed, legs, folders)
 
     def _on_the_leg(self, draft: Draft, located: Located, read: ReadLeg, folders: Folders) -> Draft:
@@ -229,7 +224,7 @@ class Drafter:
         own, checker = followed.calls_of(tool), tool if self.has_its_built_in(tool) else ""
         choices = self.sweeps_for(checker, followed, folders)
         if checker and built_in_tool(checker).finds_repairs:
-            choices = (Choice(files),) if (files := formatted_files(checker, [*earlier, followed])) else ()
+            choices = (Choice(files),) if (files := formatted_files([*earlier, followed], followed)) else ()
         return Draft(
             name,
             tool,
@@ -270,12 +265,16 @@ def _in_place_of(skipped: Control | None, draft: Draft) -> Draft:
 
 
 def _choices(tool: str, folder: str) -> tuple[Choice, ...]:
-    """List the sweeps to try. A tool that runs in a folder of its own may see beyond it, so each has all files."""
+    """List the sweeps to try. A tool that runs in a folder of its own may see beyond it, so each has all files.
+
+    A threshold has only that folder's, since no file shows whether it was seen.
+    """
     if not (stock := stock_of(tool)):
         return ()
     is_below = folder.split("/")[0] not in (".", "..") and "$" not in folder and not stock.also
     files = tuple(f"{as_glob(folder)}/{glob}" for glob in stock.files) if is_below else ()
-    choices = [Choice((), fault, files) for fault in ("", *list(stock.faults)[1:])]
+    faults, is_a_threshold = ("", *list(stock.faults)[1:]), built_in_tool(tool).threshold
+    choices = [Choice(files, fault) if is_a_threshold else Choice((), fault, files) for fault in faults]
     return (*choices, Choice(stock.other_files)) if stock.other_files else tuple(choices)
 
 

@@ -28,6 +28,8 @@ _LAST_LINE = "\0"  # This is the id of such a match, which is no case.
 _SCRIPT = r"(?m)^(?P<name>(?P<folder>[^\s$]++) [^\s$]++)\$ "
 # Go's runner begins what a test logs with the place of that call, and indents the further lines by four more spaces.
 _LOGGED = r"(?m)^(?P<indent> ++)[\w-]++\.go:\d++: "
+# prek indents what a hook prints below such a line, and pre-commit does not.
+_HOOK = r"(?P<indent>[ │]*+)- hook id: "
 
 
 class Origin(NamedTuple):
@@ -175,13 +177,28 @@ class Margins:
         self._keeps_them_too = keeps_them_too
         self._scripts: dict[str, Origin] = {}
         self._log_indent = ""
+        self._hook_indent: str | None = None
 
     def split(self, lines: str) -> Iterator[tuple[Origin, str]]:
+        if self._hook_indent is not None or "- hook id: " in lines:
+            lines = "".join(map(self._without_a_hooks_indent, lines.splitlines(keepends=True)))
         for origin, text in self._by_script(lines):
             yield origin, text
             if origin == Origin() and (self._log_indent or ".go:" in text):
                 # These lines stay in the runner's own text too, where they are a failed test's message.
                 yield _LOG, "".join(self._logged(text))
+
+    def _without_a_hooks_indent(self, line: str) -> str:
+        if start := re.match(_HOOK, line):
+            self._hook_indent = start["indent"] if "│" in start["indent"] else f"{start['indent']}  "
+        elif self._hook_indent is not None:
+            if line.startswith(self._hook_indent):
+                return line.removeprefix(self._hook_indent)
+            if not line.strip(" │\n"):
+                return "\n"
+            if not line.lstrip().startswith("- "):
+                self._hook_indent = None
+        return line
 
     def _by_script(self, lines: str) -> Iterator[tuple[Origin, str]]:
         for script in re.finditer(_SCRIPT, lines) if "$ " in lines else ():

@@ -50,7 +50,7 @@ def follow_step(
     variants: dict[Hashable, tuple[Task, Mapping[str, str]]] = {}
     for tasks in once_for_alike(legs, tasks_on):
         for task, env in tasks:
-            named = (text for name, text in env.items() if name in task.script or name in tox.VARIABLES)
+            named = (text for name, text in env.items() if name in task.script or name in (*tox.VARIABLES, "SKIP"))
             variants.setdefault((task, *named), (task, env))
     return follow_tasks(variants.values(), repository)
 

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 
 from verdict_gate.follow.commands import FoundCommand
+from verdict_gate.follow.repairs import sees_a_repair
 from verdict_gate.follow.tool_calls import Followed
-from verdict_gate.tools.catalog import CommandPatterns, catalog
+from verdict_gate.tools.catalog import Tool, catalog
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Located, Step
@@ -28,46 +29,61 @@ _MAKE_A_PATH = (">", "touch", "mkdir", "tee")
 def earlier_fixers(
     located: Located, legs: Sequence[Leg], tool: str, repository: Repository, *, has_a_stock_fault: bool
 ) -> Iterator[Located]:
-    """Yield the earlier steps that may repair a fault before this tool sees it. Its name may be empty.
-
-    Other tools can repair neither a test, nor a stock fault that is not a formatter's. A step that only reports
-    coverage needs those that measured it.
-    """
-    known = catalog().tools.get(tool)
-    finds_repairs = bool(known and known.finds_repairs)
-    formats = finds_repairs or (known and any(role.endswith("formatter") for role in known.roles))
-    others_count = formats or not (has_a_stock_fault or (known and known.runs_tests))
-    steps = _steps(located, repository)
-    needs_a_measurement = known and known.threshold and not _runs_tests(steps[located.position][1])
-    for step, followed in steps[: located.position]:
-        fixers = {call.tool.name for call in followed.calls if call.repairs}
-        by_another = others_count and (fixers or followed.first_with_sign("rewrites-files"))
-        may_repair = tool in fixers or by_another or followed.first_with_sign("restores-files")
-        earlier = located._replace(step=step)
-        counts = may_repair and (finds_repairs or not a_repair_fails_the_job(earlier, located, legs, repository))
-        measures = needs_a_measurement and (_runs_tests(followed) or followed.first_with_sign("gathers-coverage"))
-        if (counts or measures) and _runs_on_a_change(earlier, legs, repository):
-            yield earlier
+    """Yield the earlier steps that rewrite what this tool reads, and so must run again. Its name may be empty."""
+    known, steps = catalog().tools.get(tool), _steps(located, repository)[: located.position + 1]
+    if known and known.finds_repairs:
+        chosen = _that_change_the_difference(steps[:-1])
+    elif known and known.threshold and not _runs_tests(steps[-1][1]):
+        chosen = [step for step, one in steps[:-1] if _runs_tests(one) or one.first_with_sign("gathers-coverage")]
+    else:
+        chosen = [
+            step
+            for step, followed in steps[:-1]
+            if _may_repair(followed, known, has_a_stock_fault)
+            and not a_repair_fails_the_job(located._replace(step=step), located, legs, repository)
+        ]
+    earlier = (located._replace(step=step) for step in chosen)
+    return (one for one in earlier if _runs_on_a_change(one, legs, repository))
 
 
-def formatted_files(tool: str, followed: Sequence[Followed]) -> tuple[str, ...]:
-    """List globs for the files that a formatter rewrites in these steps, if the tool in the last fails on that."""
-    patterns, signs = CommandPatterns(catalog().tools[tool].finds_repairs.items()), catalog().signs
-    fixers = [call.found for one in followed for call in one.calls if call.repairs]
-    commands = (found for one in followed for found in one.commands)
-    fixers += (found for found in commands if "rewrites-files" in signs.names_for(found.call.words))
-    globs = (glob for found in fixers for glob in patterns.names_for(found.call.words))
-    return tuple(dict.fromkeys(globs)) if followed[-1].fails_on_a_change else ()
+def _may_repair(followed: Followed, tool: Tool | None, has_a_stock_fault: bool) -> bool:
+    """Other tools can repair neither a test, nor a stock fault that is not a formatter's."""
+    formats = tool and any(role.endswith("formatter") for role in tool.roles)
+    others_count = formats or not (has_a_stock_fault or (tool and tool.runs_tests))
+    by_its_own = tool and any(call.repairs for call in followed.calls_of(tool.name))
+    return bool(by_its_own or (others_count and _rewrites(followed)) or followed.first_with_sign("restores-files"))
+
+
+def _rewrites(followed: Followed) -> bool:
+    return any(call.repairs for call in followed.calls) or bool(followed.first_with_sign("rewrites-files"))
+
+
+def _that_change_the_difference(steps: Sequence[tuple[Step, Followed]]) -> list[Step]:
+    """List the fixers since the last checkout, and the steps after one that stage or drop what it did."""
+    chosen: list[Step] = []
+    for step, followed in steps:
+        tells_git = any(map(followed.first_with_sign, ("stages-changes", "drops-changes", "restores-files")))
+        if _resets_the_tree(step):
+            chosen = []
+        elif _rewrites(followed) or (chosen and tells_git):
+            chosen.append(step)
+    return chosen
+
+
+def _resets_the_tree(step: Step) -> bool:
+    return step.is_a_checkout and "path" not in step.inputs
 
 
 def a_repair_fails_the_job(fixer: Located, check: Located, legs: Sequence[Leg], repository: Repository) -> bool:
     """Whether a step other than the check goes on to fail if the fixer has changed a file."""
+    steps = list(takewhile(lambda one: not _resets_the_tree(one[0]), _steps(fixer, repository)[fixer.position :]))
     return any(
         step is not check.step
         and followed.fails_on_a_change
+        and sees_a_repair([one for _, one in steps[:count]])
         and not step.may_fail
         and _runs_on_a_change(fixer._replace(step=step), legs, repository)
-        for step, followed in _steps(fixer, repository)[fixer.position :]
+        for count, (step, followed) in enumerate(steps, 1)
     )
 
 

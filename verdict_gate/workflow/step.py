@@ -11,6 +11,7 @@ from verdict_gate.follow.outside import Machine, Reach, reaches_outside
 from verdict_gate.follow.runners.tox import chooses_its_environments
 from verdict_gate.follow.tool_calls import Followed
 from verdict_gate.process.context import RunningJob
+from verdict_gate.workflow.actions import why_no_command_stands_for
 from verdict_gate.workflow.answer import Wiring
 from verdict_gate.workflow.contents import chosen_by_its_python, follow_step
 from verdict_gate.workflow.evaluator import field
@@ -143,6 +144,9 @@ def resolve(
         return Bypassed(located, place, problem.message, can_be_accepted=can_be_accepted)
     if problem := _unknown_key(located):
         return Unreadable(located, problem)
+    if located.step.uses and located.step.run and (why := why_no_command_stands_for(located)):
+        advice = "Change that, update the gate, or leave its control with a `skip`."
+        return Unreadable(located, Problem(f"The step {why} {advice}", located.workflow.place(located.step.line)))
     if late := installed_too_late(located, repository):
         return _comes_before_its_tool(located, *late)
 

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
+from verdict_gate.follow.repairs import formatted_files
 from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
 from verdict_gate.workflow.calls import may_be_of
 from verdict_gate.workflow.checkout import checkout_stops
 from verdict_gate.workflow.conditions import LegOfRun, Run
+from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.matrix import Leg, once_for_alike
 from verdict_gate.workflow.model import BY_HAND, CALLED, PULL_REQUESTS, Job, Located, Workflow
@@ -95,6 +97,8 @@ class _Question:
         self._legs = legs
         self._repository = repository
         self._allowed = allowed
+        steps = follow_job(repository, located.workflow.file, located.job.id)[: self._position + 1]
+        self._formatters = [place for place, one in enumerate(steps[:-1]) if formatted_files([one], steps[-1])]
 
     def answer(self, occasion: Occasion) -> Wiring:
         runs = self.runs(occasion)
@@ -179,6 +183,10 @@ class _Question:
     def _way(self, run: Run, before: Sequence[Stop], matrix: Value) -> Way:
         leg, located = LegOfRun(run, self._located.job, matrix), self._located
         stops = [*leg.stops(located, self._position), *before, *checkout_stops(located, self._position, leg)]
+        # A comparison finds nothing unless its formatter has run. If that is sure not to, a run will show it.
+        for place in self._formatters:
+            own = leg.stops(located._replace(step=located.job.steps[place]), place)
+            stops += (one for one in own if one.cause is Cause.CONDITION and not one.is_certain and one not in stops)
         # One that is certain stays in the way although it is accepted, since another event must then be clear.
         lifted = (one for one in stops if not one.is_certain or one.cause is Cause.CHECKOUT)
         accepted = [one for one in lifted if one.entry in self._allowed]

@@ -98,7 +98,8 @@ def runs_of_a_step(step: CheckStep, gate_calls: Sequence[GateCall], setups: Setu
     inputs = {} if local_path(written.uses) or runs else written.inputs
     if step.surveyed.is_check or not (step.surveyed.calls or runs):
         surveyed = step.as_it_runs
-        runs += _Script(surveyed.followed, step, inputs, setups).runs(surveyed.calls)
+        calls = (*surveyed.calls, *step.formatters_that_check(surveyed))
+        runs += _Script(surveyed.followed, step, inputs, setups).runs(calls)
     return runs or [_whole_step(step, inputs)]
 
 

@@ -6,11 +6,13 @@ from itertools import takewhile
 
 from verdict_gate.audit.checks import StepsByJob, SurveyedStep, is_named_as_a_check
 from verdict_gate.audit.purpose import why_it_is_not_for_changes
-from verdict_gate.follow.tool_calls import Followed
+from verdict_gate.follow.repairs import sees_a_repair
+from verdict_gate.follow.tool_calls import Followed, ToolCall
 from verdict_gate.workflow.answer import Answer, Wiring
 from verdict_gate.workflow.contents import follow_step
 from verdict_gate.workflow.matrix import Leg
 from verdict_gate.workflow.model import Job, Located, Step, Workflow
+from verdict_gate.workflow.order import a_repair_fails_the_job
 from verdict_gate.workflow.pins import values_used_by
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.wiring import ask
@@ -45,6 +47,14 @@ class CheckStep:
         if len(job.legs) < 2 or not (has_a_condition or job.legs[0].is_of_a_call):
             return job.legs
         return [leg for leg in job.legs if ask(self.located, [leg], self.repository).answer is not Answer.NO]
+
+    def formatters_that_check(self, surveyed: SurveyedStep) -> list[ToolCall]:
+        """List those whose repair fails the job. The audit counts only the comparison, but they are a part of it."""
+        own = [call for call in surveyed.followed.calls if call.is_fixing and call.tool.is_formatter]
+        if not (own and surveyed.is_compared_later):
+            return []
+        is_seen_later = a_repair_fails_the_job(self.located, self.located, self.legs, self.repository)
+        return own if is_seen_later or sees_a_repair([surveyed.followed]) else []
 
     @property
     def as_it_runs(self) -> SurveyedStep:

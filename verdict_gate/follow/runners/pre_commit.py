@@ -22,6 +22,7 @@ _VALUE_FLAGS = (
     "--source",
     "--origin",
     "--files",
+    "--skip",
 )
 
 
@@ -59,7 +60,9 @@ def hooks(words: Sequence[str], folder: str, files: Files) -> list[Hook] | None:
     for hook in listed:
         own_stages = as_list(hook.get("stages") or configuration.get("default_stages"))
         is_in_stage = not own_stages or stages & {str(stage).removeprefix("pre-") for stage in own_stages}
-        if is_in_stage and (not wanted or wanted[0] in (hook.get("id"), hook.get("alias"))):
+        names = (hook.get("id"), hook.get("alias"))
+        is_skipped = any(name in names for name in arguments.values("--skip"))
+        if is_in_stage and not is_skipped and (not wanted or wanted[0] in names):
             name = str(hook.get("id"))
             entry = hook.get("entry") or catalog().hooks.get(name, name)
             script = f"{entry} {shlex.join(map(str, as_list(hook.get('args'))))}"
