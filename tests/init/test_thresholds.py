@@ -28,7 +28,7 @@ CHOICES = {
     "the step that measures": (SET, "- {id: a, run: pytest}\n- {id: b, run: pytest --cov}", "b"),
     "the report": (SET, "- {id: a, run: coverage run -m pytest}\n- {id: b, run: coverage xml}", "b"),
     "one that can fail": (SET, "- {id: a, run: coverage html || true}\n- {id: b, run: coverage report}", "b"),
-    "a flag over a setting": (
+    "both": (
         SET,
         "- run: coverage run -m pytest\n- {id: b, run: coverage report --fail-under=9}",
         "b",

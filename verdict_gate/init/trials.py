@@ -233,9 +233,7 @@ def _with_next_choice(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
         return _red(draft, facts)
     outcome = f"With the first it is {quote(facts.outcome)}: {OUTCOMES[facts.outcome].description}."
     if facts.exit and facts.attempt and not facts.attempt.observation.output.strip():
-        outcome = (
-            "The step fails, but prints nothing, so nothing shows why. `| tee /dev/stderr` shows what `$(...)` takes."
-        )
+        outcome = "The step fails, but it prints no cause. Inside `$(...)`, add `| tee /dev/stderr`."
     advice = "Mend that and run `init --update`, or write a `plant` in place of this `skip`."
     return skipped(draft, f"No stock fault proves it. {outcome} {advice}")
 
