@@ -478,7 +478,9 @@ CASES = {
         ("--fix", "--fix, --ignore=F401"), "weaker command | ruff ... --ignore F401 ... :6"
     ),
     "pre-commit: a variable skips one": hooks(
-        {WORKFLOW: ("run: pre", "run: SKIP=ruff pre")}, "weaker command | pre-commit ... ruff"
+        {WORKFLOW: ("run: pre", "run: SKIP=ruff pre")},
+        "weaker check | ruff ... gone",
+        "weaker command | pre-commit ... ruff",
     ),
     "pre-commit: only the staged files": hooks({WORKFLOW: (" --all-files", "")}, "weaker command ... --all-files"),
     "pre-commit: ruff takes a hook over": hooks(

@@ -483,8 +483,12 @@ COMMANDS = {
         {"Rakefile": ("pytest", "true")},
         ["noted command | rake ... Rakefile:1"],
     ),
-    "a formatter's changes fail the job": step(
-        "ruff format --check", "ruff format && git diff --exit-code", "noted check ... repairs"
+    "a formatter's changes fail the job": step("ruff format --check", "ruff format && git diff --exit-code"),
+    "a formatter's changes are staged": step(
+        "ruff format --check", "ruff format && git add -A && git diff --exit-code", "weaker check | ruff-format"
+    ),
+    "one of two formatters goes": step(
+        "isort . && black . && git diff --quiet", "black . && git diff --quiet", "weaker check | isort"
     ),
     "a list skips less": step("cargo hack check --skip a,b,c", "cargo hack check --skip c,a"),
     "an input that is not known": step(

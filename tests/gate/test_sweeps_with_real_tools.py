@@ -82,13 +82,13 @@ def test_a_loop_in_a_script_must_heed_each_run(project, loop, flag, outcome, is_
     assert project.run(step_sweep("ruff") if is_a_step else by_run).outcomes == [outcome]
 
 
-def test_pytest_that_stops_at_its_first_failure_sees_30_files(project):
+def test_pytest_that_stops_at_its_first_failure_sees_10_files(project):
     needs("pytest")
     old = ["old/test_a.py", "old/test_b.py"]
-    project.write(dict.fromkeys([*old, *(f"tests/test_{number}.py" for number in range(30))], TEST))
+    project.write(dict.fromkeys([*old, *(f"tests/test_{number}.py" for number in range(10))], TEST))
     project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     case = project.run(control("c", "detected", "pytest -x tests", checker="pytest", format="console", sweep=True)).case
-    assert (case["blind"], "pytest sees 30 of 32 files." in case["reason"]) == (old, True)
+    assert (case["blind"], "pytest sees 10 of 12 files." in case["reason"]) == (old, True)
 
 
 def test_pytests_odd_files_are_each_told_apart(project):

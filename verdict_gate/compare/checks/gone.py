@@ -33,8 +33,6 @@ def without_a_successor(run: Run, pairs: Pairs) -> Iterator[Difference]:
         yield gone(run, pairs, Level.NOTED, why)._replace(after=other.text, place=place)
         yield from (one for one in Reach(run, other, pairs).differences() if one.is_weaker)
         yield from _lower_thresholds(run, other, pairs) if other.basis is Basis.TOOL else ()
-    elif _now_repairs(run, pairs):
-        yield gone(run, pairs, Level.NOTED, "The tool now repairs the files, and the job fails if any has changed.")
     else:
         yield gone(
             run, pairs, Level.WEAKER, f"{_what_is_gone(run, pairs)}, and nothing that this change adds takes over."
@@ -89,11 +87,6 @@ def _its_files_went_too(run: Run, pairs: Pairs) -> bool:
     deleted = (path for path in change.changed if path in change.old.entries and not change.now(path))
     had_some = any(any(path_matches(glob, path) for glob in kinds) and setup.checks(path) for path in deleted)
     return had_some and not checked_a_file(setup, change)
-
-
-def _now_repairs(run: Run, pairs: Pairs) -> bool:
-    steps = pairs.head.by_job.get(run.step.job, ()) if run.step else ()
-    return any(one.tool.name == run.tool for step in steps if step.is_compared_later for one in step.fixers)
 
 
 def _taking_over(run: Run, pairs: Pairs) -> Iterator[tuple[Run, str]]:
