@@ -86,6 +86,12 @@ def test_a_linter_may_repair_only_if_the_comparison_sees_that(project, later, ou
     assert swept(project, steps, "ruff")[0] == outcome
 
 
+def test_the_comparison_is_no_other_tool_to_the_formatters_own_control(project):
+    needs("black")
+    project.write(FILES)
+    assert swept(project, "- {id: lint, run: black . && git diff --exit-code}", "black") == ("ok", [])
+
+
 def test_a_linters_output_is_read_although_prek_indents_it(project):
     needs("ruff", "prek")
     project.write(FILES | hooks("ruff check --select F --output-format full", types=["python"], exclude="b.py"))

@@ -82,16 +82,17 @@ def _tool_runs(built_in: str, followed: Followed, workdir: str) -> ToolRuns:
 
 def _other_tools(control: Control, followed: Followed) -> Iterator[Checker]:
     checker = control.checker
-    # A test that fails may well take the total below a threshold, so that report shows nothing.
-    tools = dict.fromkeys(call.tool.name for call in followed.calls if not (call.is_fixing or call.tool.threshold))
+    tools = {call.tool.name: call.tool for call in followed.calls if not call.is_fixing}
     # A control that names no built-in is about the step's only tool, or about the one that its checker is named for.
     is_about_the_only_tool = len(tools) == 1 and not checker.built_in
     # A `run` may well be meant to trip several tools. There the others matter only if its own may not fail it.
     matter = checker.step or any(call.is_powerless for call in followed.calls_of(checker.built_in))
     if matter and checker.format.is_console and not is_about_the_only_tool:
         as_console = Layer({"format": FORMATS["console"], "cwd": checker.command.cwd})
-        for name in tools:
-            if name in built_in_names() and name != tool_of(control, tools):
+        for name, tool in tools.items():
+            # These two report what the control's own tool has done: a repair, or a test that did not run to its end.
+            only_follows = tool.finds_repairs or tool.threshold
+            if name in built_in_names() and name != tool_of(control, tools) and not only_follows:
                 other = to_checker(merge([*layers_of(name, {}), as_console]))
                 yield from [other] if other.pattern else ()
 
