@@ -69,9 +69,7 @@ def unknown_checks(followed: Followed) -> list[FoundCommand]:
     for position, one in reversed(list(enumerate(commands))):
         behind = commands[position + 1 : position + 1 + one.inner]
         is_likely = _is_a_likely_task(one) or (not one.is_everyday and _has_a_checking_argument(one))
-        does_something = not behind or any(
-            not own.is_everyday or "tests-output" in catalog().signs.names_for(own.call.words) for own in behind
-        )
+        does_something = not behind or any(not own.is_everyday or own.has_sign("tests-output") for own in behind)
         if id(one) in unknown and is_likely and does_something and innermost > position + one.inner:
             found.insert(0, one)
             innermost = position

@@ -172,8 +172,7 @@ def gate_calls(surveyed: SurveyedStep, repository: Repository) -> Iterator[GateC
             path = DEFAULT_PATH if base else next(iter(arguments.names), DEFAULT_PATH)
             folder, only = found.task.folder, tuple(map(_glob, arguments.values("--only")))
             flags = (*(f"--base={name}" for name in base), *words[1:])
-            is_in_a_branch = found.call.is_in_a_branch or found.task.is_in_a_branch
-            is_plain = not is_in_a_branch and "$" not in "".join((*arguments.names, *arguments.values("--only")))
+            is_plain = not found.is_in_a_branch and "$" not in "".join((*arguments.names, *arguments.values("--only")))
             manifest = _from_root(located, folder, path)
             yield GateCall(located, words[0], manifest, only, _from_root(located, folder), flags, is_plain)
 

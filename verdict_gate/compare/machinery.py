@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -14,11 +13,10 @@ from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.knowledge import is_foreign, shared
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import Setup, Usage
-from verdict_gate.core.command import filled
 from verdict_gate.core.spec import Control
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.runners.task import table_at
-from verdict_gate.follow.tool_calls import Followed, follow_script
+from verdict_gate.follow.tool_calls import Followed, follow_command
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.model import local_path
 
@@ -64,8 +62,7 @@ class Machinery:
             step = step_named(name, self.side.by_job, self._files)
             return step.followed if step else Followed((), ())
         command = control.checker.command
-        words, folder = filled(command, {}), posixpath.normpath(posixpath.join(self._folder, command.cwd))
-        return follow_script(words if isinstance(words, str) else shlex.join(words), folder, self._files, command.shell)
+        return follow_command(command, posixpath.normpath(posixpath.join(self._folder, command.cwd)), self._files)
 
     @cached_property
     def _commands(self) -> list[FoundCommand]:

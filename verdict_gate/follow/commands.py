@@ -67,6 +67,13 @@ class FoundCommand(NamedTuple):
         program, *arguments = self.call.words
         return not self.names and program in catalog().everyday_programs and "run" not in arguments[:2]
 
+    def has_sign(self, sign: str) -> bool:
+        return sign in catalog().signs.names_for(self.call.words)
+
+    @property
+    def is_in_a_branch(self) -> bool:
+        return self.call.is_in_a_branch or self.task.is_in_a_branch
+
     @property
     def compares_the_tree(self) -> bool:
         words = self.call.words

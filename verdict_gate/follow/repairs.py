@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.follow.commands import FoundCommand
 from verdict_gate.follow.tool_calls import Followed
-from verdict_gate.tools.catalog import CommandPatterns, catalog, fits
+from verdict_gate.tools.catalog import CommandPatterns, fits
 
 
 def formatted_files(steps: Sequence[Followed], comparing: Followed) -> tuple[str, ...]:
@@ -13,8 +13,7 @@ def formatted_files(steps: Sequence[Followed], comparing: Followed) -> tuple[str
     if not (tools and comparing.fails_on_a_change):
         return ()
     patterns = CommandPatterns(pair for tool in tools.values() for pair in tool.finds_repairs.items())
-    fixers = [call.found for one in steps for call in one.calls if call.repairs]
-    fixers += (found for one in steps for found in one.commands if _has_sign(found, "rewrites-files"))
+    fixers = (found for one in steps for found in one.fixers)
     return tuple(dict.fromkeys(glob for found in fixers for glob in patterns.names_for(found.call.words)))
 
 
@@ -28,14 +27,10 @@ def _comparisons_that_see_it(steps: Sequence[Followed]) -> Iterator[FoundCommand
     for step in steps:
         for found in step.commands:
             words = found.call.words
-            if _has_sign(found, "drops-changes"):
+            if found.has_sign("drops-changes"):
                 return
-            is_staged = is_staged or _has_sign(found, "stages-changes")
+            is_staged = is_staged or found.has_sign("stages-changes")
             sees_staged = fits("--cached|--staged|HEAD|status", words)
             sees_unstaged = not fits("--cached|--staged", words)
             if step is steps[-1] and found.compares_the_tree and (sees_staged if is_staged else sees_unstaged):
                 yield found
-
-
-def _has_sign(found: FoundCommand, sign: str) -> bool:
-    return sign in catalog().signs.names_for(found.call.words)

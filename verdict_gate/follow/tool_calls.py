@@ -1,11 +1,12 @@
 """Which of a script's commands are known tools, and what keeps each from failing."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from verdict_gate.core.command import Shell
+from verdict_gate.core.command import Command, Shell, filled
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.follow.commands import FoundCommand, follow, launched_command
 from verdict_gate.follow.files import Files
@@ -49,10 +50,6 @@ class ToolCall(NamedTuple):
         """A variable that is not known may hold that flag."""
         when = self.tool.counts_findings_when
         return when is not None and ("$" in self.found.text or fits(when, self.found.call.words[1:]))
-
-    @property
-    def is_in_a_branch(self) -> bool:
-        return self.found.call.is_in_a_branch or self.found.task.is_in_a_branch
 
     @property
     def is_told_not_to_fail(self) -> bool:
@@ -118,7 +115,7 @@ class Followed(NamedTuple):
         return calls[0].why_it_cannot_fail if calls and all(call.is_powerless for call in calls) else ""
 
     def first_with_sign(self, sign: str) -> FoundCommand | None:
-        return next((found for found in self.commands if sign in catalog().signs.names_for(found.call.words)), None)
+        return next((found for found in self.commands if found.has_sign(sign)), None)
 
     def may_test_the_output_of(self, call: ToolCall) -> bool:
         """Whether a later command, or a later script in which no tool is seen, may fail on what this run printed."""
@@ -128,6 +125,12 @@ class Followed(NamedTuple):
     @property
     def scripts(self) -> list[str]:
         return list(dict.fromkeys(found.task.script for found in self.commands))
+
+    @property
+    def fixers(self) -> list[FoundCommand]:
+        """The commands that rewrite files and pass."""
+        by_a_hazard = (call.found for call in self.calls if call.repairs)
+        return [*by_a_hazard, *(found for found in self.commands if found.has_sign("rewrites-files"))]
 
     @property
     def unfollowed(self) -> list[FoundCommand]:
@@ -187,6 +190,12 @@ def follow_script(script: str, folder: str, files: Files, shell: Shell | None = 
     """Follow a command that is no step, as a control's `run` is. With no shell, that runs under `bash -e`."""
     task = Task(script, folder, strictness_of(shell) if shell else Strictness(stops_on_error=True))
     return follow_tasks([(task, {})], files)
+
+
+def follow_command(command: Command, folder: str, files: Files) -> Followed:
+    """Follow a control's own command, which runs in this folder."""
+    words = filled(command, {})
+    return follow_script(words if isinstance(words, str) else shlex.join(words), folder, files, command.shell)
 
 
 def follow_tasks(variants: Iterable[tuple[Task, Mapping[str, str]]], files: Files) -> Followed:

@@ -5,18 +5,17 @@ workflow/step.py resolves a step. This makes a command of it, or an outcome that
 
 import os
 import posixpath
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
-from verdict_gate.core.command import WORKSPACE, Command, fill, filled
+from verdict_gate.core.command import WORKSPACE, Command, fill
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import UPDATE, Control, Manifest, StepName
 from verdict_gate.core.text import quote, sentences
 from verdict_gate.core.toml_text import toml_string
 from verdict_gate.follow.outside import Machine, Reach, not_allowed, reaches_outside
-from verdict_gate.follow.tool_calls import Followed, follow_script
+from verdict_gate.follow.tool_calls import Followed, follow_command
 from verdict_gate.gate.job_state import fixers_before, job_state, unnoticed_repair, why_a_fixer_stops_it
 from verdict_gate.gate.path_filters import what_filters_leave_out
 from verdict_gate.gate.reading import reading_of
@@ -75,9 +74,7 @@ class CommandReader:
 
     def _with_its_run_read(self, control: Control) -> Control:
         command, workdir, root = control.checker.command, self._context.workdir, self._repository.root
-        words, folder = filled(command, {}), relative_path(os.path.join(workdir, command.cwd), root)
-        script = words if isinstance(words, str) else shlex.join(words)
-        followed = follow_script(script, folder, self._repository, command.shell)
+        followed = follow_command(command, relative_path(os.path.join(workdir, command.cwd), root), self._repository)
         machine = Machine(root, {**self._context.env, **dict(command.env)}, workdir, self._manifest.workspace.link)
         return self._with_its_reading(control, followed, reaches_outside(followed.commands, machine))
 

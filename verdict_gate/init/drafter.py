@@ -231,7 +231,7 @@ class Drafter:
             checker,
             choices,
             followed.why_it_cannot_fail(tool),
-            bool(own) and all(call.is_in_a_branch for call in own),
+            bool(own) and all(call.found.is_in_a_branch for call in own),
         )
 
     def _that_stay(self, controls: Sequence[Control]) -> list[Control]:

@@ -51,11 +51,7 @@ def _may_repair(followed: Followed, tool: Tool | None, has_a_stock_fault: bool) 
     formats = tool and any(role.endswith("formatter") for role in tool.roles)
     others_count = formats or not (has_a_stock_fault or (tool and tool.runs_tests))
     by_its_own = tool and any(call.repairs for call in followed.calls_of(tool.name))
-    return bool(by_its_own or (others_count and _rewrites(followed)) or followed.first_with_sign("restores-files"))
-
-
-def _rewrites(followed: Followed) -> bool:
-    return any(call.repairs for call in followed.calls) or bool(followed.first_with_sign("rewrites-files"))
+    return bool(by_its_own or (others_count and followed.fixers) or followed.first_with_sign("restores-files"))
 
 
 def _that_change_the_difference(steps: Sequence[tuple[Step, Followed]]) -> list[Step]:
@@ -65,7 +61,7 @@ def _that_change_the_difference(steps: Sequence[tuple[Step, Followed]]) -> list[
         tells_git = any(map(followed.first_with_sign, ("stages-changes", "drops-changes", "restores-files")))
         if _resets_the_tree(step):
             chosen = []
-        elif _rewrites(followed) or (chosen and tells_git):
+        elif followed.fixers or (chosen and tells_git):
             chosen.append(step)
     return chosen
 
@@ -79,11 +75,10 @@ def a_repair_fails_the_job(fixer: Located, check: Located, legs: Sequence[Leg], 
     steps = list(takewhile(lambda one: not _resets_the_tree(one[0]), _steps(fixer, repository)[fixer.position :]))
     return any(
         step is not check.step
-        and followed.fails_on_a_change
         and sees_a_repair([one for _, one in steps[:count]])
         and not step.may_fail
         and _runs_on_a_change(fixer._replace(step=step), legs, repository)
-        for count, (step, followed) in enumerate(steps, 1)
+        for count, (step, _) in enumerate(steps, 1)
     )
 
 

@@ -119,7 +119,7 @@ def runs_of_a_hook(hook: Hook, setups: Setups) -> list[Run]:
         return runs
     programs = [found for found in followed.commands if not found.is_everyday]
     usage = usage_of(hook.id, ".", programs[-1].call.words[1:] if programs else (), {}, {}, hook)
-    is_empty = all("only-tells" in catalog().signs.names_for(found.call.words) for found in followed.commands)
+    is_empty = all(found.has_sign("only-tells") for found in followed.commands)
     flaw = "The hook's `entry` checks nothing." if is_empty and followed.commands else _flaw_of_all(programs)
     return [Run(usage, hook.task.script.strip(), Basis.NAME, None, hook.place, flaw)]
 
@@ -215,7 +215,7 @@ class _Script:
         if may_have_exited:
             yield Doubt("exit", f"The script may exit before {command}.")
         # With a second run of the program, the other branch may well have it too.
-        if (found.call.is_in_a_branch or found.task.is_in_a_branch) and is_alone:
+        if found.is_in_a_branch and is_alone:
             yield Doubt("branch", f"A condition of the script decides whether {command} runs.")
 
 
