@@ -75,6 +75,7 @@ def test_a_comparison_after_a_formatter(project, steps, result):
     [
         (["git diff --cached --exit-code"], "bypassed"),
         (["git add -A", "git diff --exit-code"], "bypassed"),
+        (["git status; git diff --cached --exit-code"], "bypassed"),
         (["git stash", "git diff --exit-code"], "bypassed"),
         (["git add -A", "git diff --exit-code HEAD"], "ok"),
     ],

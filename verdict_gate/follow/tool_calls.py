@@ -164,12 +164,12 @@ class Followed(NamedTuple):
         return all(is_a_straight_line(task.script) and not task.is_steered for task in on_the_way)
 
     @property
-    def fails_on_a_change(self) -> bool:
-        """Whether it is seen to fail if any file differs from the commit."""
+    def failing_comparisons(self) -> list[FoundCommand]:
+        """The commands by which it is seen to fail if any file differs."""
         of_all = [found for found in self.commands if found.compares_the_tree and _is_for_all_files(found)]
-        is_tested = any(found.call.is_tested for found in of_all) and bool(self.first_with_sign("tests-output"))
+        tested = [found for found in of_all if found.call.is_tested and self.first_with_sign("tests-output")]
         by_its_code = (call for call in self.calls if call.tool.finds_repairs and call.found in of_all)
-        return is_tested or any(not call.is_powerless and not call.found.call.is_tested for call in by_its_code)
+        return [*tested, *(call.found for call in by_its_code if not (call.is_powerless or call.found.call.is_tested))]
 
     @property
     def without_tools(self) -> list[FoundCommand]:

@@ -22,7 +22,7 @@ def a_repair_fails_it(control: Control, followed: Followed) -> bool:
         rewrites = call.tool.is_formatter and any(hazard.effect is Effect.FIXES for hazard, _ in call.hazards)
         leaves_files_out = any(word.startswith(":") for word in call.found.call.words)
         if (rewrites and call.found.task.fails_on_a_change) or (
-            call.tool.finds_repairs and followed.fails_on_a_change and not leaves_files_out
+            call.tool.finds_repairs and followed.failing_comparisons and not leaves_files_out
         ):
             return True
     return False
