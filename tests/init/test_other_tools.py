@@ -86,6 +86,12 @@ def built(project):
     return project
 
 
+@pytest.mark.parametrize(("flags", "expected"), [("", "skipped"), ("--test-dir build -R none", "RED")])
+def test_no_test_is_red_only_where_the_copy_has_the_earlier_steps_build(built, flags, expected):
+    ran = init(built, f"- run: cmake .\n- name: Test\n  run: ctest {flags}\n")
+    assert state(built, ran) == expected, ran.out
+
+
 def test_a_count_covers_its_step_and_gets_the_ignored_build(built):
     assert init(built, "- name: Test\n  run: ctest --test-dir build\n").code == 0
     assert written(built)["workspace"] == {"copy": ["build"]}

@@ -29,6 +29,7 @@ class Draft(NamedTuple):
     choices: tuple[Choice, ...] = ()
     why_it_cannot_fail: str = ""  # What the script's text says about that.
     is_in_a_branch: bool = False  # Whether an `if` in the script decides that the tool runs.
+    is_built_in_its_job: bool = False  # Whether an earlier step builds its tests, and `init` does not run in that job.
     step: StepName | None = None
     located: Located | None = None
     run: str = ""  # The command that was given in place of a step.

@@ -225,6 +225,8 @@ class Drafter:
         choices = self.sweeps_for(checker, followed, folders)
         if checker and built_in_tool(checker).finds_repairs:
             choices = (Choice(files),) if (files := formatted_files([*earlier, followed], followed)) else ()
+        programs = {found.call.words[0] for step in earlier for found in step.commands}
+        is_built_earlier = bool(checker and programs.intersection(built_in_tool(checker).built_by))
         return Draft(
             name,
             tool,
@@ -232,6 +234,7 @@ class Drafter:
             choices,
             followed.why_it_cannot_fail(tool),
             bool(own) and all(call.found.is_in_a_branch for call in own),
+            is_built_earlier and not self._request.is_this_job,
         )
 
     def _that_stay(self, controls: Sequence[Control]) -> list[Control]:

@@ -20,7 +20,7 @@ from verdict_gate.gate.run import run_controls
 from verdict_gate.gate.select import Selection, select
 from verdict_gate.init.draft import Choice, Draft, Trial
 from verdict_gate.init.manifest import OldManifest, load_drafts
-from verdict_gate.init.obstacles import THEN_UPDATE
+from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_tool
 from verdict_gate.workflow.repository import Repository
@@ -119,6 +119,8 @@ def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_cop
         return draft._replace(to_copy=(*draft.to_copy, *lacking))
     has_timed_out = facts.attempt is not None and facts.exit is None
     if _found_no_test(draft, facts):
+        if draft.is_built_in_its_job and not draft.to_copy:
+            return skipped(draft, f"It ran no test, but the copy lacks what an earlier step builds. {IN_ITS_JOB}")
         return draft._replace(
             why_red=f"CI would stay green. {draft.checker} ran no test, and passed. {_FIND_THE_TESTS}"
         )

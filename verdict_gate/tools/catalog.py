@@ -97,6 +97,7 @@ class Tool(NamedTuple):
     checks_as_it_builds: bool = False  # With this it is a check even there, if no other run of it checks that folder.
     other_uses: Mapping[str, str] = {}  # By the arguments with which it may rightly pass a stock fault, why it does.
     passes_without_tests: bool = False  # If it counts none and exits 0, it found none. Another may have skipped them.
+    built_by: Sequence[str] = ()  # The programs that make what it finds its tests in.
     builds_into: str = ""  # `init` writes a `keep` for this folder.
     build_folders: Sequence[str] = ()  # The variables that name its cache, of which each copy needs its own.
     counts_findings_when: str | None = None  # With such arguments, or with any if it is empty, it may allow a few.
