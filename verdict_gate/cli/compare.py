@@ -52,7 +52,7 @@ def _change(context: Context, named_base: str, named_head: str | None) -> tuple[
     history = history_of(context)
     head = history.head("HEAD" if named_head is None else named_head)
     base = history.base_of(head, named_base)
-    return base, history.change(base, head if named_head else "")
+    return base, history.change(base, head, with_the_working_tree=not named_head)
 
 
 def _to_repeat(arguments: Namespace, context: Context, change: Change) -> list[str]:

@@ -7,7 +7,7 @@ from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.model import PULL_REQUESTS, TARGET
-from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
+from verdict_gate.workflow.repository import default_branch_of, field_of_the_event, name_of_the_event
 from verdict_gate.workspace.git import Git, find_git
 from verdict_gate.workspace.paths import find_repo_root
 from verdict_gate.workspace.revisions import Revision, entries_of_commit, entries_of_working_tree
@@ -28,11 +28,10 @@ class History(NamedTuple):
             raise UsageError(Problem(f"There is no commit {quote(name or 'HEAD')}. Check the name, or commit first."))
         return commit
 
-    def change(self, base: str, head: str = "") -> Change:
-        """Without a commit for the head, that is the working tree."""
+    def change(self, base: str, head: str, *, with_the_working_tree: bool = False) -> Change:
         git, root, context = self
         old = entries_of_commit(git, root, base)
-        new = entries_of_commit(git, root, head) if head else entries_of_working_tree(git, root, self.head())
+        new = entries_of_working_tree(git, root, head) if with_the_working_tree else entries_of_commit(git, root, head)
         kept: dict[str, bytes] = {}
         return Change(context, Revision(git, root, old, kept), Revision(git, root, new, kept))
 
@@ -44,7 +43,7 @@ class History(NamedTuple):
 
     def base_of(self, head: str, named: str) -> str:
         """Raise UsageError if it is not there."""
-        event = self.context.env.get("GITHUB_EVENT_NAME") if self._is_in_actions else ""
+        event = name_of_the_event(self.context)
         if named:
             return self._merge_base(head, [self.commit(named) or self.commit(f"origin/{named}")], named)
         if event in PULL_REQUESTS:
@@ -95,15 +94,11 @@ class History(NamedTuple):
         return commit
 
     def _to_fetch(self, depth: int) -> str:
-        if self._is_in_actions:
+        if self.context.env.get("GITHUB_ACTIONS") == "true":
             return f"Give the checkout `fetch-depth: {depth}`."
         if self._is_shallow:
             return "The clone is shallow. Run `git fetch --unshallow`, or give a checkout `fetch-depth: 0`."
         return "Check the name, or fetch it."
-
-    @property
-    def _is_in_actions(self) -> bool:
-        return self.context.env.get("GITHUB_ACTIONS") == "true"
 
     @property
     def _is_shallow(self) -> bool:

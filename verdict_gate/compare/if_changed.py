@@ -13,7 +13,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.gate.path_filters import files_of_the_fault
 from verdict_gate.gate.select import Selection
 from verdict_gate.process.context import Context
-from verdict_gate.workflow.repository import default_branch_of, field_of_the_event
+from verdict_gate.workflow.repository import default_branch_of, field_of_the_event, name_of_the_event
 from verdict_gate.workspace.git import GitError
 from verdict_gate.workspace.paths import from_repo_root
 
@@ -42,7 +42,7 @@ def without_needless_sweeps(selection: Selection, context: Context) -> Decision:
 
 
 def _why_it_is_not_for_this_event(context: Context) -> str:
-    event = context.env.get("GITHUB_EVENT_NAME", "") if context.env.get("GITHUB_ACTIONS") == "true" else ""
+    event = name_of_the_event(context)
     if event != "pull_request":
         return (
             f"It is only for the event `pull_request`, and this run is {f'for {quote(event)}' if event else 'local'}."
@@ -58,7 +58,7 @@ def _change_of_the_pull_request(context: Context) -> tuple[Change, str]:
     history = history_of(context)
     head = history.head()
     base = history.base_of(head, "")
-    change = history.change(base)
+    change = history.change(base, head, with_the_working_tree=True)
     for path, has_another_mode in history.changed_files(base, head).items():
         if has_another_mode:
             return change, f"{quote(path)} has another mode, or is another kind of file."

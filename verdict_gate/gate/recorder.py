@@ -8,9 +8,10 @@ from verdict_gate.core.command import for_pasting
 from verdict_gate.core.observation import Case, CaseKind, Report
 from verdict_gate.core.outcome import Outcome, Part
 from verdict_gate.core.problem import Place
-from verdict_gate.core.spec import Control, Expect, Manifest
+from verdict_gate.core.spec import Control, Expect
 from verdict_gate.core.text import one_line, sentences, shorten
 from verdict_gate.gate.facts import Facts
+from verdict_gate.gate.select import Selection
 from verdict_gate.manifest.commands import Commands, command_line, commands_for, only
 from verdict_gate.manifest.edit import line_with
 from verdict_gate.manifest.key_locator import KeyLocator, is_json
@@ -20,8 +21,8 @@ from verdict_gate.workspace.paths import from_repo_root
 
 
 class Recorder:
-    def __init__(self, manifest: Manifest | None, context: Context) -> None:
-        self._manifest = manifest
+    def __init__(self, selection: Selection, context: Context) -> None:
+        self._manifest, self._spared = selection.manifest, selection.spared
         self._redactor = context.redactor
         self._context = context
 
@@ -31,6 +32,8 @@ class Recorder:
         is_out_of_date = control.trace.written and facts.outcome is not Outcome.SKIPPED
         moved = [self._commands.about_its_check(control)] if is_out_of_date else []
         warning = sentences(*map(mask_message, [*facts.all_warnings, facts.tree_changes, *moved]))
+        is_spared = control.id in self._spared
+        is_skipped_by_its_step = facts.outcome is Outcome.SKIPPED and not (control.skip or is_spared)
         result = Result(
             control.id,
             control.expect,
@@ -44,7 +47,8 @@ class Recorder:
             warning=warning,
             place=self._place(facts) if facts.outcome.is_a_failure or warning else None,
             step=control.checker.step,
-            is_for_another_leg=bool(control.checker.step) and facts.outcome is Outcome.SKIPPED and not control.skip,
+            is_for_another_leg=bool(control.checker.step) and is_skipped_by_its_step,
+            is_spared=is_spared,
             swept=sweep.swept,
             blind=sweep.blind and tuple(map(mask, sweep.blind)),
             to_accept=tuple(map(mask, sweep.to_accept)),

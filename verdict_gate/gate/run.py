@@ -37,12 +37,10 @@ class Progress(Protocol):
 
 def run_gate(selection: Selection, context: Context, workers: int = 1, progress: Progress | None = None) -> GateRun:
     """Run the selected controls. If the gate is cancelled or fails itself, the run is red but keeps its results."""
-    recorder, recorded = Recorder(selection.manifest, context), dict[str, Result]()
+    recorder, recorded = Recorder(selection, context), dict[str, Result]()
 
     def finished(facts: Facts) -> None:
         result = recorder.record(facts)
-        if result.id in selection.spared:
-            result = result._replace(is_spared=True, is_for_another_leg=False)
         recorded[result.id] = result._replace(log="")
         if progress:
             progress.finished(result)

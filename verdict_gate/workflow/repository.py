@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from operator import getitem
 
 from verdict_gate.core import limits
@@ -19,6 +19,11 @@ from verdict_gate.workspace.git import GitError, find_git
 from verdict_gate.workspace.paths import find_repo_root, repository_root
 from verdict_gate.workspace.revisions import Revision
 from verdict_gate.workspace.user_tree import UserTree
+
+
+def name_of_the_event(context: Context) -> str:
+    """It is empty outside GitHub Actions."""
+    return context.env.get("GITHUB_EVENT_NAME", "") if context.env.get("GITHUB_ACTIONS") == "true" else ""
 
 
 def field_of_the_event(context: Context, *keys: str) -> str:
@@ -43,6 +48,7 @@ class Repository(Files):
         self._context, self._revision = context, revision
         self.workflow_files = [name for name in self.names_in(WORKFLOWS_FOLDER) if name.endswith((".yml", ".yaml"))]
         self._workflows: dict[str, Workflow | Problem] = {}
+        self._as_written = cache(self._parse)
 
     def workflow(self, file: str) -> Workflow | Problem:
         """Return one of `workflow_files`, or why it can't be read."""
@@ -54,7 +60,7 @@ class Repository(Files):
             self._workflows[file] = read
         return self._workflows[file]
 
-    def _as_written(self, file: str) -> Workflow | Problem:
+    def _parse(self, file: str) -> Workflow | Problem:
         path = f"{WORKFLOWS_FOLDER}/{file}"
         try:
             return parse_workflow(file, self._workflow_text(path))
