@@ -1,29 +1,36 @@
-"""An audit for the log, the summary and the results file, and the lines that it adds to a run's "Not checked"."""
+"""An audit for the log, the summary, the annotations and the results file."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from verdict_gate.audit.rules import NO_GATE_STEP, RuleWarning
-from verdict_gate.audit.survey import STATE_MEANINGS, AuditedStep, State, Survey
+from verdict_gate.audit.survey import AuditedStep, State, Survey
+from verdict_gate.audit.tally import checks_of
 from verdict_gate.core import limits
-from verdict_gate.core.problem import Place, with_place
+from verdict_gate.core.problem import with_place
 from verdict_gate.core.secrets import Redactor
-from verdict_gate.core.text import first_few, plural, quote, sentences, shorten
+from verdict_gate.core.text import first_few, plural, sentences, shorten
 from verdict_gate.output.annotations import Annotation
-from verdict_gate.output.escape import log_line, markdown_code, markdown_message, markdown_row
-from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.output.escape import log_line, markdown_code, markdown_message
+from verdict_gate.output.page import Page, Row, as_a_list, lines_of_a_cell
+from verdict_gate.output.wording import about_the_other_checks, count_of_checks
+from verdict_gate.results.checks import tally_of
 from verdict_gate.results.record import GateExit, GateRun
 
-_ICONS = {State.BYPASSED: "❌", State.UNPROVABLE: "➖", State.COVERED: "✅", State.SKIPPED: "⏭️", State.UNCOVERED: "⚪"}  # noqa: RUF001
-_COLUMN_CHARS = 44
-
-_MOST_LINES = 20
-_WHY = {
-    State.UNCOVERED: "has no control",
-    State.SKIPPED: "has a control that is skipped",
-    State.UNPROVABLE: "can't be proved by a control",
+_NOT_PROVED, _NOT_COUNTED = "not proved", "not counted"
+# The words by which a person is told a step's state, in the order of the summary's rows.
+_WORDS = {
+    "bypassed": ("❌", "A control names the step, but CI would stay green if the step failed."),
+    _NOT_PROVED: ("⚪️", "Nothing shows that the step would fail on a fault."),
+    "covered": ("✅", "Each tool of the step has a control, and `verdict-gate run` tries those."),
+    _NOT_COUNTED: ("⏭️", "The step is not meant to check a change, or only stands for steps that are listed too."),
 }
+_WHAT_THE_AUDIT_IS = (
+    "The audit reads the workflows and runs nothing. A *control* is a known fault, listed in the manifest, that a "
+    "check must fail on."
+)
+_COLUMN_CHARS = 44
 
 
 class Audit:
@@ -31,7 +38,6 @@ class Audit:
 
     def __init__(self, survey: Survey, redactor: Redactor, *, is_strict: bool) -> None:
         self._is_strict = is_strict
-        self._to_add = survey.commands.to_add()
         self._is_red = survey.is_red(is_strict=is_strict)
 
         def masked(warnings: Iterable[RuleWarning]) -> list[RuleWarning]:
@@ -40,8 +46,19 @@ class Audit:
         self._steps = [step._replace(reason=redactor.mask_message(step.reason)) for step in survey.steps]
         self._step_warnings = [masked(step.warnings) for step in survey.steps]
         self._failures = list(filter(self._fails, self._steps))
-        warnings = tuple(one.with_its_rule for one in masked(survey.warnings))
-        self.run = GateRun(problems=tuple(map(redactor.mask_problem, survey.unreadable)), warnings=warnings)
+        checks = [check.masked(redactor) for check in checks_of(survey)]
+        self._tally = tally_of(checks, held={control.id for control in survey.controls}, failed=())
+        self._why_strict_is_red = ""
+        if self._is_red and not self._failures:
+            self._why_strict_is_red = sentences("`--strict` needs at least one covered step.", survey.commands.to_add())
+        # A warning that is the very reason of a failed step has been said already.
+        said = {step.cause for step in survey.steps if self._fails(step)}
+        warnings = masked(survey.warnings)
+        self._unsaid = [
+            shown.with_its_rule for one, shown in zip(survey.warnings, warnings, strict=True) if one.problem not in said
+        ]
+        problems = tuple(map(redactor.mask_problem, survey.unreadable))
+        self.run = GateRun(problems=problems, warnings=tuple(one.with_its_rule for one in warnings))
 
     def exit_code(self) -> GateExit:
         return GateExit.VIOLATION if self._is_red else GateExit.ERROR if self.run.problems else GateExit.PASS
@@ -50,55 +67,54 @@ class Audit:
         return len(self._steps), len(self._failures)
 
     def headline(self) -> str:
-        counts, unreadable = Counter(step.state for step in self._steps), len(self.run.problems)
-        others = (f"{counts[state]:,} {state}" for state in State if counts[state] and state is not State.COVERED)
-        covered = f"{counts[State.COVERED]:,} of {plural(len(self._steps), 'check step')} covered"
-        parts = [covered if self._steps else "No check step was found", *others]
-        return ", ".join([*parts, f"{plural(unreadable, 'workflow')} unreadable"] if unreadable else parts)
+        tally, failed, unreadable = self._tally, len(self._failures), len(self.run.problems)
+        left = tally.total - len(tally.proved)
+        counts = count_of_checks(tally, "covered") + (f", {left:,} {_NOT_PROVED}" if left else "")
+        parts = [
+            f"The audit fails on {plural(failed, 'step')}" if failed else "",
+            counts if tally.total else "No check was found",
+            f"{plural(unreadable, 'workflow')} unreadable" if unreadable else "",
+        ]
+        return "; ".join(filter(None, parts))
 
     def annotations(self) -> list[Annotation]:
-        return [Annotation(f"{one.id}: {one.state}", f"{one.state}: {one.reason}", one.place) for one in self._failures]
+        titled = ((_word_for(step), step) for step in self._failures)
+        return [Annotation(f"{step.id}: {word}", f"{word}: {step.reason}", step.place) for word, step in titled]
 
     def table(self) -> str:
         """Write the table for the log, and then what to do about each step that fails the audit."""
         rows = [("State", "Where", "Job", "Step", "Tools")]
         for step in self._steps:
-            where = str(Place(step.workflow, step.line))
-            job, label = (shorten(text, _COLUMN_CHARS) for text in (step.job, step.step or "(a reusable workflow)"))
-            rows.append((step.state, log_line(where), log_line(job), log_line(label), ", ".join(step.tools) or "?"))
+            names = (
+                log_line(shorten(text, _COLUMN_CHARS)) for text in (step.job, step.step or "(a reusable workflow)")
+            )
+            job, label = names
+            rows.append((_word_for(step), log_line(step.where), job, label, ", ".join(step.tools) or "?"))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if self._steps else []
-        reasons = [log_line(f"{step.state} {step.place}: {step.reason}") for step in self._failures]
-        if self._is_red and not reasons:
-            reasons = [log_line(sentences("`--strict` needs at least one covered step.", self._to_add))]
-        return "".join(f"{line}\n" for line in (*lines, *(["", *reasons] if reasons else [])))
+        reasons = [
+            f"{_word_for(steps[0])} {first_few(str(step.place) for step in steps)}: {steps[0].reason}"
+            for steps in self._with_one_reason(self._failures)
+        ]
+        said = list(map(log_line, filter(None, [*reasons, self._why_strict_is_red])))
+        return "".join(f"{line}\n" for line in (*lines, *(["", *said] if said else [])))
 
     def summary(self, room: int) -> str:
-        """Write at most `room` bytes. The icon is a green tick only if every step that ought to be covered is."""
-        run = self.run
-        states = {step.state for step in self._steps if not step.needs_no_control}
-        is_complete = states - {State.UNPROVABLE} == {State.COVERED} and not run.warnings
-        icon = "❌" if self._is_red or run.problems else "✅" if is_complete else "🔎"
-        head, legend = f"## {icon} {self.headline()}\n\n", _legend() if room > 4 * RESERVE_BYTES else ""
-        budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)
-        steps = sorted(self._steps, key=lambda step: not self._fails(step))
-        problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
-        warnings = budget.take((bullet("⚠️", warning) for warning in run.warnings), share=0.4)
-        rows = budget.take(map(self._row, steps), share=1)
-        left_out = {
-            "problem": len(run.problems) - len(problems),
-            "warning": len(run.warnings) - len(warnings),
-            "row": len(steps) - len(rows),
-        }
-        table_head = markdown_row("State", "Workflow", "Job", "Step", "Tools", "Reason") + "|:--|:--|:--|:--|:--|:--|\n"
-        blocks = [
-            "".join(problems),
-            "".join(warnings),
-            table_head + "".join(rows) if rows else "",
-            what_was_left_out(left_out),
-            legend,
-        ]
-        return head + "".join(f"{block}\n" for block in blocks if block)
+        """The icon is a green tick only if every step that can be covered is."""
+        states = {step.state for step in self._steps if step.is_counted}
+        is_complete = states - {State.UNPROVABLE} == {State.COVERED} and not self.run.warnings
+        icon = "❌" if self.exit_code() is not GateExit.PASS else "✅" if is_complete else "🔎"
+        steps = sorted(self._steps, key=lambda step: (not self._fails(step), list(_WORDS).index(_word_for(step))))
+        page = Page(
+            f"{icon} {self.headline()}",
+            as_a_list(filter(None, [self._why_strict_is_red, *about_the_other_checks(self._tally)])),
+            self.run.problems,
+            ("Step", "State"),
+            list(map(self._row, self._with_one_reason(steps))),
+            warnings=self._unsaid,
+            foot=self._legend() if steps else "",
+        )
+        return page.text(room)
 
     def cases(self) -> list[dict[str, Any]]:
         uses = Counter(step.id for step in self._steps)
@@ -123,47 +139,37 @@ class Audit:
             for step, warnings in zip(self._steps, self._step_warnings, strict=True)
         ]
 
-    def _row(self, step: AuditedStep) -> str:
-        names = (str(Place(step.workflow, step.line)), step.job, step.step)
-        return markdown_row(
-            f"{'❌' if self._fails(step) else _ICONS[step.state]}&nbsp;{step.state}",
-            *(markdown_code(shorten(name, limits.QUOTE_CHARS)) if name else "-" for name in names),
-            ", ".join(map(markdown_code, step.tools)) or "?",
-            markdown_message(step.reason),
+    def _with_one_reason(self, steps: Iterable[AuditedStep]) -> list[list[AuditedStep]]:
+        """Group the steps of which the same is said, so that it is said once."""
+        groups = defaultdict(list)
+        for step in steps:
+            groups[step.state, step.reason].append(step)
+        return list(groups.values())
+
+    def _row(self, steps: Sequence[AuditedStep]) -> Row:
+        first, word = steps[0], _word_for(steps[0])
+        is_doubted = first.state is State.COVERED and first.warnings
+        icon = "❌" if self._fails(first) else "⚠️" if is_doubted else _WORDS[word][0]
+        names = [shorten(step.step or step.job, limits.QUOTE_CHARS) for step in steps]
+        subjects = (
+            f"{icon}&nbsp;{markdown_code(name)}<br>{markdown_code(step.where)}"
+            for name, step in zip(names, steps, strict=True)
         )
+        text = f"**{word}**: {markdown_message(first.reason)}{' But see the warning below.' if is_doubted else ''}"
+        return Row(lines_of_a_cell(*subjects), text, self._fails(first), max(map(len, names)))
+
+    def _legend(self) -> str:
+        occurred = set(map(_word_for, self._steps))
+        meanings = (f"**{word}**: {meaning}" for word, (_, meaning) in _WORDS.items() if word in occurred)
+        is_for_strict = any(step.state is State.UNCOVERED for step in self._failures)
+        strict = "With `--strict`, a step that could be proved and is not fails the audit." * is_for_strict
+        return lines_of_a_cell(sentences(_WHAT_THE_AUDIT_IS, strict), *meanings) + "\n"
 
     def _fails(self, step: AuditedStep) -> bool:
         return step.fails(is_strict=self._is_strict)
 
 
-def _legend() -> str:
-    states = "".join(f"- {_ICONS[state]} **{state}**: {meaning}\n" for state, meaning in STATE_MEANINGS.items())
-    return (
-        "<details><summary>How to read this</summary>\n\n"
-        "The audit reads the workflows and runs nothing. Only `verdict-gate run` shows that a control holds. "
-        f"A `?` stands for tools that can't be seen.\n\n{states}\n</details>\n"
-    )
-
-
-def unproved_steps(found: Survey) -> list[str]:
-    steps = [step for step in found.steps if step.state in _WHY and step.step]
-    steps.sort(key=lambda step: list(_WHY).index(step.state))
-    lines = [*map(with_place, found.repository.unreadable), *map(_line, steps)]
-    more = [f"{plural(len(lines) - _MOST_LINES, 'more line')} like these. `verdict-gate audit` lists them all."]
-    return lines[:_MOST_LINES] + more if len(lines) > _MOST_LINES else lines
-
-
-def _line(step: AuditedStep) -> str:
-    unproved = step.tools if step.cause else step.unproved or step.tools
-    subject = f"step {quote(step.step)} of job {quote(step.job)} in {quote(step.workflow)}"
-    if unproved != step.tools:
-        return f"{first_few(map(quote, unproved))} in the {subject}. Its other tools have controls."
-    tools = f", which runs {first_few(map(quote, step.tools))}" if step.tools else ""
-    why = _WHY[step.state]
-    if step.state is State.UNCOVERED and (step.cause or step.controls):
-        why = (
-            "blocks nothing, as `verdict-gate audit` explains" if step.cause else "lacks a control for one of its legs"
-        )
-    elif step.needs_no_control:
-        why = "is not meant to check a change"
-    return f"The {subject}{tools}. It {why}."
+def _word_for(step: AuditedStep) -> str:
+    if step.state in (State.COVERED, State.BYPASSED):
+        return step.state.value
+    return _NOT_PROVED if step.is_counted else _NOT_COUNTED

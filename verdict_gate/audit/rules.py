@@ -189,7 +189,7 @@ def _never_run(left: Sequence[Control], manifest: Manifest, to_wire: str, reposi
     accept = f"If the gate runs elsewhere, accept that by {adding(entry('rule', NO_GATE_STEP))}."
     at_the_root = manifest._replace(path=path_from_root(manifest.path, repository.root))
     return problem_at(
-        at_the_root, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice} {accept} {to_wire}"
+        at_the_root, (*left[0].origin, "id"), f"No gate step seems to run {names}. {advice} {to_wire} {accept}"
     )
 
 

@@ -46,21 +46,16 @@ from verdict_gate.workspace.paths import path_from_root, relative_path
 
 
 class State(StrEnum):
-    BYPASSED = "bypassed"
-    UNPROVABLE = "unprovable"
-    COVERED = "covered"
-    SKIPPED = "skipped"
-    UNCOVERED = "uncovered"
+    """These are the values of the results file. A person is told "not proved" for each of the last three."""
+
+    BYPASSED = "bypassed"  # A control names the step, but CI would stay green if it failed.
+    COVERED = "covered"  # Each of its tools has a control that expects a detection, or counts its tests.
+    UNPROVABLE = "unprovable"  # No control could run the step.
+    SKIPPED = "skipped"  # One of its controls is skipped, or the step is not meant for changes.
+    UNCOVERED = "uncovered"  # One of its tools has no control, or a rule is certain that it blocks nothing.
 
 
 _NO_TOOL_IS_SEEN = "No control proves this step, and its tools can't be seen."
-STATE_MEANINGS = {
-    State.BYPASSED: "a control names the step, but CI would stay green if it failed",
-    State.UNPROVABLE: "no control could name the step, as it is an action with no known command, or needs a secret",
-    State.COVERED: "each of its tools has a `step` control that expects a detection, or counts its tests",
-    State.SKIPPED: "one of those controls is skipped, or the step is not meant for changes",
-    State.UNCOVERED: "nothing proves the step or one of its tools, or a rule is certain that it blocks nothing",
-}
 
 
 class AuditedStep(NamedTuple):
@@ -77,10 +72,15 @@ class AuditedStep(NamedTuple):
     cause: Problem | None = None  # What bypasses it, or the warning for which it is uncovered.
     warnings: tuple[RuleWarning, ...] = ()
     unproved: tuple[str, ...] = ()  # Its tools that have no control which runs.
+    is_a_local_call: bool = False  # It stands for the steps of a reusable workflow, which are listed too.
 
     @property
     def id(self) -> str:
         return "/".join(filter(None, (self.workflow, self.job, self.step)))
+
+    @property
+    def where(self) -> str:
+        return str(Place(self.workflow, self.line))
 
     @property
     def located(self) -> Located | None:
@@ -89,6 +89,10 @@ class AuditedStep(NamedTuple):
     @property
     def needs_no_control(self) -> bool:
         return self.state is State.SKIPPED and not self.controls
+
+    @property
+    def is_counted(self) -> bool:
+        return not (self.needs_no_control or self.is_a_local_call)
 
     def fails(self, *, is_strict: bool) -> bool:
         return self.state is State.BYPASSED or (is_strict and self.state is State.UNCOVERED)
@@ -269,7 +273,8 @@ def _call_of_a_workflow(
         tools = tuple(dict.fromkeys(tool for step in inner for tool in step.tools))
         whose = "whose steps are listed under that file" if called else "whose steps can't be seen from here"
         reason, place = f"The job calls {quote(job.uses)}, {whose}.", workflow.place(job.line)
-        yield AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
+        call = AuditedStep(workflow.file, job.id, "", job.line, place, tools, (), State.UNPROVABLE, reason)
+        yield call._replace(is_a_local_call=bool(called))
 
 
 def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, repository: Repository) -> tuple[State, str]:
@@ -282,7 +287,8 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
         faults = first_few(quote(control.id) for control in active if not only_counts_tests(control))
         counts = first_few(quote(control.id) for control in active if only_counts_tests(control))
         return State.COVERED, sentences(
-            faults and f"It is proved by {faults}.", counts and f"Its tests are counted by {counts}. {ONLY_A_COUNT}"
+            faults and f"`run` proves it with {faults}.",
+            counts and f"Its tests are counted by {counts}. {ONLY_A_COUNT}",
         )
     gaps = gaps_of(surveyed, controls, repository)
     if controls and not gaps:
@@ -294,9 +300,10 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
         return State.UNCOVERED, f"{cause} {commands.to_update()}"
     # A long line would be cut short, and could not be pasted.
     line = step_entry(name) if len(step_entry(name)) <= limits.QUOTE_CHARS else "step"
-    return State.UNCOVERED, sentences(
-        cause, f'Add one with `expect = "detected"` and {quote(line)}.', commands.to_add()
-    )
+    by_hand = f'`expect = "detected"` and {quote(line)}'
+    if gaps and commands.to_add():
+        return State.UNCOVERED, f"{cause} {commands.to_add()} A control of your own needs {by_hand}."
+    return State.UNCOVERED, sentences(cause, f"Add one with {by_hand}.", commands.to_add())
 
 
 def step_entry(name: StepName) -> str:

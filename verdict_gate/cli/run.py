@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from argparse import Namespace
+from functools import partial
 from threading import Event
 
 from verdict_gate.cli.session import output_paths, run_and_publish
@@ -11,6 +12,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem, UsageError
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import quote
+from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.nesting import is_started_by_own_control
 from verdict_gate.gate.run import run_gate
 from verdict_gate.gate.select import select
@@ -28,13 +30,13 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         workers, shard = _parse_jobs(arguments.jobs), _parse_shard(arguments.shard)
         manifest = load(arguments.manifest)
         repository = Repository(context)
-        unproved = []
+        checks = []
         if repository.workflow_files or any(control.checker.step for control in manifest.controls):
-            from verdict_gate.audit.render import unproved_steps
             from verdict_gate.audit.survey import survey
+            from verdict_gate.audit.tally import checks_of
 
             found = survey(manifest, repository, context.workdir)
-            manifest, unproved = manifest._replace(controls=found.controls), unproved_steps(found)
+            manifest, checks = manifest._replace(controls=found.controls), checks_of(found)
         selection = select(manifest, repository, context, arguments.only, shard)
         if arguments.if_changed:
             from verdict_gate.compare.if_changed import without_needless_sweeps
@@ -50,12 +52,19 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
         if is_started_by_own_control(manifest, context):
             write(sys.stdout, _NESTED)
             return None
-        run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log)
-        return run._replace(not_checked=(*unproved, *run.not_checked))
+        explain = partial(_with_its_causes, repository, context.workdir)
+        run = run_gate(selection, context._replace(manifest_path=manifest.path), workers, log, explain)
+        return run._replace(checks=tuple(checks))
 
     return run_and_publish(
         work, output_paths(arguments, dry_run=arguments.dry_run), [arguments.manifest], stop, redactor
     )
+
+
+def _with_its_causes(repository: Repository, workdir: str, facts: Facts) -> Facts:
+    from verdict_gate.compare.causes import with_its_causes
+
+    return with_its_causes(facts, repository, workdir)
 
 
 def _parse_jobs(text: str) -> int:

@@ -10,12 +10,17 @@ from verdict_gate.core.problem import Problem
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import plural, quote, sentences, shorten
 from verdict_gate.output.annotations import Annotation
-from verdict_gate.output.escape import log_line, markdown_block, markdown_code, markdown_message, markdown_row
-from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.output.escape import log_line, markdown_block, markdown_code, markdown_message
+from verdict_gate.output.page import Page, Row, lines_of_a_cell
 from verdict_gate.results.record import GateExit, GateRun
 
 _ADVICE = "Undo what is weaker. If it is meant, run this on the branch with your reason, and commit the new file:"
 _ICONS = {"accepted": "☑️", "weaker": "❌", "noted": "🔎"}
+_MEANINGS = {
+    "accepted": "What is **accepted** is weaker, and the change says why.",
+    "weaker": "A check that is **weaker** would now pass code that it failed before.",
+    "noted": "What is **noted** is worth a look, and fails nothing.",
+}
 
 
 class _Row(NamedTuple):
@@ -113,48 +118,26 @@ class Compared:
             lines += [f"    | {_short(one.before)} -> {_short(one.after)}"] if one.before and one.after else []
             lines.append(f"    | {sentences(one.why, row.reason and f'It is accepted: {quote(row.reason)}')}")
         if self._failures:
-            lines += [
-                "",
-                _ADVICE,
-                f"    | {self._command}",
-            ]
+            lines += ["", _ADVICE, f"    | {self._command}"]
         return "".join(f"{log_line(line)}\n" for line in lines)
 
     def summary(self, room: int) -> str:
-        """Write at most `room` bytes."""
         run = self.run
         icon = "❌" if self.exit_code() is not GateExit.PASS else _ICONS[self._rows[0].state] if self._rows else "✅"
-        head = f"## {icon} {self.headline()}\n"
-        if not (self._rows or run.problems or run.warnings):
-            return head
-        noted_is_fine = "What is noted fails nothing." if any(row.state == "noted" for row in self._rows) else ""
-        closing = sentences(f"The change was compared with {markdown_code(self._base)}.", noted_is_fine) + "\n"
-        if self._failures:
-            closing += f"\n{_ADVICE}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n")
-        budget = Budget(room - len(head.encode()) - len(closing.encode()) - RESERVE_BYTES)
-        problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
-        warnings = budget.take((bullet("⚠️", warning) for warning in run.warnings), share=0.2)
-        # What is red must not be crowded out by what is accepted.
-        failed = budget.take(map(_table_row, self._failures), share=0.8)
-        accepted, noted = (
-            budget.take((_table_row(row) for row in self._rows if row.state == state), share=1)
-            for state in ("accepted", "noted")
+        mend = f"{_ADVICE}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n") if self._failures else ""
+        occurred = {row.state for row in self._rows}
+        meanings = (meaning for state, meaning in _MEANINGS.items() if state in occurred)
+        legend = sentences(f"The change was compared with {markdown_code(self._base)}, and nothing was run.", *meanings)
+        page = Page(
+            f"{icon} {self.headline()}",
+            problems=run.problems,
+            columns=("Check", "What changed"),
+            rows=list(map(_table_row, self._rows)),
+            note=mend,
+            warnings=run.warnings,
+            foot=f"{legend}\n" if self._rows or run.problems or run.warnings else "",
         )
-        rows = accepted + failed + noted
-        left_out = {
-            "problem": len(run.problems) - len(problems),
-            "warning": len(run.warnings) - len(warnings),
-            "row": len(self._rows) - len(rows),
-        }
-        table_head = markdown_row("", "Check", "Before", "After", "What follows") + "|:--|:--|:--|:--|:--|\n"
-        blocks = [
-            "".join(problems),
-            table_head + "".join(rows) if rows else "",
-            what_was_left_out(left_out),
-            "".join(warnings),
-            closing,
-        ]
-        return head + "".join(f"\n{block}" for block in blocks if block)
+        return page.text(room)
 
     def cases(self) -> list[dict[str, Any]]:
         return [
@@ -178,23 +161,27 @@ class Compared:
         ]
 
 
-def _table_row(row: _Row) -> str:
+def _table_row(row: _Row) -> Row:
+    """The edit comes first, and then what follows from it."""
     one = row.difference
-    names = dict.fromkeys(
-        filter(None, (one.tool, one.subject if one.subject != one.place.file else "", str(one.place)))
+    before, after = (
+        text if text in ("", NOT_SET, GONE) else markdown_code(_short(text)) for text in (one.before, one.after)
     )
-    values = (
-        markdown_code(_short(text)) if text not in ("", NOT_SET, GONE) else text or "-"
-        for text in (one.before, one.after)
-    )
-    why = markdown_message(one.why) + (
-        row.reason and f" **Reason:** {markdown_code(shorten(row.reason, 5 * limits.QUOTE_CHARS))}"
-    )
-    return markdown_row(
-        f"{_ICONS[row.state]}&nbsp;{row.state}",
-        "<br>".join(markdown_code(_short(name)) for name in names),
-        *values,
-        why,
+    step = one.subject if one.subject != one.place.file else ""
+    edit = " → ".join(filter(None, (before, after)))
+    reason = row.reason and f"**Reason:** {markdown_code(shorten(row.reason, 5 * limits.QUOTE_CHARS))}"
+    name = one.tool or one.kind
+    return Row(
+        lines_of_a_cell(
+            f"{_ICONS[row.state]}&nbsp;{markdown_code(_short(name))}", step and markdown_code(_short(step))
+        ),
+        lines_of_a_cell(
+            f"**{row.state}** at {markdown_code(_short(str(one.place)))}{edit and ': '}{edit}",
+            markdown_message(one.why),
+            reason,
+        ),
+        row.state == "weaker",
+        max(len(name), len(step)),
     )
 
 

@@ -3,7 +3,7 @@
 from verdict_gate.core.globs import has_wildcard
 from verdict_gate.core.matcher import describe, matches, matches_any
 from verdict_gate.core.observation import Case, CaseKind, Report
-from verdict_gate.core.outcome import RULE, Outcome, Part
+from verdict_gate.core.outcome import RULE, Outcome, Part, Topic
 from verdict_gate.core.spec import Control, Expect, Matcher
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.core.verdict import Attempt, Verdict, count_findings, how_output_ends, name_cases
@@ -27,7 +27,7 @@ def judge(control: Control, attempt: Attempt, label: str, *, untraced: str = "",
     if verdict is Verdict.DETECTED and untraced:
         return Part(label, Outcome.BROKEN, untraced)
     if control.expect is Expect.DETECTED and verdict is Verdict.PASS:
-        return Part(label, Outcome.MISSED, _missed_reason(control, attempt, report))
+        return _missed(control, attempt, label)
     if control.expect is Expect.PASS and verdict is Verdict.DETECTED:
         advice = "This input is meant to be clean, so fix the input or the checker."
         return Part(label, Outcome.FALSE_ALARM, sentences(attempt.reason, advice))
@@ -85,14 +85,18 @@ def _too_few_cases_reason(examined: int, wanted: int) -> str:
     return f"Only {plural(examined, 'case')} ran, but `min-cases` is {wanted}. Find out why the others did not run."
 
 
-def _missed_reason(control: Control, attempt: Attempt, report: Report) -> str:
+def _missed(control: Control, attempt: Attempt, label: str) -> Part:
+    report = attempt.report
     if notes := [case for case in report.of_kind(CaseKind.NOTE) if matches_any(control.finding, case)]:
         name, level = quote(notes[0].id), quote(notes[0].level or "note")
-        return f"The checker reported {name} only as {level}, which does not fail CI. Make the rule an error."
+        reason = f"The checker reported {name} only as {level}, which does not fail CI. Make the rule an error."
+        return Part(label, Outcome.MISSED, reason)
     missed, target = ("The planted fault", "file") if control.plant else ("The fault", "input")
     advice = f"Check that the command still runs the rule or test, and that it covers this {target}."
     causes = [*(_what_became_of(wanted, report) for wanted in control.finding), _skips_in_the_copy(control, report)]
-    return sentences(f"{missed} was not reported.", attempt.reason, next(filter(None, causes), advice))
+    cause = next(filter(None, causes), control.reading.what_hides_a_failure)
+    reason = sentences(f"{missed} was not reported.", attempt.reason, cause)
+    return Part(label, Outcome.MISSED, reason, remarks=() if cause else ((Topic.MEND, advice),))
 
 
 def _skips_in_the_copy(control: Control, report: Report) -> str:

@@ -63,8 +63,9 @@ OUTCOMES = {
 
 
 class Topic(Enum):
-    """What a remark is about, so that a caller can leave it out."""
+    """What a remark is about, so that a caller can leave it out or replace it."""
 
+    MEND = auto()
     OTHER_FAULTS = auto()
     EXCEPTED_FILES = auto()
 

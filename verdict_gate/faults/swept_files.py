@@ -20,11 +20,10 @@ from verdict_gate.workspace.snapshot import Snapshot
 # A glob can't spell these, so `?` stands in for each.
 _NOT_IN_A_GLOB = r"[*\\\x00-\x1f\ud800-\udfff]|\{(?=[^{}]*,)|^\s|(?<=^[A-Za-z]):"
 _ABSENT = (
-    "git tracks {}, but the checkout lacks that, as it does if it is sparse or a step removes files. "
-    "Let the check have them, or accept that in `except`."
+    "git tracks {}, but the checkout lacks that, as it does if it is sparse or a step removes files. Keep it there."
 )
-_NOT_TEXT = "The fault can't go into {}, as that is binary or in UTF-16. Save it in UTF-8, or accept it in `except`."
-_WITHOUT_FORM = "No form of the fault fits {}. Give the sweep a fault of your own, or accept that in `except`."
+_NOT_TEXT = "The fault can't go into {}, as that is binary or in UTF-16. Save it in UTF-8."
+_WITHOUT_FORM = "No form of the fault fits {}. Give the sweep a fault of your own."
 
 
 class Target(NamedTuple):
@@ -67,6 +66,10 @@ class SweptFiles(NamedTuple):
     unplanted: Mapping[str, str]  # The files that can't take the fault, each with the cause.
     strays: frozenset[str]  # These hold tests, although their names do not say so.
     unmatched_globs: list[str]  # The entries of `files` that match nothing.
+
+    @property
+    def accepted(self) -> set[str]:
+        return {path for paths in self.excepted.values() for path in paths}
 
 
 class Candidates(NamedTuple):
@@ -213,9 +216,9 @@ class _OnDemand(Mapping[str, bytes | None]):
 
 
 def what_is_excepted(files: SweptFiles) -> str:
-    total = len({path for paths in files.excepted.values() for path in paths})
-    entries = (f"{quote(glob)} ({len(paths):,})" for glob, paths in files.excepted.items() if paths)
-    return f"`except` leaves out {plural(total, 'file')}: {first_few(entries, 20)}." if total else ""
+    in_use = ((glob, paths) for glob, paths in files.excepted.items() if paths)
+    entries = [quote(glob) + ("" if paths == [glob] else f" ({plural(len(paths), 'file')})") for glob, paths in in_use]
+    return f"`except` leaves out {first_few(entries, 20)}." if entries else ""
 
 
 def sweep_warnings(files: SweptFiles) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from verdict_gate.core import limits
 from verdict_gate.core.outcome import Outcome, Part, Topic
 from verdict_gate.core.spec import UPDATE, Sweep
 from verdict_gate.core.text import first_few, plural, quote, sentences
@@ -28,7 +29,7 @@ def with_blind_files(runs: PlantedRun, files: SweptFiles, part: Part, attempt: A
     blind = sorted({*found.passed, *found.idle, *unstarted, *files.unplanted})
     seen = sorted(files.targets.keys() - blind)
     name = control.checker.built_in or (quote(control.checker_name) if control.checker_name else "The checker")
-    said = [f"{name} sees {len(seen):,} of {plural(len(seen) + len(blind), 'file')}."]
+    said = [f"{name} {_what_it_sees(len(seen), len(files.accepted), len(blind))}."]
     if left_out and unstarted:
         part = part._replace(place=left_out.place)
         said.append(left_out.reason)
@@ -36,8 +37,9 @@ def with_blind_files(runs: PlantedRun, files: SweptFiles, part: Part, attempt: A
         outcome=Outcome.MISSED if blind else part.outcome,
         reason=sentences(*said, *_why_blind(runs, files, found), *why_unplanted(files)),
         remarks=(
+            (Topic.MEND, _mend(runs, files, found)),
             (Topic.OTHER_FAULTS, "" if seen else other_faults(files.sweep)),
-            (Topic.EXCEPTED_FILES, what_is_excepted(files)),
+            (Topic.EXCEPTED_FILES, "" if blind else what_is_excepted(files)),
         ),
         init_flags=UPDATE if blind and (seen or files.sweep.other_faults) else (),
     )
@@ -66,21 +68,33 @@ def other_faults(sweep: Sweep) -> str:
     return choices and f"If the fault {quote(sweep.fault)} does not suit this project, try {choices}."
 
 
+def _what_it_sees(seen: int, accepted: int, blind: int) -> str:
+    counts = {"accepted": accepted, "blind": blind}
+    others = ", and ".join(f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in counts.items() if n)
+    return f"sees {seen:,} of {plural(seen + accepted + blind, 'file')}{others and '; '}{others}"
+
+
 def _why_blind(runs: PlantedRun, files: SweptFiles, found: Found) -> Iterator[str]:
     def named(paths: Iterable[str]) -> str:
-        return first_few(map(quote, sorted(paths)), 3)
+        return first_few(map(quote, sorted(paths)), limits.NAMED_FILES)
 
     if found.passed:
         yield f"It passed with the fault in {named(found.passed)}. {found.remark}".strip()
         yield runs.what_ran_first
         if strays := files.strays.intersection(found.passed):
             yield f"There are tests in {named(strays)}, but the runner does not collect such a name."
-        if len(found.passed) == len(files.targets):
-            yield "Check that the command covers these files, and that its configuration leaves this rule or test on."
-        else:
-            yield "Make the check cover them, or accept them in `except`."
     if found.idle:
         yield (
             f"In {named(found.idle)} only the planted test ran, as the others were skipped or not selected. "
-            "Make them run, or accept that in `except`. If they need an ignored file, `workspace.copy` adds it."
+            "Make them run. If they need an ignored file, `workspace.copy` adds it."
         )
+
+
+def _mend(runs: PlantedRun, files: SweptFiles, found: Found) -> str:
+    if not found.passed:
+        return ""
+    if len(found.passed) < len(files.targets):
+        return "Make the check cover each blind file."
+    return runs.control.reading.what_hides_a_failure or (
+        "Check that the command covers these files, and that its configuration leaves this rule or test on."
+    )

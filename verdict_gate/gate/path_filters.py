@@ -36,11 +36,10 @@ def what_filters_leave_out(control: Control, repository: Repository, workdir: st
     own, place = wiring.filters[0]
     named = first_few(map(quote, files), 3)
     which = f"{plural(len(files), 'file')} of the sweep ({named})" if sweep else f"the plant's {named}"
-    other = f"accept that by {adding(*wiring.otherwise)}" if wiring.otherwise else ""
-    accept = other if are_all else "accept those files in `except`"
     reason = sentences(
         f"The filter {quote(own.key)} at {quote(str(place))} leaves out {which}, so a change there starts no run.",
-        f"Correct that filter, or {accept}." if accept else "Correct that filter.",
+        "Correct that filter.",
+        f"If it is meant so, accept it by {adding(*wiring.otherwise)}." if are_all and wiring.otherwise else "",
     )
     return LeftOut(tuple(files), are_all, reason, place)
 

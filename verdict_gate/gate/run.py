@@ -1,6 +1,7 @@
 """The gate as a function: from a selection of controls to a finished run. It prints nothing and never exits."""
 
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from time import monotonic
@@ -35,12 +36,18 @@ class Progress(Protocol):
     def waiting(self, done: int, total: int, running: list[str], seconds: float) -> None: ...
 
 
-def run_gate(selection: Selection, context: Context, workers: int = 1, progress: Progress | None = None) -> GateRun:
+def run_gate(
+    selection: Selection,
+    context: Context,
+    workers: int = 1,
+    progress: Progress | None = None,
+    explain_a_miss: Callable[[Facts], Facts] = lambda facts: facts,
+) -> GateRun:
     """Run the selected controls. If the gate is cancelled or fails itself, the run is red but keeps its results."""
     recorder, recorded = Recorder(selection, context), dict[str, Result]()
 
     def finished(facts: Facts) -> None:
-        result = recorder.record(facts)
+        result = recorder.record(explain_a_miss(facts) if facts.outcome is Outcome.MISSED else facts)
         recorded[result.id] = result._replace(log="")
         if progress:
             progress.finished(result)

@@ -12,6 +12,7 @@ from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.spec import Control, Expect, Manifest, ProbeKind
 from verdict_gate.core.text import quote, sentences, suggestion
 from verdict_gate.manifest.build import probe_controls
+from verdict_gate.manifest.stock import only_counts_tests
 from verdict_gate.process.context import Context
 from verdict_gate.results.record import UNSHARDED, GateRun, Provenance, Shard
 from verdict_gate.workflow.repository import Repository
@@ -118,8 +119,8 @@ def _one_sided_checkers(controls: Sequence[Control]) -> Iterator[str]:
     """Warn of each checker that is not shown both to pass and to detect. Controls that name none count as one."""
     active_by_checker: dict[str, list[Control]] = defaultdict(list)
     for control in controls:
-        if control.skip and control.checker.step:
-            continue  # "Not checked" names that step.
+        if control.checker.step and (control.skip or only_counts_tests(control)):
+            continue  # The summary says what is not proved of that step.
         if control.checker_name or control.expect is not Expect.REFUSED:
             active_by_checker[control.checker_name] += [] if control.skip else [control]
     for name, active in active_by_checker.items():

@@ -14,9 +14,9 @@ from verdict_gate.init.ending import Ending, reason_of
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.init.next_steps import NextSteps
 from verdict_gate.manifest.edit import text_of
+from verdict_gate.output import page
 from verdict_gate.output.annotations import Annotation
-from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row
-from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_left_out
+from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message
 from verdict_gate.results.record import GateExit, GateRun
 
 
@@ -121,24 +121,19 @@ class InitReport:
         ]
 
     def summary(self, room: int) -> str:
-        """What is to be copied comes first, and is never cut short."""
-        head = f"## {'✅' if self._code is GateExit.PASS else '❌'} {markdown_message(self.headline())}\n\n"
-        budget = Budget(room - len(head.encode()) - RESERVE_BYTES)
-        problems = budget.take((bullet("❌", problem) for problem in self.run.problems), share=0.2)
-        blocks = (
+        heading = f"{'✅' if self._code is GateExit.PASS else '❌'} {markdown_message(self.headline())}"
+        blocks = [
             f"{markdown_message(label)}\n\n{markdown_block(self._redactor.mask(text).rstrip(), language)}"
             for label, text, language in self._to_copy
-        )
-        shown, rows = budget.take(blocks, share=0.8), budget.take(map(self._row, self._rows), share=1)
-        table = markdown_row("Job", "Step", "Tool", "Tried", "Result") + "|:--|:--|:--|:--|:--|\n" + "".join(rows)
-        left_out = what_was_left_out({"block": len(self._to_copy) - len(shown), "row": len(self._rows) - len(rows)})
-        return head + "".join(f"{one}\n" for one in ("".join(problems), *shown, table * bool(rows), left_out) if one)
+        ]
+        rows = list(map(self._row, self._rows))
+        columns = ("Check", "Result")
+        return page.Page(heading, problems=self.run.problems, columns=columns, rows=rows, details=blocks).text(room)
 
-    def _row(self, row: Row) -> str:
-        names = (row.step.job, row.step.step) if row.step else ("", "")
-        cells = (markdown_code(name) if name else "-" for name in (*names, row.tool))
-        return markdown_row(
-            *cells, "yes" if row.is_tried else "no", "❌ " * row.is_red + markdown_message(self._reason(row))
+    def _row(self, row: Row) -> page.Row:
+        name = self._id(row)
+        return page.Row(
+            markdown_code(name), "❌ " * row.is_red + markdown_message(self._reason(row)), row.is_red, len(name)
         )
 
     def _id(self, row: Row) -> str:

@@ -10,7 +10,7 @@ from verdict_gate.core.outcome import Category, Outcome
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import plural, shorten, split_lines, strip_ansi
 from verdict_gate.output.escape import command_message, hidden_from_problem_matchers, log_block, log_line
-from verdict_gate.output.wording import TO_PASTE, by_folder, duration, last_advice
+from verdict_gate.output.wording import TO_PASTE, about_the_other_checks, by_folder, duration, last_advice
 from verdict_gate.process.context import CHUNK_BYTES, Stream
 from verdict_gate.results.record import GateExit, GateRun, Result
 
@@ -88,7 +88,7 @@ class Log:
         self.line("plan", heading, details=filter(None, [detail]))
 
     def close_dry_run(self, run: GateRun, controls: int) -> None:
-        closing = f"This was a dry run of {plural(controls, 'control')}. Nothing was started, so nothing is proven."
+        closing = f"This was a dry run of {plural(controls, 'control')}. Nothing was started, so nothing is proved."
         self.say(f"{self._warnings((*run.shown_warnings, *run.problems))}\n{closing}\n")
 
     def close(self, run: GateRun, headline: str, exit_code: GateExit) -> None:
@@ -96,7 +96,8 @@ class Log:
             if result.is_unfinished:
                 self.finished(result)
         count = self._paint(headline, _GREEN if exit_code is GateExit.PASS else _RED)
-        self.say(f"{self._warnings(run.shown_warnings)}\n{count} (exit {exit_code:d})\n")
+        checks = "".join(f"{log_line(line)}\n" for line in about_the_other_checks(run.tally) if run.tally.is_tried)
+        self.say(f"{self._warnings(run.shown_warnings)}\n{checks}{count} (exit {exit_code:d})\n")
 
     def say(self, text: str) -> None:
         write(self._stream, _ERASE_LINE + text if self._is_showing_progress else text)

@@ -1,15 +1,14 @@
-"""The job summary: what is wrong, and what to do next."""
-
-from collections.abc import Iterable, Mapping
+"""The job summary of a run: what is proved, what is wrong, and what to do next."""
 
 from verdict_gate.core import limits
 from verdict_gate.core.outcome import OUTCOMES, Category, Outcome
-from verdict_gate.core.problem import Problem, with_place
-from verdict_gate.core.text import one_line, plural, sentences, shorten
+from verdict_gate.core.spec import WORKFLOWS_FOLDER
+from verdict_gate.core.text import one_line, sentences, shorten
 from verdict_gate.core.verdict import Verdict
 from verdict_gate.manifest.commands import if_it_is_meant
-from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markdown_row, markup
-from verdict_gate.output.wording import EXIT_MEANINGS, SHELL_TEMPLATE, TO_PASTE, by_folder, duration, headline
+from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markup
+from verdict_gate.output.page import Page, Row, as_a_list, folded, lines_of_a_cell
+from verdict_gate.output.wording import SHELL_TEMPLATE, TO_PASTE, about_the_other_checks, by_folder, duration, headline
 from verdict_gate.results.record import GateExit, GateRun, Result
 
 _ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
@@ -18,66 +17,50 @@ _HOW_BROKEN: dict[Verdict | None, str] = {
     Verdict.INCONSISTENT: "the checker's exit code and its report disagree",
     Verdict.USAGE: "the checker rejected its command line",
 }
-
-RESERVE_BYTES = 2_000  # This room is kept for the table's head, and for saying what was left out.
+_WHAT_A_CONTROL_IS = (
+    "A *control* tests one of your checks: it gives the check a known fault that it must detect, or clean input that "
+    "it must pass. Faults go only into a copy of your files."
+)
+_WHAT_BLIND_IS = "A file is *blind* if the check passes with a fault in it, unless the manifest has *accepted* that."
+_WHAT_IT_MEANS = {
+    Category.VIOLATION: "a check does not do its job",
+    Category.ERROR: "the gate could not tell whether a check works",
+}
 
 
 def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
-    """Write at most `room` bytes. The totals always fit. Failures come next, then their evidence, then the rest."""
-    head = f"## {'✅' if run.exit_code is GateExit.PASS else '❌'} {headline(run)}\n\n"
-    legend = _legend(run) if room > 4 * RESERVE_BYTES else ""
-    budget = Budget(room - len(head.encode()) - len(legend.encode()) - RESERVE_BYTES)
     failures = run.failures
     others = [result for result in run.results if not result.failed]
-    others.sort(key=lambda result: result.outcome is Outcome.OK and not result.warning)  # Skips and warnings go first.
-    with_evidence = [result for result in failures if not result.is_unfinished]
-
-    problems = budget.take((bullet("❌", problem) for problem in run.problems), share=0.3)
-    failed_rows = budget.take(map(_row, failures), share=0.7)
-    warnings = budget.take((bullet("⚠️", warning) for warning in run.shown_warnings), share=0.2)
-    details = budget.take(map(_details, with_evidence), share=0.8)
-    other_rows = budget.take(map(_row, others), share=1)
-
-    left_out = {
-        "problem": len(run.problems) - len(problems),
-        "failed row": len(failures) - len(failed_rows),
-        "warning": len(run.shown_warnings) - len(warnings),
-        "details block": len(with_evidence) - len(details),
-        "other row": len(others) - len(other_rows),
-    }
-    rows = failed_rows + other_rows
-    blocks = [
-        "".join(problems),
-        _table_head(failures) + "".join(rows) if rows else "",
-        what_was_left_out(left_out),
-        "".join(warnings),
-        *details,
-        legend,
-    ]
-    return head + "".join(f"{block}\n" for block in blocks if block)
+    others.sort(key=lambda result: (not result.warning, result.category is Category.SKIPPED))
+    page = Page(
+        f"{'✅' if run.exit_code is GateExit.PASS else '❌'} {headline(run)}",
+        as_a_list(about_the_other_checks(run.tally)),
+        run.problems,
+        ("Control", "Result"),
+        list(map(_row, (*failures, *others))),
+        _legend(failures),
+        run.shown_warnings,
+        [_details(result) for result in failures if not result.is_unfinished],
+        _what_was_not_checked(run),
+    )
+    return page.text(room)
 
 
-def _table_head(failures: list[Result]) -> str:
-    """Write the table's head. GitHub allows no column width, so spaces keep a long reason from wrapping the ids."""
-    width = min(28, max((len(result.id) for result in failures), default=0))
-    heading = "Control" + "&nbsp;" * 2 * width
-    return markdown_row(heading, "Expected", "Verdict", "Exit", "Reason", "Time") + "|:--|:--|:--|--:|:--|--:|\n"
-
-
-def _row(result: Result) -> str:
-    reason = markdown_message(sentences(result.reason, if_it_is_meant(result.settle)))
+def _row(result: Result) -> Row:
+    """A reason gives the cause and then the mend. How to accept the failure comes last."""
+    reason = markdown_message(result.reason)
     if result.failed:
         reason = f"**{result.outcome}**: {reason}"
-    if result.warning:
-        reason += f" ⚠️ {markdown_message(result.warning)}"
-    ran = result.verdict is not None
-    return markdown_row(
-        f"{_ICONS[result.category]}&nbsp;{markdown_code(_name(result))}",
-        result.expect,
-        result.verdict or "-",
-        "-" if result.exit is None else str(result.exit),
-        reason,
-        duration(result.seconds).replace(" ", "&nbsp;") if ran else "-",
+    elif result.verdict:
+        reason += f" ({duration(result.seconds).replace(' ', '&nbsp;')})"
+    warning = result.warning and f"⚠️ {markdown_message(result.warning)}"
+    place = str(result.place or "")
+    line = place.removeprefix(f"{WORKFLOWS_FOLDER}/") if place.startswith(WORKFLOWS_FOLDER) else ""
+    return Row(
+        lines_of_a_cell(f"{_ICONS[result.category]}&nbsp;{markdown_code(_name(result))}", line and markdown_code(line)),
+        lines_of_a_cell(reason, warning, markdown_message(if_it_is_meant(result.settle))),
+        result.failed,
+        len(result.id),
     )
 
 
@@ -90,15 +73,14 @@ def _details(result: Result) -> str:
         ("About this control", result.description, "text"),
         ("Blind files, by folder", by_folder(result.blind or ()), "text"),
         ("The appended fault, in one file" if result.swept else "The planted fault", result.diff, "diff"),
-        (TO_PASTE, result.paste, "toml"),
         ("What the checker reported", "\n".join(result.findings), "text"),
         (_output_label(result), result.output, "text"),
         ("Command", result.command, "sh"),
         ("Reproduce it", result.reproduce, "sh"),
-        ("If the change is meant, bring the manifest up to date", result.settle, "sh"),
+        (TO_PASTE, result.paste, "toml"),
     )
     body = "".join(f"**{label}**\n\n{markdown_block(text, language)}" for label, text, language in sections if text)
-    return f"<details{' open' if result.blind else ''}><summary>{title}</summary>\n\n{body}</details>\n"
+    return folded(title, body, is_open=len(result.blind or ()) > limits.NAMED_FILES)
 
 
 def _output_label(result: Result) -> str:
@@ -110,48 +92,20 @@ def _name(result: Result) -> str:
     return shorten(result.id, 5 * limits.QUOTE_CHARS)
 
 
-def _legend(run: GateRun) -> str:
-    outcomes = "".join(
-        f"- {_ICONS[meaning.category]} **{name}**: {meaning.description}\n" for name, meaning in OUTCOMES.items()
-    )
-    codes = "".join(
-        f"- Exit **{code:d}**{' (this run)' if code is run.exit_code else ''}: {meaning}\n"
-        for code, meaning in EXIT_MEANINGS.items()
-    )
+def _legend(failures: list[Result]) -> str:
+    """Explain the kinds of failure that occurred. Each one's fold has the meaning of its outcome for a title."""
+    occurred = {result.category for result in failures}
+    meanings = [f"{_ICONS[kind]} means that {meaning}." for kind, meaning in _WHAT_IT_MEANS.items() if kind in occurred]
+    blind = _WHAT_BLIND_IS if any(result.blind for result in failures) else ""
+    return sentences(_WHAT_A_CONTROL_IS, blind, *meanings) + "\n" if failures else ""
+
+
+def _what_was_not_checked(run: GateRun) -> str:
     gaps = (*run.not_checked, "Any fault that no control gives to a checker.")
-    unchecked = "".join(f"- {markdown_message(gap)}\n" for gap in gaps)
-    return (
-        "<details><summary>How to read this, and what was not checked</summary>\n\n"
-        "A control gives a checker clean input that it must pass, or a known fault that it must detect. "
-        "A run counts only when its exit code and a fresh, final report agree. "
-        "❌ means that a check does not do its job, and 💥 that the gate could not tell.\n\n"
-        f"{outcomes}\n**The gate's exit code**\n\n{codes}\n"
-        f"**Not checked**\n\n{unchecked}\n"
-        f"**To run one control from a shell step, without a manifest**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"
-        "</details>\n"
+    body = (
+        f"{'' if run.failures else _WHAT_A_CONTROL_IS} "
+        "A run counts only when its exit code and a fresh, final report agree.\n\n**Not checked**\n\n"
+        + as_a_list(gaps)
+        + f"\n**To run one control from a shell step, without a manifest**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"
     )
-
-
-class Budget:
-    def __init__(self, room: int) -> None:
-        self._room = room
-
-    def take(self, texts: Iterable[str], share: float) -> list[str]:
-        """Take as many of `texts` as fit in this share of the room that is left."""
-        taken, floor = [], self._room * (1 - share)
-        for text in texts:
-            size = len(text.encode()) + 1
-            if self._room - size < max(floor, 0):
-                break
-            self._room -= size
-            taken.append(text)
-        return taken
-
-
-def bullet(icon: str, problem: Problem) -> str:
-    return f"- {icon} {markdown_message(with_place(problem))}\n"
-
-
-def what_was_left_out(counts: Mapping[str, int]) -> str:
-    omitted = ", ".join(plural(number, noun) for noun, number in counts.items() if number)
-    return omitted and f"Left out to fit GitHub's size limit: {omitted}. The log and the results file have them.\n"
+    return folded("What was not checked, and a template for one control", body.lstrip())

@@ -1,20 +1,14 @@
 """What the log, the summary and the annotations all say in the same words."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from verdict_gate.core import limits
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.text import first_few, one_line, plural, quote
 from verdict_gate.manifest.commands import if_it_is_meant
+from verdict_gate.results.checks import Check, Tally
 from verdict_gate.results.record import GateExit, GateRun, Result
-
-EXIT_MEANINGS = {
-    GateExit.PASS: "at least one control held, and none failed",
-    GateExit.VIOLATION: "a check does not do its job",
-    GateExit.ERROR: "the gate could not tell whether every check works",
-    GateExit.USAGE: "the command line or the manifest is wrong, so nothing ran",
-}
 
 # scripts/negative-control.sh and the README hold the same text.
 SHELL_TEMPLATE = """\
@@ -31,24 +25,48 @@ _REST = "The results file has them all."
 
 
 def headline(run: GateRun) -> str:
+    """It counts the workflows' checks too, unless none of the controls is for one of them."""
     total, failed, held = len(run.results), len(run.failures), run.count_of(Category.HELD)
+    tally = run.tally
+    checks = count_of_checks(tally, "proved") if tally.is_tried else ""
     if run.forced_exit is GateExit.USAGE:
         return f"Nothing ran: {plural(len(run.problems), 'problem')} to fix first"
     if failed:
-        text = f"{failed:,} of {plural(total, 'control')} failed"
+        text = f"{failed:,} of {plural(total, 'control')} failed{checks and '; '}{checks}"
     elif run.problems:
         text = f"The run does not count: {plural(len(run.problems), 'problem')}"
     elif run.exit_code is not GateExit.PASS:
-        text = "Nothing was proven: no control held"
+        text = "Nothing is proved: no control held"
     elif not held and run.is_left_to_the_merge:
         text = f"No sweep ran for this change: {plural(total, 'control')} skipped"
     elif not held and run.is_left_to_other_legs:
         text = f"Nothing to prove on this matrix leg: {plural(total, 'control')} skipped"
+    elif checks:
+        text = checks
     elif held == total:
         text = f"All {total:,} controls held" if total > 1 else f"{plural(total, 'control')} held"
     else:
         text = f"{held:,} of {plural(total, 'control')} held, {total - held:,} skipped"
     return f"{text} in shard {run.provenance.shard}" if run.is_shard else text
+
+
+def count_of_checks(tally: Tally, word: str) -> str:
+    return f"{len(tally.proved):,} of {plural(tally.total, 'check')} {word}"
+
+
+def about_the_other_checks(tally: Tally) -> list[str]:
+    """Name the checks that are not proved, with a message for each reason."""
+    said = [f"Not proved, as {why}: {_by_job(checks)}." for why, checks in tally.not_proved.items()]
+    return [*said, f"Left to other runs of the gate: {_by_job(tally.left)}."] if tally.left else said
+
+
+def _by_job(checks: Sequence[Check]) -> str:
+    names = defaultdict(list)
+    for check in checks[: limits.NAMED_CHECKS]:
+        names[check.where].append(quote(check.name))
+    rest = len(checks) - limits.NAMED_CHECKS
+    parts = [f"{', '.join(own)} {where}" for where, own in names.items()]
+    return "; ".join([*parts, f"and {rest:,} more, which `verdict-gate audit` lists"] if rest > 0 else parts)
 
 
 def duration(seconds: float) -> str:

@@ -31,6 +31,7 @@ from verdict_gate.manifest.values import (
 )
 from verdict_gate.reports.native import require_final
 from verdict_gate.reports.parsing import UnreadableFile, json_object
+from verdict_gate.results.checks import Check
 from verdict_gate.results.record import RESULTS_VERSION, GateExit, GateRun, Provenance, Result, Shard
 from verdict_gate.workspace.files import read_regular_file
 
@@ -43,7 +44,7 @@ def results_text(run: GateRun, exit_code: GateExit, cases: list[dict[str, Any]])
         "exit": exit_code,
         "problems": [problem.message for problem in run.problems],
         "coverage": [with_place(warning) for warning in run.warnings],
-        "not_checked": run.not_checked,
+        "not_checked": [*_lines_of(run.checks), *run.not_checked],
         "shard": {"number": provenance.shard.number, "of": provenance.shard.of},
         "manifest": provenance.manifest_checksum,
         "commit": provenance.commit,
@@ -52,7 +53,13 @@ def results_text(run: GateRun, exit_code: GateExit, cases: list[dict[str, Any]])
         "planned": dict(provenance.planned),
         "cases": cases,
     }
+    if run.is_shard and run.checks:  # With these, `merge` can count the checks although it has no workflows.
+        document["checks"] = [check._asdict() for check in run.checks]
     return json.dumps(document, ensure_ascii=False) + "\n"
+
+
+def _lines_of(checks: Sequence[Check]) -> list[str]:
+    return [f"{quote(one.name)} {one.where} is not proved, as {one.why_not}." for one in checks if one.why_not]
 
 
 def as_case(result: Result) -> dict[str, Any]:
@@ -164,6 +171,9 @@ _CASE = _record(
         **dict.fromkeys(("reproduce", "paste", "settle"), STRING),
     },
 ).then(_result)
+_CHECK = _record({"name": STRING, "where": STRING, "controls": _TEXTS, "why_not": STRING}, {}).then(
+    lambda row: Check(**row)
+)
 _VERSION = _record(required={"version": integer(1, 2**63)}, optional={})
 _DOCUMENT = _record(
     required={
@@ -177,7 +187,7 @@ _DOCUMENT = _record(
         "not_checked": _TEXTS,
         "cases": array(_CASE),
     },
-    optional={"directory": STRING},
+    optional={"directory": STRING, "checks": array(_CHECK)},
 )
 
 
@@ -215,7 +225,8 @@ def _read(path: str) -> GateRun:
     except Invalid as invalid:
         key, message = invalid.problems[0]
         raise UnreadableFile(f"is damaged: {quote(dotted(key))} {message.removesuffix('.')}") from None
-    planned = tuple(stored["planned"].items())
+    planned, checks = tuple(stored["planned"].items()), stored.get("checks", ())
+    of_the_checks = set(_lines_of(checks))
     return GateRun(
         results=stored["cases"],
         provenance=Provenance(
@@ -228,5 +239,6 @@ def _read(path: str) -> GateRun:
         ),
         problems=tuple(map(Problem, stored["problems"])),
         warnings=tuple(map(Problem, stored["coverage"])),
-        not_checked=stored["not_checked"],
+        not_checked=tuple(line for line in stored["not_checked"] if line not in of_the_checks),
+        checks=checks,
     )

@@ -51,7 +51,7 @@ def merge_shards(paths: Sequence[str], context: Context) -> GateRun:
     )
     attempt = max(file.run.provenance.workflow_attempt for file in files)
     whole = provenance._replace(shard=UNSHARDED, workflow_attempt=attempt)
-    return GateRun(results, whole, tuple(problems), first.run.warnings, first.run.not_checked)
+    return GateRun(results, whole, tuple(problems), first.run.warnings, first.run.not_checked, first.run.checks)
 
 
 def _commit_here(provenance: Provenance, context: Context) -> str:

@@ -8,6 +8,7 @@ from verdict_gate.core.problem import Place, Problem
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Expect, StepName
 from verdict_gate.core.verdict import Verdict
+from verdict_gate.results.checks import Check, Tally, tally_of
 
 # The format of the results file. The gate reads this version and every earlier one.
 RESULTS_VERSION = 1
@@ -100,6 +101,7 @@ class GateRun(NamedTuple):
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()  # These are about the whole manifest.
     not_checked: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()  # All those of the workflows.
     forced_exit: GateExit | None = None  # A run that never began or was cut short proves nothing, whatever it saw.
     waived: bool = False  # The probes ran with their rule disabled, so none of them needs to hold.
 
@@ -111,6 +113,11 @@ class GateRun(NamedTuple):
         """The failed results in the manifest's order. Those that never ran come last, as they are only symptoms."""
         failed = [result for result in self.results if result.failed]
         return sorted(failed, key=lambda result: result.is_unfinished)
+
+    @property
+    def tally(self) -> Tally:
+        held = {result.id for result in self.results if result.category is Category.HELD}
+        return tally_of(self.checks, held, {result.id for result in self.failures})
 
     @property
     def is_shard(self) -> bool:
@@ -147,6 +154,7 @@ class GateRun(NamedTuple):
             problems=tuple(map(redactor.mask_problem, self.problems)),
             warnings=tuple(map(redactor.mask_problem, self.warnings)),
             not_checked=tuple(map(redactor.mask_message, self.not_checked)),
+            checks=tuple(check.masked(redactor) for check in self.checks),
         )
 
     def aborted(self, problem: Problem) -> "GateRun":

@@ -43,7 +43,7 @@ class Loosening(NamedTuple):
             after = [one for one in new.settings if one.name == before[0].name and one.written][-1:]
         is_new = any(one.written and one not in old.settings for one in after)
         origin = (after if is_new or not before else before)[0].origin
-        words = _words_in_the_diff(before, after)
+        words = words_to_find(before, after)
         if file := change.now(origin.file) or origin.file:
             kind, tool = Kind.SETTING, origin.tool
             place = change.place_of(words, [file, *sorted(old.looked_at | new.looked_at)], change.first_edit_of(file))
@@ -53,8 +53,8 @@ class Loosening(NamedTuple):
         else:
             kind, tool, place = Kind.COMMAND, old.usage.tool, change.place_of(words, site.scripts, site.place)
             subject = site.subject if place.file == site.place.file else place.file
-        was = _as_text(before) or NOT_SET
-        now = _as_text(after) or (NOT_SET if was == NOT_SET else GONE)
+        was = as_text(before) or NOT_SET
+        now = as_text(after) or (NOT_SET if was == NOT_SET else GONE)
         return Difference(weaker_if(self.is_weaker), kind, tool, subject, was, now, self.why, place)
 
 
@@ -62,7 +62,7 @@ def without_versions(text: str) -> str:
     return re.sub(r"\d+(?:\.\d+)+|(?<=[a-z])\d\d\b", "", text)
 
 
-def _words_in_the_diff(before: Sequence[Setting], after: Sequence[Setting]) -> list[str]:
+def words_to_find(before: Sequence[Setting], after: Sequence[Setting]) -> list[str]:
     """An item of a list is best found by its value, and any other setting by its key."""
     old, new = ([one.value for one in own] for own in (before, after))
     values = [*(value for value in new if value not in old), *(value for value in old if value not in new)]
@@ -70,7 +70,7 @@ def _words_in_the_diff(before: Sequence[Setting], after: Sequence[Setting]) -> l
     return [*values, *keys] if (after or before)[0].is_an_item else [*keys, *values]
 
 
-def _as_text(settings: Sequence[Setting]) -> str:
+def as_text(settings: Sequence[Setting]) -> str:
     """Write the items of one setting much as the user did. For a default, the result is empty."""
     if not settings or not (first := settings[0]).written:
         return ""
