@@ -20,7 +20,7 @@ def _runs(folder):
 FIRST_RUNS, LATER_RUNS = _runs("runs"), _runs("more-runs")
 RUNS = FIRST_RUNS + LATER_RUNS
 
-MANUAL = (HERE.parent / "docs/recipes.md").read_text(encoding="utf-8")
+MANUAL = (HERE.parent / "docs/controls.md").read_text(encoding="utf-8")
 RECIPES = {
     name: table
     for block in re.findall(r"(?ms)^```toml\n(.*?)^```", MANUAL)
@@ -92,9 +92,8 @@ def table(results):
         ),
     }
     columns = {
-        f"{title}, {which}": [run for run in runs if run["kind"] in kinds]
+        title: [run for run in RUNS if run["kind"] in kinds]
         for title, kinds in (("Broken runs", ("breakage", "mixed")), ("Real findings", ("finding",)))
-        for which, runs in (("first set", FIRST_RUNS), ("second set", LATER_RUNS))
     }
     rows = [
         ['Rule for "caught"', *columns],
@@ -102,7 +101,7 @@ def table(results):
         *([rule, *(sum(map(caught, runs)) for runs in columns.values())] for rule, caught in rules.items()),
     ]
     head, *body = (f"| {' | '.join(map(str, row))} |" for row in rows)
-    return "\n".join([head, "|---|--:|--:|--:|--:|", *body])
+    return "\n".join([head, "|---|--:|--:|", *body])
 
 
 if __name__ == "__main__":

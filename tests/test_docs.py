@@ -160,6 +160,17 @@ def test_beside_an_audit_init_prints_the_manuals_workflow_for_compare(shop):
     assert shown in shop.gate("init", "--yes").out
 
 
+def test_the_tutorials_compare_names_the_line_that_was_deleted(project):
+    (workflow,) = re.findall(r"(?ms)^```yaml\n(.*?)^```", page("docs/tutorial.md"))
+    (shown,) = re.findall(r"(?ms)^~~~text\n(.*?)^~~~", page("docs/tutorial.md"))
+    makefile = "lint:\n\truff format --check\n\tmypy src\n\truff check\n"
+    project.write({WORKFLOW: workflow, "Makefile": makefile, "src/shop/cart.py": ""})
+    project.commit()
+    project.write({"Makefile": makefile.replace("\tmypy src\n", "")})
+    ran = project.gate("compare")
+    assert (ran.code, shown in ran.out) == (3, True), ran.out + ran.err
+
+
 def test_the_manual_names_exactly_the_tools_whose_settings_are_known():
     listed = re.search(r"(?s)It knows the settings of (.*?)\.\n", page("docs/compare.md"))[1]
     listed = listed.lower().replace("cargo's lints", "clippy").replace("cargo's members", "cargo-test")
@@ -192,12 +203,12 @@ def first_cells(file, heading):
         ("manifest.md", "Checker keys", keys.CHECKER_KEYS),
         ("manifest.md", "Inheritance", keys.CHECKER_TABLE_KEYS.keys() - keys.CHECKER_KEYS.keys()),
         ("manifest.md", "Matchers", keys.MATCHER_KEYS),
-        ("console.md", "Patterns", {*PATTERN_GROUPS, *PATTERN_KEYS}),
+        ("checkers.md", "Patterns", {*PATTERN_GROUPS, *PATTERN_KEYS}),
         ("steps.md", "Naming a step", keys.STEP_KEYS),
         ("sweeps.md", "Keys", keys.SWEEP_KEYS),
         ("audit.md", "States", State),
         ("audit.md", "Rules", RULES),
-        ("plants.md", "Edits", keys.EDIT_KEYS),
+        ("controls.md", "Edits", keys.EDIT_KEYS),
         ("copy.md", "Ignored files", keys.WORKSPACE_KEYS),
         ("probes.md", "Probe keys", keys.PROBE_KEYS),
         ("checkers.md", "Describing another tool", FORMATS.keys() - {"native"}),
@@ -225,7 +236,9 @@ def test_the_manual_gives_the_default_of_each_exit_key():
     assert f"`{{ {default} }}`" in page("docs/manifest.md")
 
 
-@pytest.mark.parametrize("command", [[], ["init"], ["run"], ["audit"], ["merge"], ["probe-cli"], ["classify"]])
+@pytest.mark.parametrize(
+    "command", [[], ["init"], ["run"], ["audit"], ["compare"], ["merge"], ["probe-cli"], ["classify"]]
+)
 def test_every_flag_is_documented(command):
     flags = re.findall(r"--[a-z][a-z-]+", subprocess.check_output([*GATE, *command, "--help"], text=True))
     assert flags
@@ -241,13 +254,13 @@ def test_every_input_and_output_is_documented():
 def test_every_built_in_is_shown_with_its_exact_command():
     for name in built_in_names():
         table = built_in_settings(name)
-        args = f" `{' '.join(table['args'])}`" if "args" in table else ""
-        assert f"| `{name}` | `{' '.join(table['run'])}` |{args} |" in page("docs/checkers.md")
+        args = f" + `{' '.join(table['args'])}`" if "args" in table else ""
+        assert f"| `{name}` | `{' '.join(table['run'])}`{args} |" in page("docs/checkers.md")
 
 
 def test_the_manual_lists_exactly_the_stock_faults_in_their_order():
-    rows = re.findall(r"(?m)^\| (`.*?) \|.*\| (`.*) \|$", page("docs/sweeps.md").partition("## Stock faults")[2])
-    listed = {name: re.findall("`(.+?)`", faults) for names, faults in rows for name in re.findall("`(.+?)`", names)}
+    rows = re.findall(r"(?m)^\| `([\w-]+)` \| `.*` \| (`.*`) \|$", page("docs/checkers.md"))
+    listed = {name: re.findall("`(.+?)`", faults) for name, faults in rows}
     assert listed == {name: list(stock.faults) for name in built_in_names() if (stock := stock_of(name))}
 
 
