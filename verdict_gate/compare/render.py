@@ -133,9 +133,9 @@ class Compared:
             problems=run.problems,
             columns=("Check", "What changed"),
             rows=list(map(_table_row, self._rows)),
-            note=mend,
+            note=f"{legend}\n" if self._rows or run.problems or run.warnings else "",
             warnings=run.warnings,
-            foot=f"{legend}\n" if self._rows or run.problems or run.warnings else "",
+            foot=mend,
         )
         return page.text(room)
 

@@ -42,7 +42,7 @@ def headline(run: GateRun) -> str:
     elif not held and run.is_left_to_other_legs:
         text = f"Nothing to prove on this matrix leg: {plural(total, 'control')} skipped"
     elif checks:
-        text = checks
+        text = f"{checks}, and sweeps are left to the push" if run.is_left_to_the_merge else checks
     elif held == total:
         text = f"All {total:,} controls held" if total > 1 else f"{plural(total, 'control')} held"
     else:
