@@ -16,6 +16,10 @@ def init(project, steps=CHECK, *flags, job="", top="on: push\n", cwd="."):
     return project.gate("init", *flags or ["--yes"], cwd=cwd)
 
 
+def last_line(ran):
+    return ran.out.splitlines()[-1]
+
+
 def written(project, path=MANIFEST):
     return tomllib.loads((project.root / path).read_text(encoding="utf-8-sig"))
 

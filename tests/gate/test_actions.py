@@ -41,7 +41,7 @@ JOB = "strategy: {matrix: {folder: [lib]}}\ndefaults: {run: {working-directory: 
 def test_the_command_is_made_from_the_inputs(project, step, command):
     project.write({"lib/a.py": "", "lib/a.go": "", ".pre-commit-config.yaml": HOOKS % LINT_HOOK})
     ran = init(project, f"- {step}", "--dry-run", job=JOB)
-    assert "would try 1 control" in ran.out
+    assert "1 of 1 check would be tried" in ran.out
     assert all(part in ran.out for part in command.split(" RUNNER_OS ")), ran.out
     assert "other" not in ran.out
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from init_runs import COUNTED, MANIFEST, assert_nothing_happened, controls, init, runs
+from init_runs import COUNTED, MANIFEST, assert_nothing_happened, controls, init, last_line, runs
 from support import fingerprint, posix, real_tools
 from workflows import WORKFLOW, workflow
 
@@ -56,7 +56,7 @@ NEVER_RUN = {
     "an unread task runner": (COUNTED.replace("ruff check", "rake setup; ruff check"), "", "what `rake setup` runs"),
     "a recipe that is not found": (COUNTED.replace("ruff check", "make deps; ruff check"), "", "--only check/ruff"),
     "an unknown key": (COUNTED + "  background: true\n", "", "`background`"),
-    "no stock fault": (COUNTED.replace("ruff check", "vulture"), "", "no stock fault for vulture"),
+    "no stock fault": (COUNTED.replace("ruff check", "vulture"), "", "no stock fault for this tool"),
     "no known tool": (COUNTED.replace("ruff check", "./lint.sh"), "", "No known tool"),
 }
 
@@ -87,7 +87,9 @@ def test_only_tries_just_the_controls_that_it_names_even_behind_an_unread_runner
         ["check/ruff", "check/ruff-format"], False
     )
     assert (ran.code, runs(shop)) == (0, 0)
-    assert "nothing to add" in shop.gate("init", "--yes", "--only", "check/ruff").out
+    assert last_line(ran).endswith(": 2 of 3 checks proved, 1 left out by `--only` (exit 0)")
+    again = last_line(shop.gate("init", "--yes", "--only", "check/ruff"))
+    assert again.endswith("nothing was run: 1 of 3 checks had a control already, 2 left out by `--only` (exit 0)")
 
 
 def test_a_glob_that_names_no_control_is_an_error(shop):

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from init_runs import CHECK, MANIFEST, init
+from init_runs import CHECK, MANIFEST, init, last_line
 from support import fingerprint, linux, posix, real_tools, render
 from workflows import USES, WORKFLOW, act, in_job, workflow
 
@@ -32,7 +32,9 @@ def test_the_results_have_a_case_for_each_tool_of_each_check(shop, flag, code):
         "Lint",
         True,
     )
-    assert "omitted .github/workflows/ci.yml:11" in ran.out
+    assert "not proved .github/workflows/ci.yml:11" in ran.out
+    aim = "proved" if flag == "--yes" else "would be tried"
+    assert last_line(ran).endswith(f": 1 of 5 checks {aim}, 2 not proved; found 2 RED checks (exit {code})")
 
 
 @pytest.mark.parametrize("path", [MANIFEST, WORKFLOW])
@@ -59,6 +61,8 @@ def test_in_a_job_it_tries_what_only_that_job_can_and_changes_no_file(shop):
     shop.env["WHAT"] = "src"
     ran, (block,) = in_this_job(shop)
     assert (ran.code, block.count("[[control]]"), "skip" in block) == (0, 1, False), ran.out
+    assert last_line(ran) == f"There are controls to copy into `{MANIFEST}`: 1 of 1 check proved (exit 0)"
+    assert "| proved: ruff sees" in shop.summary
     shop.write({MANIFEST: block})
     assert shop.gate("run").code == 0
 

@@ -54,7 +54,7 @@ def test_each_package_gets_a_control_that_plants_only_there(project):
     project.write({f"{name}/{file}": text for name in "ab" for file, text in (PYTHON | SET).items()})
     ran = init(project, "- run: cd a; pytest --cov; cd ../b; pytest", "--yes", "--only", "*/coverage*")
     assert [one["sweep"] for one in controls(project).values()] == [{"files": [f"{name}/**/*.py"]} for name in "ab"]
-    assert (ran.code, "The gate is red for `check/coverage-b`." in ran.out + ran.err) == (3, True)
+    assert (ran.code, "RED        check/coverage-b: " in ran.out) == (3, True)
 
 
 def outcome(project, steps, checker, **sweep):

@@ -13,7 +13,7 @@ def test_a_blind_file_is_accepted_by_name_and_a_blind_folder_as_a_glob(shop):
     ran = init(shop, COUNTED.replace("check", "check src"))
     assert controls(shop)["check/ruff"]["sweep"] == {"except": ["docs/**", "lone/z.py", "setup.py"]}
     assert "# Have a look" in (shop.root / MANIFEST).read_text()
-    assert "docs/deep/ (1): y.py" in ran.out
+    assert "docs/ (2): deep/y.py, x.py" in ran.out
     assert (ran.code, runs(shop)) == (0, 5)
 
 
@@ -72,8 +72,8 @@ def test_a_check_that_cannot_fail_is_written_red(shop, name):
     ran = init(shop, steps, job=job)
     (control,) = controls(shop).values()
     assert (ran.code, "skip" in control, "except" in str(control)) == (3, False, False), ran.out
-    assert f"RED     {control['id']}: " in ran.out
-    assert control["id"] in ran.err
+    assert f"RED        {control['id']}: " in ran.out
+    assert (ran.err, ran.out.endswith(": 0 of 1 check proved; found 1 RED check (exit 3)\n")) == ("", True)
     assert shop.gate("run", "--results", shop.results_file).outcomes == [outcome]
 
 
@@ -171,7 +171,7 @@ def test_a_tools_output_is_in_the_log_and_never_in_the_manifest(shop, script):
 
 def test_it_says_at_once_if_a_trial_changes_the_users_tree(shop):
     ran = init(shop, f"- run: echo 'B = 2' > {shop.root}/src/b.py; ruff check src/a.py\n")
-    assert "warning check/ruff: Your own `src/b.py` changed" in ran.out
+    assert "warning    check/ruff: Your own `src/b.py` changed" in ran.out
 
 
 def test_a_secret_that_is_part_of_a_path_is_masked_in_the_log_but_not_in_the_manifest(shop):

@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from init_runs import CHECK, COUNTED, MANIFEST, controls, init, runs, written
+from init_runs import CHECK, COUNTED, MANIFEST, controls, init, last_line, runs, written
 from support import needs, posix, real_tools, wait_for
 from workflows import USES, WORKFLOW, workflow
 
@@ -138,7 +138,7 @@ def test_it_never_excuses_a_check_that_cannot_fail(shop, steps):
     before = text(shop)
     ran = update(shop, steps)
     assert (ran.code, text(shop), shop.gate("run").code) == (3, before, 3), ran.out
-    assert "RED     check/ruff: " in ran.out
+    assert "RED        check/ruff: " in ran.out
 
 
 @pytest.mark.parametrize(("script", "code"), [("ruff check; exit 1", 1), ("pip install . && ruff check", 0)])
@@ -147,6 +147,8 @@ def test_a_control_that_it_cannot_verify_here_only_follows_its_check(shop, scrip
     before = text(shop)
     ran = update(shop, f"- name: Style\n  run: {script}\n")
     assert (ran.code, text(shop)) == (code, before.replace('"Lint"', '"Style"')), ran.out
+    totals = "0 of 1 check proved, 1 not proved" if code else "1 of 1 check had a control already"
+    assert last_line(ran) == f"Updated `{MANIFEST}`: {totals} (exit {code})"
 
 
 def test_it_tries_its_own_skips_again_and_leaves_the_users(shop):
@@ -156,7 +158,9 @@ def test_it_tries_its_own_skips_again_and_leaves_the_users(shop):
         ["id", "step", "skip"],
     ]
     shop.write({MANIFEST: re.sub(r'(ruff-format"\nskip = ).*', r'\1"Too slow."', text(shop))})
-    assert update(shop, CHECK + FORMAT).code == 0
+    ran = update(shop, CHECK + FORMAT)
+    assert last_line(ran).endswith(": 1 of 2 checks proved, 1 not proved, 1 control removed (exit 0)")
+    assert "not proved check/ruff-format: Its `skip` says `Too slow.`" in ran.out
     assert {name: own.get("skip") for name, own in controls(shop).items()} == {
         "check/ruff": None,
         "check/ruff-format": "Too slow.",
@@ -215,7 +219,7 @@ def test_a_dry_run_writes_and_runs_nothing(shop):
     init(shop)
     before = text(shop)
     ran = init(shop, COUNTED.replace("Lint", "Style"), "--update", "--dry-run")
-    assert (ran.code, text(shop), runs(shop), "plan    check/ruff" in ran.out) == (0, before, 0, True)
+    assert (ran.code, text(shop), runs(shop), "plan       check/ruff" in ran.out) == (0, before, 0, True)
 
 
 @pytest.mark.parametrize("flags", [[], ["--update"]])
@@ -227,6 +231,10 @@ def test_a_cancelled_init_keeps_what_it_has_proved(shop, flags):
     process.terminate()
     ran = shop.finish(process)
     assert (ran.code, list(controls(shop)), list(shop.temp.iterdir())) == (1, ["check/ruff"], [])
+    assert last_line(ran) == (
+        f"Wrote `{MANIFEST}`: 1 check proved before `init` was cut short; "
+        "found 1 file that a check can't see, in `src/` (exit 1)"
+    )
     assert shop.gate("run").code == 0
 
 

@@ -77,7 +77,8 @@ def test_init_drafts_a_control_for_each_step_that_the_audit_calls_uncovered(proj
     project.write({WORKFLOW: text, "Makefile": "check:\n\truff check\n"})
     uncovered = [case for case in audit(project).results["cases"] if case["state"] == "uncovered"]
     said = project.gate("init", "--dry-run").out
-    drafts = len(ids_in_plan(said)) + len(re.findall(r"(?m)^not run ", said))
+    not_tried = ", ".join(re.findall(r"(?m)^(?:not proved|RED) +([^.].*?): ", said)).split()
+    drafts = len(ids_in_plan(said)) + len(not_tried)
     assert drafts == sum(max(1, len(case["tools"])) for case in uncovered)
 
 

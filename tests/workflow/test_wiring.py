@@ -202,7 +202,7 @@ def test_a_step_that_no_change_reaches_is_bypassed_whatever_condition_is_allowed
     without_a_control = audit(on_main).results["cases"][0]
     assert (without_a_control["state"], len(without_a_control["rules"])) == ("uncovered", 1)
     planned = on_main.gate("init", "--dry-run").out
-    assert re.search(r"(?m)^not run check/pytest: .*CI would stay green", planned)
+    assert re.search(r"(?m)^RED +check/pytest: .*CI would stay green", planned)
 
 
 def test_an_entry_is_matched_by_its_key_and_its_words(on_main):
@@ -307,7 +307,7 @@ def test_a_check_that_is_not_meant_for_changes_is_skipped_and_gets_no_control(on
     case, said = audit(on_main).case, on_main.gate("init", "--dry-run").out
     expected = ("skipped", False) if name in NOT_FOR_CHANGES else ("uncovered", True)
     assert (case["state"], "check/pytest" in said) == expected
-    assert name in FOR_CHANGES or (case["rules"], "skipped .github/workflows/ci.yml:" in said) == ([], True)
+    assert name in FOR_CHANGES or (case["rules"], "not meant to check a change" in said) == ([], True)
 
 
 def test_a_condition_that_github_refuses_makes_the_workflow_unreadable(project):
@@ -335,7 +335,7 @@ def test_where_only_pushes_check_a_change_the_other_branches_count_in_the_audit(
 @pytest.mark.parametrize("name", ["a retry", "a stale pull request", "main for every branch"])
 def test_init_does_not_accept_what_may_as_well_be_a_dead_check(on_main, name):
     on_main.write({WORKFLOW: UNKNOWN[name][0]})
-    assert re.search(r"(?m)^not run check/pytest: .*by adding", on_main.gate("init", "--dry-run").out)
+    assert re.search(r"(?m)^RED +check/pytest: .*by adding", on_main.gate("init", "--dry-run").out)
 
 
 @pytest.mark.parametrize(("inputs", "is_bypassed"), [("", False), ("at: '${{ github.sha }}'", False), ("at: v1", True)])

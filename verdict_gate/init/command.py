@@ -13,7 +13,7 @@ from verdict_gate.init.drafter import Drafter
 from verdict_gate.init.ending import Ending
 from verdict_gate.init.log import InitLog
 from verdict_gate.init.manifest import load_drafts, read_old_manifest, require_room_to_append
-from verdict_gate.init.next_steps import NextSteps, advice_on_slow_sweeps, next_steps
+from verdict_gate.init.next_steps import NextSteps, next_steps
 from verdict_gate.init.report import InitReport, blocks_to_copy
 from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.init.trials import Trials, select_drafts, try_drafts
@@ -35,7 +35,6 @@ class Init:
         self._old = read_old_manifest(request.path)
         self._before = self._survey(self._old.manifest)
         self._drafter = Drafter(self._old, self._before, request, context)
-        self._writes = not (request.is_dry_run or request.is_this_job)
 
     def run(self, ask: Callable[[str], None] | None) -> InitReport:
         """`ask` raises UsageError unless the user agrees."""
@@ -45,7 +44,7 @@ class Init:
             self._show_plan(trials.drafts)
         if trials.drafts and not self._request.is_dry_run:
             if ask:
-                ask(f"Go on, and write {log_line(quote(self._old.path))}?" if self._writes else "Go on?")
+                ask(f"Go on, and write {log_line(quote(self._old.path))}?" if self._request.writes else "Go on?")
             may_copy = self._request.updates or "workspace" not in self._old.document
             trials = try_drafts(
                 trials.drafts, self._old, self._repository, self._context, self._init_log, may_copy=may_copy
@@ -98,19 +97,17 @@ class Init:
         has_a_text = any(not draft.is_for_another_leg for draft in drafts)
         content, manifest = load_drafts(drafts, old) if has_a_text else (old.content or b"", old.manifest)
         is_changed = content != (old.content or b"")
-        unwritten = self._write(content) if is_changed and self._writes else None
+        unwritten = self._write(content) if is_changed and self._request.writes else None
         found = self._survey(manifest) if is_changed else self._before
         in_scope = [step for step in found.steps if self._drafter.is_in_scope(step.located)]
         steps = [] if self._request.commands or problems else in_scope
         problems += (unwritten,) if unwritten else ()
-        ending = Ending(self._request, drafts, steps, found, problems, is_changed and not unwritten)
-        self._log.say("\n")
-        if (advice := advice_on_slow_sweeps(drafts)) and not found.gate_steps.skip_sweeps:
-            self._log.line("note", self._context.redactor.mask_message(advice))
+        is_changed = is_changed and not unwritten
+        ending = Ending(self._request, drafts, steps, found, problems, self._context.redactor, is_changed=is_changed)
         self._init_log.findings(ending)
         if unwritten or (not self._request.is_dry_run and (self._request.is_this_job or self._request.updates)):
             before, after = decode(old.content or b"", old.path), decode(content, old.path)
-            self._init_log.difference(old.path, before, after, is_to_copy=bool(unwritten) or not self._writes)
+            self._init_log.difference(old.path, before, after, is_to_copy=bool(unwritten) or not self._request.writes)
         left = self._next_steps(found) if manifest and not problems else NextSteps()
         blocks = list(blocks_to_copy(drafts, old, manifest, left)) if manifest and self._request.is_this_job else []
         return InitReport(ending, blocks, self._context.redactor)

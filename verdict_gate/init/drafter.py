@@ -87,7 +87,8 @@ class Drafter:
                 old = self._take_up(own, tool, followed.tools)
                 draft = self._draft(old.id if old else self.new_id(tool or _as_name(command)), tool, followed)
                 reaches = obstacles.reaches_outside_the_copy(reaches_outside(followed.commands, machine))
-                yield _in_place_of(old, draft)._replace(run=command, skip=reaches or obstacles.has_no_sweep(draft))
+                skip = reaches or obstacles.has_no_sweep(followed, draft)
+                yield _in_place_of(old, draft)._replace(run=command, skip=skip)
 
     def for_steps(self, claims: Sequence[tuple[Located, Control]] = ()) -> Iterator[Draft]:
         """`claims` are the controls that are about to move to a step or a leg, which then needs no new one."""
@@ -214,7 +215,7 @@ class Drafter:
             yield obstacles.follows_a_download(self._found.by_job[draft.step[:2]][: located.position])
             yield obstacles.is_for_another_system(located, located.job.legs_with(dict(draft.step.matrix))[0])
         if not draft.is_in_use:
-            yield obstacles.has_no_sweep(draft)
+            yield obstacles.has_no_sweep(step.followed, draft)
             for one in () if self._request.only else (step, *fixers):
                 yield obstacles.has_an_unread_runner(one.followed, draft)
 

@@ -1,34 +1,19 @@
 """How `init` ended: which controls are red, its exit code, and its line of totals."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from verdict_gate.audit.survey import AuditedStep, State, Survey
-from verdict_gate.core.globs import name_matches
-from verdict_gate.core.outcome import Topic
+from verdict_gate.audit import survey
+from verdict_gate.audit.survey import AuditedStep, Survey
 from verdict_gate.core.problem import Problem
+from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import first_few, plural, quote, sentences
+from verdict_gate.init.blind import blind_files, in_a_phrase
+from verdict_gate.init.checks import Checks, State
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.request import GIVE_COMMANDS, Request
-from verdict_gate.manifest.stock import ONLY_A_COUNT
 from verdict_gate.results.record import GateExit
-
-
-def state_of(draft: Draft) -> str:
-    """Give a draft the word by which the log and the totals go."""
-    if draft.is_open:
-        return "proved"
-    is_left = draft.is_in_use or draft.is_for_another_leg
-    return "removed" if draft.why_removed else "RED" if draft.why_red else "not run" if is_left else "skipped"
-
-
-def reason_of(draft: Draft) -> str:
-    if draft.is_open and draft.facts and draft.only_counts_tests:
-        return f"{draft.tool} ran {plural(draft.facts.examined or 0, 'test')}. {ONLY_A_COUNT}"
-    if draft.is_open:
-        return draft.facts.part.explanation(Topic.EXCEPTED_FILES) if draft.facts else "It would be tried."
-    return draft.why_removed or draft.why_red or draft.skip
 
 
 class Ending:
@@ -39,6 +24,8 @@ class Ending:
         steps: Sequence[AuditedStep],
         found: Survey,
         failures: Sequence[Problem],
+        redactor: Redactor,
+        *,
         is_changed: bool,
     ) -> None:
         """The steps and the survey are those of the new manifest. `failures` are what cut `init` itself short."""
@@ -48,24 +35,9 @@ class Ending:
         self.found = found
         self.failures = failures
         self._is_changed = is_changed
-
-    @cached_property
-    def red(self) -> dict[str, str]:
-        """Say by id why each control is red, be it new or old."""
-        found = self.found
-        by_a_rule = (step for step in self.steps if step.cause and step.state is not State.BYPASSED)
-        reasons = {name: step.reason for step in by_a_rule for name in step.controls}
-        reasons |= {
-            name: found.bypassed[name] for step in self.steps for name in step.controls if name in found.bypassed
-        }
-        if only := self.request.only:
-            reasons = {name: why for name, why in reasons.items() if any(name_matches(glob, name) for glob in only)}
-        for draft in (one for one in self.drafts if one.why_red):
-            trace = draft.old and draft.old.trace
-            is_only_gone = trace and draft.why_red == trace.remark
-            settle = found.commands.to_settle(draft.id, trace.init_flags) if trace and is_only_gone else ""
-            reasons[draft.id] = sentences(draft.why_red, settle)
-        return reasons
+        self.red = self._why_each_is_red()
+        self.checks = Checks(request, drafts, self.red, found.repository).of(steps)
+        self.blind = list(blind_files(drafts, redactor.mask))
 
     @cached_property
     def verdict(self) -> tuple[GateExit, list[Problem]]:
@@ -75,9 +47,7 @@ class Ending:
         if self.request.is_dry_run:
             return GateExit.PASS, problems
         if self.red:
-            advice = "Mend the check, or give the control a `skip` that says why it may stay so."
-            why = f"The gate is red for {', '.join(map(quote, self.red))}."
-            return GateExit.VIOLATION, [*problems, Problem(f"{why} {advice}")]
+            return GateExit.VIOLATION, problems
         if failed := [quote(draft.id) for draft in self.drafts if draft.is_in_use and draft.skip and draft.facts]:
             problems.append(Problem(f"{first_few(failed)} could not be verified here. The log says why."))
         if not problems and (why := self._why_nothing_is_proved()):
@@ -86,24 +56,55 @@ class Ending:
 
     @property
     def headline(self) -> str:
+        """Say in one line what became of the manifest, how many checks are proved, and what was found."""
+        counts = Counter(check.worst.state for check in self.checks)
+        red = plural(counts[State.RED], "RED check") if counts[State.RED] else ""
+        finds = " and ".join(filter(None, (red, in_a_phrase(self.blind))))
+        totals = "; ".join(filter(None, (", ".join(self._totals(counts)), finds and f"found {finds}")))
+        return ": ".join(filter(None, (self._what_became_of_the_manifest(), totals)))
+
+    def _what_became_of_the_manifest(self) -> str:
         request, path = self.request, quote(self.request.path)
-        counts = Counter("RED" if draft.id in self.red else state_of(draft) for draft in self.drafts)
-        controls = plural(len(self.drafts), "control")
-        states = ", ".join(f"{count:,} {state}" for state, count in counts.items())
-        to_try = plural(sum(draft.is_open for draft in self.drafts), "control")
         if request.is_dry_run:
-            return f"This dry run would try {to_try}. Nothing was run or written"
-        if self.failures:
-            is_written = self._is_changed and not request.is_this_job
-            return f"Wrote only the {controls} proved so far to {path}" if is_written else "Nothing was written"
+            return "This dry run started and wrote nothing"
+        if self.failures and not (self._is_changed and request.writes):
+            return "Nothing was written"
         if not self.drafts:
             return f"There is nothing to add to {path}, so nothing was run"
         if not self._is_changed:
-            return f"{path} stays as it is: {states}"
+            return f"{path} stays as it is"
         if request.is_this_job:
-            return f"Controls to copy into {path}: {states}"
-        has_old_ones = any(draft.old for draft in self.drafts)
-        return f"Updated {path}: {states}" if has_old_ones else f"Wrote {controls} to {path}: {states}"
+            return f"There are controls to copy into {path}"
+        return f"Updated {path}" if any(draft.old for draft in self.drafts) else f"Wrote {path}"
+
+    def _totals(self, counts: Counter[State]) -> Iterator[str]:
+        """The first says how many checks there are. The RED ones are among those, but are named as finds."""
+        if self.failures and not self.steps:  # The checks that had not been proved by then are not known.
+            yield f"{plural(counts[State.PROVED], 'check')} proved before `init` was cut short"
+            return
+        aim = State.TO_TRY if self.request.is_dry_run else State.PROVED
+        first = State.HAD_A_CONTROL if counts[State.HAD_A_CONTROL] and not counts[aim] else aim
+        states = dict.fromkeys([first, State.NOT_PROVED, State.HAD_A_CONTROL, State.NOT_CHOSEN])
+        if total := sum(counts[state] for state in (*states, State.RED)):
+            yield f"{counts[first]:,} of {plural(total, 'check')} {first}"
+        yield from (f"{counts[state]:,} {state}" for state in states if counts[state] and state is not first)
+        yield from (
+            f"{plural(counts[one], 'control')} {one}" for one in (State.REMOVED, State.TO_REMOVE) if counts[one]
+        )
+
+    def _why_each_is_red(self) -> dict[str, str]:
+        """Say that by id, of the new controls and the old."""
+        found, bypassed = self.found, self.found.bypassed
+        by_a_rule = (step for step in self.steps if step.cause and step.state is not survey.State.BYPASSED)
+        reasons = {name: step.reason for step in by_a_rule for name in step.controls}
+        reasons |= {name: bypassed[name] for step in self.steps for name in step.controls if name in bypassed}
+        reasons = {name: why for name, why in reasons.items() if self.request.chooses(name)}
+        for draft in (one for one in self.drafts if one.why_red):
+            trace = draft.old and draft.old.trace
+            is_only_gone = trace and draft.why_red == trace.remark
+            settle = found.commands.to_settle(draft.id, trace.init_flags) if trace and is_only_gone else ""
+            reasons[draft.id] = sentences(draft.why_red, settle)
+        return reasons
 
     def _why_nothing_is_proved(self) -> str:
         if any(draft.is_for_another_leg for draft in self.drafts):

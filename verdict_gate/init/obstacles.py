@@ -18,7 +18,7 @@ from verdict_gate.workflow.step import Runnable, Unprovable
 
 THEN_UPDATE = "Then run `init --update`."
 IN_ITS_JOB = "The action's `command: init` can try it in its job."
-_WRITE_A_PLANT = "To prove it, write a `plant` in place of this `skip`."
+WRITE_A_PLANT = "To prove it, write a `plant` in place of this `skip`."
 
 
 def has_a_skip_of_inits(control: Control) -> bool:
@@ -63,15 +63,17 @@ def is_for_another_system(located: Located, leg: Leg) -> str:
     return "" if can_run_here(located, leg) else f"The step is for {system_of_leg(located, leg)}. {IN_ITS_JOB}"
 
 
-def has_no_sweep(draft: Draft) -> str:
+def has_no_sweep(followed: Followed, draft: Draft) -> str:
     """A check that seems unable to fail is tried even with no fault, since its control must be red."""
     if not draft.tool:
+        runners = (quote(found.call.words[0]) for found in followed.unfollowed)
+        cause = next((f"The gate can't follow what {one} runs here" for one in runners), "No known tool is seen here")
         return (
-            "No known tool is seen here. If it does run a built-in's tool, give that as `checker`, with `sweep = true` "
+            f"{cause}. If it does run a built-in's tool, give that as `checker`, with `sweep = true` "
             'and `expect = "detected"`. Otherwise write a `plant` in place of this `skip`.'
         )
     if not draft.checker and draft.tool in built_in_names():
         return f"Your table {quote(f'[checker.{draft.tool}]')} hides the built-in. Rename it. {THEN_UPDATE}"
     if draft.has_no_fault and not (draft.why_it_cannot_fail or draft.only_counts_tests):
-        return f"There is no stock fault for {draft.tool}. {_WRITE_A_PLANT}"
+        return f"There is no stock fault for this tool. {WRITE_A_PLANT}"
     return ""

@@ -1,16 +1,15 @@
 """What `init` did, for the results file, the annotations and the job summary. All of its text is masked here."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from verdict_gate.audit.survey import AuditedStep
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Manifest
-from verdict_gate.core.text import first_few, quote
-from verdict_gate.gate.reading import tool_of
+from verdict_gate.core.text import quote
+from verdict_gate.init.checks import Check
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending, reason_of
+from verdict_gate.init.ending import Ending
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.init.next_steps import NextSteps
 from verdict_gate.manifest.edit import text_of
@@ -20,42 +19,10 @@ from verdict_gate.output.summary import RESERVE_BYTES, Budget, bullet, what_was_
 from verdict_gate.results.record import GateExit, GateRun
 
 
-class Row(NamedTuple):
-    """One tool of one check step, or of one command."""
-
-    step: AuditedStep | None
-    tool: str
-    is_tried: bool
-    reason: str
-    is_red: bool = False
-
-
 class Block(NamedTuple):
     label: str
     text: str
     language: str = "toml"
-
-
-def _rows_of(drafts: Sequence[Draft], steps: Sequence[AuditedStep], red: Mapping[str, str]) -> Iterator[Row]:
-    def of_drafts(step: AuditedStep | None, tool: str, own: Sequence[Draft]) -> Row:
-        """Where each leg has a control of its own, the one that fared worst speaks for all."""
-        worst = min(own, key=lambda draft: (draft.id not in red, draft.is_open))
-        is_tried = any(draft.is_open or draft.facts for draft in own)
-        return Row(step, tool, is_tried, red.get(worst.id) or reason_of(worst), worst.id in red)
-
-    for step in (one for one in steps if one.line is not None):
-        controls = step.surveyed.controls if step.surveyed else ()
-        here = [one for one in drafts if one.is_for(step.located)]
-        for tool in dict.fromkeys([*step.tools, *(draft.tool for draft in here if draft.checker)]) or [""]:
-            names = [control.id for control in controls if tool_of(control, step.tools) in (tool, "")]
-            if own := [draft for draft in here if draft.tool == tool or draft.id in names]:
-                yield of_drafts(step, tool, own)
-            elif why := next((red[name] for name in names if name in red), ""):
-                yield Row(step, tool, False, why, is_red=True)
-            else:
-                has_one = names and f"The manifest has a control for it already: {first_few(map(quote, names))}."
-                yield Row(step, tool, False, has_one or step.reason)
-    yield from (of_drafts(None, draft.tool, [draft]) for draft in drafts if not draft.step)
 
 
 def blocks_to_copy(drafts: Sequence[Draft], old: OldManifest, new: Manifest, left: NextSteps) -> Iterator[Block]:
@@ -81,7 +48,7 @@ def blocks_to_copy(drafts: Sequence[Draft], old: OldManifest, new: Manifest, lef
 class InitReport:
     def __init__(self, ending: Ending, to_copy: Sequence[Block], redactor: Redactor) -> None:
         self._ending, self._to_copy, self._redactor = ending, to_copy, redactor
-        self._rows = list(_rows_of(ending.drafts, ending.steps, ending.red))
+        self._rows = list(filter(self._has_a_row, ending.checks))
         self._code, problems = ending.verdict
         forced = GateExit.ERROR if ending.failures else None
         self.run = GateRun(problems=tuple(problems), forced_exit=forced).masked(redactor)
@@ -93,10 +60,10 @@ class InitReport:
         return self._redactor.mask_message(self._ending.headline)
 
     def counts(self) -> tuple[int, int]:
-        return len(self._rows), sum(row.is_red for row in self._rows)
+        return len(self._rows), sum(map(self._is_red, self._rows))
 
     def annotations(self) -> list[Annotation]:
-        red = (row for row in self._rows if row.is_red)
+        red = filter(self._is_red, self._rows)
         return [Annotation(f"{self._id(row)}: RED", self._reason(row), row.step and row.step.place) for row in red]
 
     def cases(self) -> list[dict[str, Any]]:
@@ -104,8 +71,8 @@ class InitReport:
         return [
             {
                 "id": name if uses[name] == 1 else f"{name}:{number}",
-                "ok": not row.is_red,
-                "violation": self._reason(row) if row.is_red else None,
+                "ok": not self._is_red(row),
+                "violation": self._reason(row) if self._is_red(row) else None,
                 "error": None,
                 "file": step and step.place.file,
                 "workflow": step and step.workflow,
@@ -134,15 +101,24 @@ class InitReport:
         left_out = what_was_left_out({"block": len(self._to_copy) - len(shown), "row": len(self._rows) - len(rows)})
         return head + "".join(f"{one}\n" for one in ("".join(problems), *shown, table * bool(rows), left_out) if one)
 
-    def _row(self, row: Row) -> str:
+    def _row(self, row: Check) -> str:
         names = (row.step.job, row.step.step) if row.step else ("", "")
         cells = (markdown_code(name) if name else "-" for name in (*names, row.tool))
-        return markdown_row(
-            *cells, "yes" if row.is_tried else "no", "❌ " * row.is_red + markdown_message(self._reason(row))
-        )
+        result = markdown_message(f"{row.worst.state}: {self._reason(row)}")
+        return markdown_row(*cells, "yes" if row.is_tried else "no", "❌ " * self._is_red(row) + result)
 
-    def _id(self, row: Row) -> str:
+    def _has_a_row(self, check: Check) -> bool:
+        """A control whose step is not listed has one only if it is red, since that is why `init` fails."""
+        return bool(check.step) or check.is_a_command or self._is_red(check)
+
+    def _is_red(self, row: Check) -> bool:
+        """In a dry run, that includes one which would be tried, but is red as it stands."""
+        return any(one.subject in self._ending.red for one in row.standings)
+
+    def _id(self, row: Check) -> str:
+        if not (row.step or row.is_a_command):
+            return row.worst.subject
         return "/".join(filter(None, (row.step and row.step.id, row.tool))) or "command"
 
-    def _reason(self, row: Row) -> str:
-        return self._redactor.mask_message(row.reason)
+    def _reason(self, row: Check) -> str:
+        return self._redactor.mask_message(self._ending.red.get(row.worst.subject, row.worst.reason))

@@ -20,7 +20,7 @@ from verdict_gate.gate.run import run_controls
 from verdict_gate.gate.select import Selection, select
 from verdict_gate.init.draft import Choice, Draft, Trial
 from verdict_gate.init.manifest import OldManifest, load_drafts
-from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE
+from verdict_gate.init.obstacles import IN_ITS_JOB, THEN_UPDATE, WRITE_A_PLANT
 from verdict_gate.process.context import Context
 from verdict_gate.tools.catalog import built_in_tool
 from verdict_gate.workflow.repository import Repository
@@ -29,7 +29,7 @@ from verdict_gate.workspace.files import scratch_folder
 _MOST_FAILED_TRIALS = 12
 _UNSETTLED = f"Its results differ from run to run. Find out why. {THEN_UPDATE}"
 _FIND_THE_TESTS = "Make it find the tests. If an earlier step builds them, build them here too."
-_NO_COUNT = "The step does not print how many tests ran. To prove it, write a `plant` in place of this `skip`."
+_NO_COUNT = f"The step does not print how many tests ran. {WRITE_A_PLANT}"
 _NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127
 
@@ -258,4 +258,5 @@ def _why_the_baseline_failed(facts: Facts) -> str:
     if facts.exit == _NOT_FOUND or (facts.attempt and re.search(_NOT_INSTALLED, facts.attempt.observation.output)):
         return f"Something that the check needs is not installed here. Install it. {THEN_UPDATE}"
     ending = "can't start, or runs out of time" if facts.exit is None else f"exits {facts.exit}"
-    return f"The baseline fails here, with no fault planted: it {ending}. Make the check pass. {THEN_UPDATE}"
+    advice = "Make the check pass. If it does in your own tree, see the manual's page on the copy for what that lacks."
+    return f"The baseline fails here, with no fault planted: it {ending}. {advice} {THEN_UPDATE}"
