@@ -26,9 +26,8 @@ class EntriesOfAllow:
         repository, spelt = self._found.repository, "".join(entries_of([written]))
         if spelt.startswith("rule: "):
             return spelt.removeprefix("rule: ") in self._rules_that_apply.get(id(step.located.step), ())
-        if spelt.startswith(
-            "runs: "
-        ):  # Whether the command reaches outside may differ in CI, so it need only be there.
+        if spelt.startswith("runs: "):
+            # Whether the command reaches outside may differ in CI, so it need only be there.
             return any(map(allowed_by([written], repository), step.followed.commands))
         gates = (one.located.step for one in self._found.by_job[name[:2]] if is_gate_step(one, repository))
         if any(spelt == entry(one.key, one.text) for gate in gates for one in gate.conditions):

@@ -91,25 +91,26 @@ class Init:
             self._init_log.plan(controls, self._context.workdir)
 
     def _close(self, trials: Trials) -> InitReport:
-        problems, old = trials.problems, self._old
+        request, problems, old = self._request, trials.problems, self._old
         # An old control gets a new id only if it is proved under that.
         drafts = [one._replace(id=one.old.id) if one.old and not one.is_open else one for one in trials.drafts]
         has_a_text = any(not draft.is_for_another_leg for draft in drafts)
         content, manifest = load_drafts(drafts, old) if has_a_text else (old.content or b"", old.manifest)
         is_changed = content != (old.content or b"")
-        unwritten = self._write(content) if is_changed and self._request.writes else None
+        unwritten = self._write(content) if is_changed and request.writes else None
         found = self._survey(manifest) if is_changed else self._before
         in_scope = [step for step in found.steps if self._drafter.is_in_scope(step.located)]
-        steps = [] if self._request.commands or problems else in_scope
-        problems += (unwritten,) if unwritten else ()
-        is_changed = is_changed and not unwritten
-        ending = Ending(self._request, drafts, steps, found, problems, self._context.redactor, is_changed=is_changed)
+        steps = [] if request.commands or problems else in_scope
+        if unwritten:
+            problems, is_changed = (*problems, unwritten), False
+        ending = Ending(request, drafts, steps, found, problems, self._context.redactor, is_changed=is_changed)
         self._init_log.findings(ending)
-        if unwritten or (not self._request.is_dry_run and (self._request.is_this_job or self._request.updates)):
+        is_to_copy = bool(unwritten) or request.is_this_job
+        if (is_to_copy or request.updates) and not request.is_dry_run:
             before, after = decode(old.content or b"", old.path), decode(content, old.path)
-            self._init_log.difference(old.path, before, after, is_to_copy=bool(unwritten) or not self._request.writes)
+            self._init_log.difference(old.path, before, after, is_to_copy=is_to_copy)
         left = self._next_steps(found) if manifest and not problems else NextSteps()
-        blocks = list(blocks_to_copy(drafts, old, manifest, left)) if manifest and self._request.is_this_job else []
+        blocks = list(blocks_to_copy(drafts, old, manifest, left)) if manifest and request.is_this_job else []
         return InitReport(ending, blocks, self._context.redactor)
 
     def _write(self, content: bytes) -> Problem | None:

@@ -35,7 +35,9 @@ class InitLog:
 
     def round_begins(self, number: int, controls: int) -> None:
         self._heartbeats = 0
-        self._log.say("\n" * (number == 1) + f"Round {number}: trying {plural(controls, 'control')}.\n")
+        if number == 1:
+            self._log.say("\n")
+        self._log.say(f"Round {number}: trying {plural(controls, 'control')}.\n")
 
     def finished(self, facts: Facts) -> None:
         """What came of the trial waits for the end, since a later round may change it."""

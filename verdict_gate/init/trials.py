@@ -29,6 +29,7 @@ from verdict_gate.workspace.files import scratch_folder
 _MOST_FAILED_TRIALS = 12
 _UNSETTLED = f"Its results differ from run to run. Find out why. {THEN_UPDATE}"
 _FIND_THE_TESTS = "Make it find the tests. If an earlier step builds them, build them here too."
+_KEEP_THE_SKIP = "If that is as you mean it, keep this `skip`."
 _NO_COUNT = f"The step does not print how many tests ran. {WRITE_A_PLANT}"
 _NOT_INSTALLED = r"(?i): not found|command not found|No module named|no such command|is not recognized"
 _NOT_FOUND = 127
@@ -68,22 +69,22 @@ def try_drafts(
     while chosen:
         progress.round_begins(number := number + 1, len(chosen))
         by_id, problems = _run(chosen, load_drafts(drafts, old), repository, context, progress)
-        proved |= {draft.tool for draft in chosen if is_proof(by_id.get(draft.id))}
+        proved |= {draft.tool for draft in chosen if _is_proof(by_id.get(draft.id))}
         failed = {name for name, facts in by_id.items() if facts.outcome.is_a_failure or facts.sweep.unmatched_globs}
         failures.update(failed)
         has_run_all = len(chosen) == sum(draft.is_open for draft in drafts)
-        drafts = [revised(one, by_id[one.id], proved, may_copy=may_copy) if one.id in by_id else one for one in drafts]
+        drafts = [_revised(one, by_id[one.id], proved, may_copy=may_copy) if one.id in by_id else one for one in drafts]
         if problems:
-            return Trials([draft for draft in drafts if draft.is_open and is_proof(draft.facts)], problems)
+            return Trials([draft for draft in drafts if draft.is_open and _is_proof(draft.facts)], problems)
         drafts = [
-            skipped(draft, _UNSETTLED) if draft.is_open and failures[draft.id] >= _MOST_FAILED_TRIALS else draft
+            _skipped(draft, _UNSETTLED) if draft.is_open and failures[draft.id] >= _MOST_FAILED_TRIALS else draft
             for draft in map(_or_its_fallback, drafts)
         ]
         still_open = [draft for draft in drafts if draft.is_open]
         if has_run_all and not failed and all(draft.facts for draft in still_open):
             break
         # New globs will almost surely hold, so they wait for the last round, which runs all.
-        chosen = [draft for draft in still_open if not is_proof(draft.facts)] or still_open
+        chosen = [draft for draft in still_open if not _is_proof(draft.facts)] or still_open
     return Trials(drafts)
 
 
@@ -108,39 +109,39 @@ def _run(
     return by_id, run.problems or tuple(no_copy[:1])
 
 
-def revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_copy: bool) -> Draft:
+def _revised(draft: Draft, facts: Facts, proved_tools: Container[str], *, may_copy: bool) -> Draft:
     """`proved_tools` are those that some control has seen fail."""
     if narrowed := _narrowed_to_its_folder(draft, facts):
         return narrowed
     draft = draft._replace(facts=facts)
-    if is_proof(facts) and not (draft.saw and set(draft.saw) <= set(facts.sweep.blind or ())):
+    if _is_proof(facts) and not (draft.saw and set(draft.saw) <= set(facts.sweep.blind or ())):
         return _with_what_it_is_blind_to(draft, facts)
     if may_copy and (lacking := [path for path in facts.missing.to_copy if path not in draft.to_copy]):
         return draft._replace(to_copy=(*draft.to_copy, *lacking))
     has_timed_out = facts.attempt is not None and facts.exit is None
     if _found_no_test(draft, facts):
         if draft.is_built_in_its_job and not draft.to_copy:
-            return skipped(draft, f"It ran no test, but the copy lacks what an earlier step builds. {IN_ITS_JOB}")
+            return _skipped(draft, f"It ran no test, but the copy lacks what an earlier step builds. {IN_ITS_JOB}")
         return draft._replace(
             why_red=f"CI would stay green. {draft.checker} ran no test, and passed. {_FIND_THE_TESTS}"
         )
     if draft.is_in_use:
         return _failed_in_use(draft, facts, is_last=has_timed_out)
     if draft.only_counts_tests:
-        return skipped(draft, _NO_COUNT if facts.exit == 0 else _why_the_baseline_failed(facts))
+        return _skipped(draft, _NO_COUNT if facts.exit == 0 else _why_the_baseline_failed(facts))
     # The script's text makes a check red only if no run proves it, and after a miss another fault may still do so.
     if draft.why_it_cannot_fail and facts.exit == 0 and facts.outcome is not Outcome.MISSED:
         return _red(draft, facts)
     if facts.outcome is Outcome.BASELINE_FAILED:
-        return skipped(draft, _why_the_baseline_failed(facts))
+        return _skipped(draft, _why_the_baseline_failed(facts))
     is_left_out = draft.is_in_a_branch and draft.tool in proved_tools and not draft.why_it_cannot_fail
     if facts.outcome is Outcome.MISSED and is_left_out:
         reason = f"The script runs {draft.tool} only under a condition, which is false here. Another control proves it."
-        return draft._replace(skip=f"{reason} If that is as you mean it, keep this `skip`.")
+        return draft._replace(skip=f"{reason} {_KEEP_THE_SKIP}")
     return _with_next_choice(draft, facts, is_last=has_timed_out)
 
 
-def is_proof(facts: Facts | None) -> bool:
+def _is_proof(facts: Facts | None) -> bool:
     """Whether the check was seen to fail on the fault, in all files or in some."""
     return facts is not None and (facts.outcome is Outcome.OK or bool(facts.sweep.to_accept))
 
@@ -156,7 +157,7 @@ def _narrowed_to_its_folder(draft: Draft, facts: Facts) -> Draft | None:
     if not draft.choices or not (globs := draft.choices[0].in_its_folder):
         return None
     sweep = facts.sweep
-    if is_proof(facts):
+    if _is_proof(facts):
         globs = tuple(glob for glob in globs if matching(glob, (*sweep.seen, *(sweep.blind or ()))))
         if set(sweep.seen).difference(*(matching(glob, sweep.seen) for glob in globs)):
             return None
@@ -183,7 +184,7 @@ def _with_what_it_is_blind_to(draft: Draft, facts: Facts) -> Draft:
 
 def _failed_in_use(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     """Another stock fault may suit it now. If none does, it stays as it is, and its first trial says why."""
-    given_up = (*draft.given_up, Trial(draft.choices[0] if draft.choices else Choice(), facts))
+    given_up = _with_this_trial(draft, facts)
     may_be_the_fault = facts.outcome in (Outcome.MISSED, Outcome.WRONG_REASON, Outcome.BROKEN)
     if draft.choices[1:] and may_be_the_fault and not is_last:
         return draft._replace(choices=draft.choices[1:], given_up=given_up)
@@ -197,6 +198,10 @@ def _failed_in_use(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     return draft._replace(why_red=reason, red_cause=first.control.reading.what_hides_a_failure)
 
 
+def _with_this_trial(draft: Draft, facts: Facts) -> tuple[Trial, ...]:
+    return *draft.given_up, Trial(draft.choices[0] if draft.choices else Choice(), facts)
+
+
 def _or_its_fallback(draft: Draft) -> Draft:
     """No fallback helps if the step hides a failure, and none for the same step does if that can't pass here."""
     outcome = draft.facts.outcome if draft.facts else None
@@ -207,13 +212,13 @@ def _or_its_fallback(draft: Draft) -> Draft:
     return left[0]._replace(fallbacks=tuple(left[1:])) if left else draft
 
 
-def skipped(draft: Draft, reason: str) -> Draft:
+def _skipped(draft: Draft, reason: str) -> Draft:
     """What a trial found is dropped, since nothing has verified it."""
     return draft._replace(skip=reason, excepted=(), blind=(), to_copy=())
 
 
 def _with_next_choice(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
-    given_up = (*draft.given_up, Trial(draft.choices[0] if draft.choices else Choice(), facts))
+    given_up = _with_this_trial(draft, facts)
     draft = draft._replace(given_up=given_up, excepted=(), blind=())
     if draft.choices[1:] and not is_last:
         return draft._replace(choices=draft.choices[1:])
@@ -223,21 +228,16 @@ def _with_next_choice(draft: Draft, facts: Facts, *, is_last: bool) -> Draft:
     passed = [trial for trial in own if trial.facts.outcome in (Outcome.MISSED, Outcome.BYPASSED)]
     choice, facts = (passed or own)[0]
     draft = draft._replace(choices=draft.choices and (choice,), facts=facts)
-    if (
-        facts.outcome is Outcome.MISSED
-        and not draft.why_it_cannot_fail
-        and (why := facts.control.reading.why_it_may_pass)
-    ):
-        return skipped(
-            draft, f"The step passes with each stock fault. {why} If that is as you mean it, keep this `skip`."
-        )
+    may_pass = "" if draft.why_it_cannot_fail else facts.control.reading.why_it_may_pass
+    if facts.outcome is Outcome.MISSED and may_pass:
+        return _skipped(draft, f"The step passes with each stock fault. {may_pass} {_KEEP_THE_SKIP}")
     if passed or (draft.why_it_cannot_fail and facts.outcome is Outcome.WRONG_REASON):
         return _red(draft, facts)
     outcome = f"With the first it is {quote(facts.outcome)}: {OUTCOMES[facts.outcome].description}."
     if facts.exit and facts.attempt and not facts.attempt.observation.output.strip():
         outcome = "The step fails, but it prints no cause. Inside `$(...)`, add `| tee /dev/stderr`."
     advice = "Mend that and run `init --update`, or write a `plant` in place of this `skip`."
-    return skipped(draft, f"No stock fault proves it. {outcome} {advice}")
+    return _skipped(draft, f"No stock fault proves it. {outcome} {advice}")
 
 
 def _red(draft: Draft, facts: Facts) -> Draft:
