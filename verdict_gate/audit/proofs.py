@@ -15,6 +15,12 @@ def proving(controls: Iterable[Control]) -> list[Control]:
     return [control for control in controls if control.expect is Expect.DETECTED or only_counts_tests(control)]
 
 
+def controls_of(tool: str, tools: Sequence[str], controls: Sequence[Control]) -> list[Control]:
+    """List those of a step's controls that name one of its tools, or else those that name none."""
+    named, unnamed = ([one for one in controls if tool_of(one, tools) == name] for name in (tool, ""))
+    return named or unnamed
+
+
 def tools_left(tools: Sequence[str], controls: Sequence[Control]) -> list[str]:
     """List the tools that have no control. One that names no tool proves one with no built-in, or the only one."""
     proved = [tool_of(control, tools) for control in controls]

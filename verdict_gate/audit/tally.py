@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from verdict_gate.audit.proofs import gaps_of, proving
+from verdict_gate.audit.proofs import controls_of, gaps_of, proving
 from verdict_gate.audit.survey import AuditedStep, State, Survey
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import quote
-from verdict_gate.gate.reading import tool_of
 from verdict_gate.results.checks import Check
 
 
@@ -29,16 +28,14 @@ def _checks_of_a_step(step: AuditedStep, found: Survey) -> Iterator[Check]:
     named = (control.checker.built_in for control in controls if control.checker.built_in and not control.skip)
     tools = list(dict.fromkeys([*step.tools, *named]))
     for tool in tools or [""]:
-        own = [control for control in controls if tool_of(control, tools) == tool]
-        if not own and (tool not in step.unproved or len(tools) == 1):
-            own = [control for control in controls if not tool_of(control, tools)]
+        own = controls_of(tool, tools, controls)
+        active = [] if tool in step.unproved else [control for control in own if not control.skip]
         name = tool or step.step or found.repository.job(step.workflow, step.job)[1].uses
-        active = tuple(control.id for control in own if not control.skip)
-        yield Check(name, f"in job {quote(step.job)}", active, _why_not(step, tool, own, found))
+        why_not = _why_not(step, tool, active, found, has_a_skip=any(control.skip for control in own))
+        yield Check(name, f"in job {quote(step.job)}", tuple(control.id for control in active), why_not)
 
 
-def _why_not(step: AuditedStep, tool: str, controls: list[Control], found: Survey) -> str:
-    active = [control for control in controls if not control.skip]
+def _why_not(step: AuditedStep, tool: str, active: list[Control], found: Survey, *, has_a_skip: bool) -> str:
     if any(control.id in found.bypassed for control in active):
         return "CI would stay green"
     if step.state is State.UNCOVERED and step.cause:
@@ -46,6 +43,6 @@ def _why_not(step: AuditedStep, tool: str, controls: list[Control], found: Surve
     if step.state is State.UNPROVABLE:
         return "no control can run the step"
     if not active:
-        return "the control has a `skip`" if controls else "there is no control"
+        return "the control has a `skip`" if has_a_skip else "there is no control"
     gaps = gaps_of(step.surveyed, active, found.repository) if step.surveyed else []
     return "a leg has no control" if any(name == tool and folders for name, folders in gaps) else ""

@@ -26,7 +26,7 @@ QUOTE_CHARS = 200
 NAMED_CHECKS = 20
 NAMED_FILES = 3
 BLIND_FOLDERS = 100
-BLIND_NAMES = 50
+BLIND_NAMES = 10
 EXCEPT_ENTRIES = 500
 
 # GitHub discards a step's whole summary above 1 MiB. We stay well below, as GitHub's own masking can lengthen the text.

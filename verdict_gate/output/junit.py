@@ -28,7 +28,7 @@ def _result_case(result: Result) -> str:
     tag = _TAGS.get(result.category)
     if not tag:
         return _testcase(result.id, result.seconds, "")
-    blind = by_folder(result.blind or ())
+    blind = "\n".join(by_folder(result.blind or (), result.to_accept))
     sections = (blind, result.diff, "\n".join(result.findings), result.output, result.command)
     evidence = markup("\n\n".join(section for section in sections if section))
     child = f'<{tag} type="{result.outcome}" message="{markup(result.reason)}">{evidence}</{tag}>'

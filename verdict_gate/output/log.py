@@ -62,7 +62,7 @@ class Log:
             text += self._warning(f"{result.id}: {result.warning}")
         text += _in_margin(_other_failures(result))
         if result.blind:
-            lines = ["Blind files, by folder:", by_folder(result.blind)]
+            lines = ["Blind files, by folder:", *by_folder(result.blind, result.to_accept)]
             text += _in_margin([*lines, f"{TO_PASTE}:", result.paste] if result.paste else lines)
         if self._in_actions and result.log.strip():
             text += self._group(f"Output of {result.id}", result.log)

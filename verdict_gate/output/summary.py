@@ -71,7 +71,7 @@ def _details(result: Result) -> str:
     title = f"{_ICONS[result.category]} <code>{markup(one_line(_name(result)))}</code>: {meaning}"
     sections = (
         ("About this control", result.description, "text"),
-        ("Blind files, by folder", by_folder(result.blind or ()), "text"),
+        ("Blind files, by folder", "\n".join(by_folder(result.blind or (), result.to_accept)), "text"),
         ("The appended fault, in one file" if result.swept else "The planted fault", result.diff, "diff"),
         ("What the checker reported", "\n".join(result.findings), "text"),
         (_output_label(result), result.output, "text"),

@@ -1,7 +1,7 @@
 """What the log, the summary and the annotations all say in the same words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from verdict_gate.core import limits
 from verdict_gate.core.outcome import Category
@@ -9,6 +9,7 @@ from verdict_gate.core.text import first_few, one_line, plural, quote
 from verdict_gate.manifest.commands import if_it_is_meant
 from verdict_gate.results.checks import Check, Tally
 from verdict_gate.results.record import GateExit, GateRun, Result
+from verdict_gate.workspace.paths import ancestors
 
 # scripts/negative-control.sh and the README hold the same text.
 SHELL_TEMPLATE = """\
@@ -21,7 +22,6 @@ case $? in
 esac"""
 
 TO_PASTE = "To accept them by hand, put this line into the control, in place of its old `sweep` or `except`"
-_REST = "The results file has them all."
 
 
 def headline(run: GateRun) -> str:
@@ -73,19 +73,16 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.0f} s"
 
 
-def by_folder(blind: Iterable[str], where_the_rest_is: str = _REST) -> str:
-    """Write a line for each folder, with its blind files."""
+def by_folder(blind: Iterable[str], entries: Container[str]) -> list[str]:
+    """Write a line for each folder. One that an entry of `except` takes whole, such as `vendor/**`, has only one."""
     names = defaultdict(list)
     for path in blind:
-        folder, _, name = one_line(path).rpartition("/")
-        names[f"{folder or '.'}/"].append(name)
+        folder = next((one for one in ancestors(path) if f"{one}/**" in entries), path.rpartition("/")[0])
+        names[one_line(f"{folder or '.'}/")].append(one_line(path.removeprefix(f"{folder}/")))
     shown = sorted(names)[: limits.BLIND_FOLDERS]
     lines = [f"{folder} ({len(names[folder]):,}): {first_few(names[folder], limits.BLIND_NAMES)}" for folder in shown]
-    if len(names) > len(shown):
-        lines.append(f"and {plural(len(names) - len(shown), 'more folder')}")
-    if len(names) > len(shown) or any(len(names[folder]) > limits.BLIND_NAMES for folder in shown):
-        lines.append(where_the_rest_is)
-    return "\n".join(lines)
+    rest = len(names) - len(shown)
+    return [*lines, f"and {plural(rest, 'more folder')}"] if rest else lines
 
 
 def last_advice(result: Result) -> str:
