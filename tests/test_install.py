@@ -35,7 +35,13 @@ def test_installed_outside_the_checkout(project, wheels, source):
     listed = project.call(gate, "run", "built-ins.toml", "--dry-run")
     assert f"dry run of {len(built_in_names()) + 1} controls" in listed
     project.write({WORKFLOW: workflow("- run: ruff check"), "ruff.toml": "lint.select = ['F']\n"})
-    assert "1 control to `.github/verdict-gate.toml`: 1 proved" in project.call(gate, "init", "--yes")
+    assert "1 of 1 check proved" in project.call(gate, "init", "--yes")
+    assert "1 of 1 check covered" in project.call(gate, "audit")
+    project.write({".gitignore": "venv\n"})
+    project.commit()
+    project.write({"ruff.toml": "lint.select = ['F4']\n"})
+    compared = subprocess.run([gate, "compare", "HEAD"], cwd=project.root, env=project.env, capture_output=True)
+    assert (compared.returncode, b"weaker   ruff.toml:1: ruff" in compared.stdout) == (3, True)
 
 
 @real_tools

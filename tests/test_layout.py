@@ -88,4 +88,5 @@ def test_only_the_code_for_copies_and_for_workflows_is_loaded_late():
     functions = (node for path in MODULES for node in nodes(path) if isinstance(node, ast.FunctionDef))
     late = {node.module for function in functions for node in ast.walk(function) if isinstance(node, ast.ImportFrom)}
     own = {name.removeprefix("verdict_gate.") for name in late if name.startswith("verdict_gate.")}
-    assert own == {"gate.copies", "cli.dry_run", "gate.commands", "audit.render", "audit.survey", "compare.if_changed"}
+    for_copies = {"gate.copies", "cli.dry_run", "gate.commands"}
+    assert own == for_copies | {"audit.survey", "audit.tally", "compare.causes", "compare.if_changed"}

@@ -49,8 +49,8 @@ def test_without_a_manifest_it_lists_the_checks_and_runs_nothing(shop):
         ("scan", 12, ["codeql"], "unprovable"),
         ("live", 13, ["pytest"], "unprovable"),
     ]
-    assert "uncovered   ci.yml:8   check  lint  ruff, mypy\n" in ran.out
-    assert ran.out.endswith("0 of 6 check steps covered, 2 unprovable, 4 uncovered (exit 0)\n")
+    assert "not proved  ci.yml:8   check  lint  ruff, mypy\n" in ran.out
+    assert ran.out.endswith("0 of 7 checks covered, 7 not proved (exit 0)\n")
 
 
 def test_a_step_is_covered_when_each_tool_has_a_negative_control(shop):
@@ -164,10 +164,14 @@ def test_a_runs_summary_lists_the_steps_with_no_control_and_the_unreadable_workf
     shop.write({".github/workflows/other.yml": "jobs: [\n"})
     shop.in_actions()
     assert shop.run(control_that_holds(), proving("test", "pytest"), flags=["--only", "holds"]).code == 0
-    not_checked = shop.summary.partition("**Not checked**")[2]
-    assert "The step `lint` of job `check` in `ci.yml`, which runs `ruff`, `mypy`. It has no control." in not_checked
-    assert "The workflow `other.yml` can't be read." in not_checked
-    assert "`test`" not in not_checked
+    assert shop.summary.partition("\n|")[0].splitlines() == [
+        "## ✅ 1 control held",
+        "",
+        "- Not proved, as there is no control: `ruff`, `mypy`, `sphinx`, `task` in job `check`.",
+        "- Not proved, as no control can run the step: `codeql` in job `check`; `pytest` in job `check` at `ci.yml:13`.",
+        "- Not proved, as the file can't be read: `.github/workflows/other.yml` with all of its steps.",
+        "- Left to other runs of the gate: `pytest` in job `check` at `ci.yml:9`.",
+    ]
 
 
 def test_this_repositorys_checks_are_all_covered(project):

@@ -67,7 +67,7 @@ def test_a_plant_is_never_skipped_and_the_action_passes_the_flag(project):
     env = project.env | {"VERDICT_GATE_IF_CHANGED": "true"}
     done = subprocess.run(["sh", REPOSITORY / "scripts/action"], cwd=project.root, env=env, capture_output=True)
     assert (done.returncode, project.outputs["passed"]) == (0, "true")
-    assert "1 of 2 controls held, 1 skipped" in project.summary
+    assert project.summary.startswith("## ✅ 1 of 1 check proved, and sweeps are left to the push\n")
 
 
 def test_shards_that_skip_all_merge_into_a_green_run(project):

@@ -26,8 +26,8 @@ def test_the_accepted_lead_then_the_weaker_and_each_is_annotated_on_its_line(pro
     project.in_actions()
     ran = compare(project)
     assert project.summary.startswith("## ❌ This change weakens the checks in 1 place (1 accepted, 1 noted)\n")
-    assert re.findall(r"(?m)^\| \S+&nbsp;(\w+)", project.summary) == ["accepted", "weaker", "noted"]
-    assert "| `select = S` | gone | `S` is off. |" in project.summary
+    assert re.findall(r"\| \*\*(\w+)\*\* at ", project.summary) == ["accepted", "weaker", "noted"]
+    assert "**weaker** at `pyproject.toml:2`: `select = S` → gone<br>`S` is off. |" in project.summary
     assert "**Reason:** `Meant.`" in project.summary
     places = [re.match(r"::(\w+) file=(.*?),line=(\d+)", line).groups() for line in ran.annotations("")]
     assert places == [("error", PYPROJECT, "2"), ("warning", WORKFLOW, "11"), ("notice", "src/shop/cart.py", "2")]

@@ -74,7 +74,7 @@ def test_a_file_that_cannot_take_the_fault_is_blind(project):
     project.write({"binary.txt": b"a\0b", "latin.txt": "é".encode("latin-1"), "wide.txt": "a".encode("utf-16")})
     case = project.run(sweep_control()).case
     assert (case["outcome"], case["swept"], case["blind"]) == ("missed", 4, ["binary.txt", "wide.txt"])
-    assert "sees 2 of 4 files. The fault can't go into `binary.txt`, `wide.txt`" in case["reason"]
+    assert "sees 2 of 4 files; 2 are blind. The fault can't go into `binary.txt`, `wide.txt`" in case["reason"]
     assert project.run(sweep_control(sweep={"except": case["to_accept"]})).outcomes == ["ok"]
 
 

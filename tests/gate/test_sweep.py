@@ -212,7 +212,7 @@ def test_a_dry_run_counts_the_files_and_starts_nothing(project):
     write_project(project)
     ran = project.run(sweep_control(sweep={"except": ["docs/**", "gone"]}), flags=["--dry-run"])
     assert (ran.code, os.path.exists(project.env["RUNS"])) == (0, False)
-    assert "append a fault to 3 files. `except` leaves out 2 files: `docs/**` (2)." in ran.out
+    assert "append a fault to 3 files. `except` leaves out `docs/**` (2 files)." in ran.out
     assert "In `except`, `gone` matches none" in ran.out
     stale = project.run(sweep_control(sweep={"files": "*.md"}), flags=["--dry-run"])
     assert (stale.code, "would be `not-planted`. No file matches `*.md`" in stale.err) == (2, True)

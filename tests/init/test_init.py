@@ -6,7 +6,7 @@ import shutil
 import tomllib
 
 import pytest
-from support import GATE, REPOSITORY, Project, fingerprint, linux, needs, posix, real_tools
+from support import DATA, GATE, REPOSITORY, Project, fingerprint, linux, needs, posix, real_tools
 from workflows import USES, WORKFLOW, act, audit
 
 pytestmark = [posix, real_tools]
@@ -99,14 +99,23 @@ def test_run_is_green_the_audit_only_lacks_gate_steps_and_a_second_init_changes_
     assert (ran.code, ran.outcomes) == (0, ["ok"] * 4)
 
 
+def test_the_manifest_of_the_first_releases_init_still_holds(shop):
+    stored = DATA / "first-init"
+    shutil.copy(stored / "manifest.toml", shop.root / MANIFEST)
+    shutil.copy(stored / "more.yml", shop.root / ".github/workflows")
+    ran = shop.gate("run", "--results", shop.results_file)
+    assert (ran.code, ran.outcomes, ran.results["coverage"]) == (0, [*["ok"] * 5, "skipped"], [])
+    assert shop.gate("audit").code == 0
+
+
 @linux
 def test_the_printed_steps_prove_each_job_under_act(adopted, shop):
     steps = re.findall(r"(?m)^      - uses: OWNER.*\n.*\n +only: .*\n", adopted[2].out)
     text = CI.replace("  test:\n", f"{steps[0]}  test:\n") + steps[1]
     done = act(shop, text.replace("OWNER/verdict-gate@v1", USES))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "All 3 controls held" in done.stdout
-    assert "1 control held" in done.stdout
+    assert "3 of 3 checks proved" in done.stdout
+    assert "1 of 1 check proved" in done.stdout
     audited = shop.gate("audit", "--strict")
     assert (audited.code, "warning" in audited.out) == (0, False)
 
@@ -146,6 +155,18 @@ NEUTERINGS = {
 }
 
 
+# What the reason must then say of the cause.
+CAUSES = {
+    "ruff excludes a package": "`exclude = shop` at `pyproject.toml:2` leaves out those files.",
+    "format.exclude": "`format.exclude = **/tax.py` at `pyproject.toml:4` leaves out that file.",
+    "ignore_errors": "`ignore_errors = true` at `pyproject.toml:10` weakens the check for that file. Change that",
+    "a file switches mypy off": "`# mypy: ignore-errors` at `src/shop/tax.py:1` weakens the check for that file.",
+    "testpaths is cut": "`testpaths = tests/test_tax.py` at `pyproject.toml:11` leaves out that file.",
+    "a file is ignored": "`--ignore tests/test_tax.py` in the command leaves out that file.",
+    "a path is dropped": "`src/shop/cart.py` in the command leaves out",
+}
+
+
 @pytest.mark.parametrize("name", NEUTERINGS)
 def test_the_manifest_is_red_after_a_neutering(shop, name):
     control_id, outcome, file, old, new = NEUTERINGS[name]
@@ -155,3 +176,4 @@ def test_the_manifest_is_red_after_a_neutering(shop, name):
         (shop.root / file).unlink()
     ran = shop.gate("run", "--only", control_id, "--results", shop.results_file)
     assert (ran.code, ran.outcomes) == (3, [outcome]), ran.out
+    assert CAUSES.get(name, "") in ran.case["reason"]

@@ -22,14 +22,15 @@ def test_the_summary_groups_the_files_and_offers_a_line_that_accepts_them(projec
     project.in_actions()
     run = check("src/d.txt")
     ran = project.run(sweep_control(run, sweep={"except": "a.txt"}))
-    assert "The checker sees 1 of 4 files." in project.summary
-    assert "docs/ (1): b.txt\ndocs/deep/ (1): c.txt\nsrc/ (1): e.txt\n" in project.summary
+    assert "The checker sees 1 of 5 files; 1 is accepted, and 3 are blind." in project.summary
+    assert "docs/ (2): b.txt, deep/c.txt\nsrc/ (1): e.txt\n" in project.summary
     assert " fine\n+BAD\n" in project.summary
     assert '| "except": ["a.txt", "docs/**", "src/e.txt"]' in ran.out
     accepted = sweep_control(run, sweep={"except": offered_except(project)})
     project.in_actions()
     assert project.run(accepted).code == 0
-    assert "`except` leaves out 4 files: `a.txt` (1), `docs/**` (2), `src/e.txt` (1)." in project.summary
+    held = "sees 1 of 5 files; 4 are accepted. `except` leaves out `a.txt`, `docs/**` (2 files), `src/e.txt`."
+    assert held in project.summary
 
 
 @real_tools
@@ -71,7 +72,7 @@ def test_a_long_list_is_cut_everywhere_but_in_the_results_file(project):
     project.in_actions()
     ran = project.run(sweep_control(check("'*/seen.txt'")))
     assert (len(ran.case["blind"]), len(ran.case["to_accept"])) == (501, 501)
-    assert "and 401 more folders\nThe results file has them all." in project.summary
+    assert "and 401 more folders\n" in project.summary
     assert "# `except` would need 501 entries." in project.summary
 
 

@@ -17,7 +17,7 @@ def test_the_last_line_counts_the_failures(project):
 
 def test_a_run_of_skips_proves_nothing(project):
     ran = project.run(control_that_holds(skip="later"))
-    assert (ran.code, ran.out.splitlines()[-1]) == (1, "Nothing was proven: no control held (exit 1)")
+    assert (ran.code, ran.out.splitlines()[-1]) == (1, "Nothing is proved: no control held (exit 1)")
 
 
 @posix

@@ -29,6 +29,13 @@ def test_every_stored_case_comes_through_unchanged(project):
     assert project.gate("merge", DATA / "results-v1", "--results", project.results_file).cases == stored
 
 
+def test_the_results_of_the_first_releases_sweeps_come_through_unchanged(project):
+    path = DATA / "first-init/results.json"
+    ran = project.gate("merge", path, "--results", project.results_file, "--summary", "summary.md")
+    assert ran.results == json.loads(path.read_bytes())
+    assert "src/shop/ (1): tax.py" in (project.root / "summary.md").read_text(encoding="utf-8")
+
+
 def merged_with(tmp_path, **changes):
     """Merge the stored shards, with some keys changed in the first case of one."""
     document = json.loads(STORED[0].read_bytes())
