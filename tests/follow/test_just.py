@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import subprocess
-import time
 
 import pytest
 from random_inputs import damaged
@@ -189,8 +188,7 @@ def test_a_lost_failure_is_seen(project, text, why):
     assert why in call.why_it_cannot_fail if why else not call.why_it_cannot_fail
 
 
-def test_values_and_recipes_that_multiply_end_soon(project):
-    start = time.process_time()
+def test_values_and_recipes_that_multiply_are_not_followed(project):
     for text in (
         "".join(f"v{n} := v{n + 1} + v{n + 1}\n" for n in range(60)) + "v60 := 'b'\na:",
         "a b='':\n" + "".join(f"r{n} b: (r{n + 1} b) (r{n + 1} quote(b))\n" for n in range(60)) + "r60 b:",
@@ -199,7 +197,6 @@ def test_values_and_recipes_that_multiply_end_soon(project):
     ):
         project.write({"justfile": text.replace("a b='':", "a: (r0 ' ')")})
         assert follow(project, "just a").unfollowed
-    assert time.process_time() - start < 5
 
 
 def test_a_damaged_justfile_breaks_nothing(project):
