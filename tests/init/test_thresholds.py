@@ -82,8 +82,9 @@ def test_a_report_in_a_step_of_its_own_is_measured_again_and_a_low_threshold_nee
     needs("pytest", "coverage")
     project.write(PYTHON)
     project.commit()
-    steps = "- run: coverage run -m pytest\n- {id: test, run: coverage report --fail-under=25}"
-    assert outcome(project, steps, "coverage")[0] == "ok"
+    steps = "- run: coverage run -m pytest\n- {id: test, run: coverage report --fail-under=1}"
+    result, reason = outcome(project, steps, "coverage")
+    assert (result, "less than fail-under=1" in reason) == ("ok", True)
 
 
 def write_javascript(project, test, files):
