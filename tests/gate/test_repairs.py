@@ -40,12 +40,17 @@ def test_a_hook_that_only_rewrites_files(project, step, keys, result):
     assert (project.root / "a.py").read_text() == "A = 1\n"
 
 
-def test_blank_lines_show_nothing_of_a_hook_since_others_remove_them_too(project):
+def test_prettiers_hook_is_proved_on_each_kind_of_file_and_no_other_hooks_repair_counts(project):
     needs("prettier", "prek")
     files = {"a.md": "# A\n", "a.css": "a {\n  top: 0;\n}\n", "a.yml": "a:\n  b: 1\n", "a.json": "{}\n"}
-    project.write(files | hooks("prettier --write", files="^a"))
+    files |= {"a.html": "<p>a</p>\n", "a.scss": "", "a.empty.json": "", "a.bom.json": "\ufeff{}\n"}
+    left_out = {"a.out.empty.json": "", "a.out.json": "{}\n", "a.txt": "a\n"}
+    own = {"id": "format", "name": "format", "entry": "prettier --write", "language": "system", "exclude": "out|txt"}
+    others = [{"id": "trailing-whitespace"}, {"id": "end-of-file-fixer"}]
+    config = {"files": "^a", "repos": [{"repo": "local", "hooks": [own]}, {"repo": "builtin", "hooks": others}]}
+    project.write(files | left_out | {".pre-commit-config.yaml": f"{config}\n"})
     steps = "- {id: lint, uses: j178/prek-action@v3}"
-    assert swept(project, steps, "prettier", {"files": ["a.*"]}) == ("missed", ["a.json"])
+    assert swept(project, steps, "prettier", {"files": ["a.*"]}) == ("missed", list(left_out))
 
 
 @pytest.mark.parametrize(

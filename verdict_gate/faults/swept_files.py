@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def text_in(snapshot: Snapshot, path: str) -> str:
 def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
     fault, text = target.form.append.replace(NUMBER, str(target.number)), as_text(content) or ""
     if target.form.after and (before := re.search(target.form.after, text, re.MULTILINE)):
-        rest = content.split(b"\n", text.count("\n", 0, before.end()))[-1]
+        rest = content.split(b"\n", text.count("\n", 0, before.end()))[-1].removeprefix(BOM_UTF8)
         at_the_end = target._replace(form=target.form._replace(after=""))
         return with_fault(path, content.removesuffix(rest), at_the_end, spacings) + rest
     if not text.strip():  # No formatter wants blank lines at the top. A byte order mark stays.

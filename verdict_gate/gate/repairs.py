@@ -31,7 +31,7 @@ def a_repair_fails_it(control: Control, followed: Followed) -> bool:
 def without_blank_forms(control: Control) -> Control:
     """Other hooks remove blank lines too, so such a repair would not show that the control's tool saw the file."""
     assert control.sweep
-    forms = tuple(form for form in control.sweep.forms if form.append.strip())
+    forms = tuple(form for form in control.sweep.forms if form.append.strip("\n"))
     return control._replace(sweep=control.sweep._replace(forms=forms))
 
 
