@@ -10,7 +10,7 @@ from verdict_gate.core.text import quote
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners import just, make, package_json, pre_commit, pyproject, python_calls, tox
 from verdict_gate.follow.runners.task import Runner, Task
-from verdict_gate.follow.shell import Call, Strictness, calls_in
+from verdict_gate.follow.shell import UNKNOWN_WORD, Call, Strictness, calls_in
 from verdict_gate.tools.catalog import catalog
 
 _RUNNERS: dict[str, Runner] = {
@@ -40,7 +40,7 @@ _LONGEST_VALUE = 2_000
 
 VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}]*))?\})")
 # A flag, a duration, an expression that could not be looked up, or a flake of nix.
-_NO_PROGRAM = r"-|\d[\d.]*[smh]?$|\$UNKNOWN$|\.#"
+_NO_PROGRAM = rf"-|\d[\d.]*[smh]?$|{re.escape(UNKNOWN_WORD)}$|\.#"
 _MOST_PYTHON_FLAGS = 5
 
 

@@ -66,7 +66,7 @@ class Files:
         if path not in self.texts:
             self.texts[path] = ""
             with suppress(OSError, ValueError):
-                if not posixpath.isabs(path) and path.split("/")[0] != "..":
+                if not is_outside(path):
                     data = self.tree.read(path, limits.WORKFLOW_CHARS)
                     self.texts[path] = data.decode("utf-8-sig").replace("\r\n", "\n")
         return self.texts[path]
@@ -79,3 +79,8 @@ class Files:
             with suppress(ValueError, RecursionError):
                 self._tables[text] = tomllib.loads(text)
         return self._tables[text]
+
+
+def is_outside(path: str) -> bool:
+    """Whether a normalised path leads out of the repository."""
+    return path.split("/")[0] in ("", "..")

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from verdict_gate.core.text import quote
 
+# In a script that is only read, this stands for a value that only a run would show.
+UNKNOWN_WORD = "$UNKNOWN"
+
 _COMMON = r"""\\.|\$\(\([^\n]{0,200}?\)\)|\$\(|\$\{[^}\n]{0,200}\}|["`]"""
 _IN_QUOTES = re.compile(rf"""(?s){_COMMON}|[^\\$"`]+|.""")
 _OUTSIDE_QUOTES = re.compile(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from verdict_gate.core.command import RUNNER_TEMP, WORKSPACE
 from verdict_gate.core.yaml_scalars import as_text
+from verdict_gate.follow.shell import UNKNOWN_WORD
 from verdict_gate.workflow.evaluator import UNKNOWN, Fields, Unknown, Value, field, truth, value_of
 from verdict_gate.workflow.expression_syntax import EXPRESSION, ExpressionError, names_in, parse
 
@@ -112,9 +113,9 @@ def fill_in(text: str, value_of: Callable[[str], Value]) -> str:
 
 def for_reading(value: Value) -> str:
     if isinstance(value, Unknown):
-        value = "" if value is UNSET else f"{value.begins}$UNKNOWN{value.ends}"
-    text = as_text(value) if is_scalar(value) else "$UNKNOWN"
-    return EXPRESSION.sub(lambda found: "." if found[0] == WORKSPACE else "$UNKNOWN", text)
+        value = "" if value is UNSET else f"{value.begins}{UNKNOWN_WORD}{value.ends}"
+    text = as_text(value) if is_scalar(value) else UNKNOWN_WORD
+    return EXPRESSION.sub(lambda found: "." if found[0] == WORKSPACE else UNKNOWN_WORD, text)
 
 
 def as_variable(value: Value) -> Value:

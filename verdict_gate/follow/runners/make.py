@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, parse_arguments
-from verdict_gate.follow.shell import Strictness
+from verdict_gate.follow.shell import UNKNOWN_WORD, Strictness
 
 _ASSIGNMENT = r"(?:(?:export|override) +)*([\w.-]+)[ \t]*([:?+!]*)=(.*)"
 _CONDITIONAL = r"\s*(?:ifn?eq|ifn?def|else|endif)\b"
@@ -140,5 +140,5 @@ class _Makefile:
             return name.removeprefix("wildcard ")
         elif program := re.match(r"shell +(?:which|command -v) +(\S+)", name):
             return program[1]
-        unknown = f"${name}" if re.fullmatch(r"[\w.-]+", name) else "$UNKNOWN"
+        unknown = f"${name}" if re.fullmatch(r"[\w.-]+", name) else UNKNOWN_WORD
         return self._overrides.get(name, self._variables.get(name, unknown))[: _LONGEST_LINE // 10]

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import Task, parse_arguments
+from verdict_gate.follow.shell import UNKNOWN_WORD
 
 _STARTS_A_COMMAND = ("run", "run_always", "call", "check_call", "check_output", "Popen", "system")
 _ONLY_RETURN_THE_CODE = ("subprocess.run", "subprocess.call", "os.system")
@@ -114,7 +115,7 @@ def _text(node: ast.expr) -> str:
         return "".join(map(_text, node.values))
     if isinstance(node, ast.Constant):
         return node.value if isinstance(node.value, str) else ""
-    return "python" if _last_name(node) == "executable" else "$UNKNOWN"
+    return "python" if _last_name(node) == "executable" else UNKNOWN_WORD
 
 
 def _last_name(node: ast.expr) -> str:
