@@ -5,9 +5,10 @@ Where it can, its finding carries `{n}`. Each `instead` is another form of it, f
 With `after`, a form stands behind the lines that this regular expression matches, and not at the file's end.
 Each `fixable` is a fault that the tool can repair, which is tried only where it is told to.
 
-A test runner has two more keys. `holds-tests` picks a file with tests whatever its name. `listing` has patterns for
-what its console says of a file's tests, with these ids: `ran` and `skipped` for one of its own, and `listed` for a line
-that only shows the file to have been run. One with no `file` belongs to the planted test whose id is matched next.
+A test runner has two more keys. `holds-tests` picks a file with tests whatever its name, or names a table of
+tools/shared.toml that does. `listing` has patterns for what its console says of a file's tests, with these ids: `ran`
+and `skipped` for one of its own, and `listed` for a line that only shows the file to have been run. One with no `file`
+belongs to the planted test whose id is matched next.
 """
 
 from collections.abc import Iterator, Mapping
@@ -77,7 +78,9 @@ _SPACING = table(_FILTER_KEYS | by_name(Key("blank-lines", integer(0, 2), requir
 @cache
 def stock_of(built_in: str) -> Stock | None:
     """Return what the built-in with this name brings to a sweep. The name may be empty."""
-    written = built_in and built_in_file(built_in).get("sweep")
+    written = built_in_file(built_in).get("sweep", {}) if built_in else {}
+    if isinstance(name := written.get("holds-tests"), str):
+        written = written | {"holds-tests": data_file("shared.toml")["holds-tests"][name]}
     return _STOCK.parse(written) if written else None
 
 
