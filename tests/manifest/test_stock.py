@@ -18,7 +18,7 @@ from tool_samples import (
 )
 
 from verdict_gate.core.spec import Sweep
-from verdict_gate.faults.swept_files import Target, as_text, with_fault
+from verdict_gate.faults.swept_files import Target, decoded, with_fault
 from verdict_gate.manifest.stock import stock_of
 from verdict_gate.tools.catalog import built_in_names
 
@@ -196,7 +196,7 @@ def test_a_java_test_joins_the_first_class_with_the_annotation_of_its_own_tests(
     start, rest = f"\ufeff{head}\nclass CartTest {{\n  void sum() {{\n  }}\n", "}\n\nclass Helper {\n}\n// }"
     sweep, content = Sweep((), (), stock_of("maven").faults["failing-test"]), (start + rest).encode()
     text = with_fault(
-        "CartTest.java", content, Target(1, sweep.form_for("CartTest.java", as_text(content))), ()
+        "CartTest.java", content, Target(1, sweep.form_for("CartTest.java", decoded(content))), ()
     ).decode()
     assert (text.startswith(f"{start}  {planted}"), text.endswith(f"\n{rest}")) == (True, True)
     assert not sweep.form_for("CartTest.java", (start + "}\n").replace("class CartTest", "interface CartTest"))

@@ -16,7 +16,7 @@ from tool_samples import CARGO, GO_MOD, WORKFLOW, require
 
 from verdict_gate.core.matcher import FIRST_NUMBER, matches_any
 from verdict_gate.core.spec import Filter, Sweep
-from verdict_gate.faults.swept_files import Target, as_text, with_fault
+from verdict_gate.faults.swept_files import Target, decoded, with_fault
 from verdict_gate.gate.tracing import FileTracer
 from verdict_gate.manifest.stock import spacings, stock_of
 
@@ -207,7 +207,7 @@ def plant_every_fault(project, language):
             for file, text in language.endings.items():
                 path, content = folder + file, text.encode()
                 if could_hold_tests(file, text) if name in language.runners else Filter(stock.files).picks(path, text):
-                    form = Sweep((), (), forms).form_for(path, as_text(content))
+                    form = Sweep((), (), forms).form_for(path, decoded(content))
                     targets[path] = Target(next(numbers), form)
                     content = with_fault(path, content, targets[path], spacings())
                 project.write({path: content})

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from verdict_gate.workflow.filters import Filter
+from verdict_gate.workflow.filters import TriggerFilter
 
 # For each pattern, names that it matches, and names that it does not.
 PATTERNS = {
@@ -27,7 +27,7 @@ PATTERNS = {
 
 
 def admits(patterns, name, key="paths"):
-    return Filter(key, tuple(patterns), 1).admits(name)
+    return TriggerFilter(key, tuple(patterns), 1).admits(name)
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verdict_gate.compare.change import Change
-from verdict_gate.compare.settings.formats import Unreadable, read_document
+from verdict_gate.compare.settings.formats import UnreadableFile, read_document
 from verdict_gate.core.problem import Place, Problem, UsageError
 from verdict_gate.core.text import quote
 from verdict_gate.core.toml_text import toml_pair, toml_string
@@ -34,7 +34,7 @@ def read_accepted(change: Change) -> Accepted:
             path in change.moved_from and change.old.entries[change.moved_from[path]].id == change.new.entries[path].id
         ):
             why = "The base has it already, and only a new file counts."
-        elif isinstance(document, Unreadable):
+        elif isinstance(document, UnreadableFile):
             why = document.why
         elif not isinstance(reason := document.get("reason"), str) or not reason.strip():
             why = "It needs a `reason`."

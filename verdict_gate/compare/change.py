@@ -12,7 +12,7 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.text import split_lines
 from verdict_gate.process.context import Context
 from verdict_gate.workflow.repository import Repository
-from verdict_gate.workspace.revisions import Kind, Revision
+from verdict_gate.workspace.revisions import FileKind, Revision
 
 # To align more lines than this could take minutes.
 _MOST_ALIGNED_LINES = 3_000
@@ -50,7 +50,7 @@ class Change:
 
     def _existing(self, globs: tuple[str, ...]) -> list[tuple[str, str]]:
         """List the base's files of some kinds that are still there, each with its old path and its new one."""
-        files = (path for path, entry in self.old.entries.items() if entry.kind is Kind.FILE and self.now(path))
+        files = (path for path, entry in self.old.entries.items() if entry.kind is FileKind.FILE and self.now(path))
         return [(path, self.now(path)) for path in files if any(path_matches(glob, path) for glob in globs)]
 
     def has_deleted(self, folder: str) -> bool:

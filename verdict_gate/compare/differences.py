@@ -13,22 +13,22 @@ from verdict_gate.compare.checks.successors import Successors
 from verdict_gate.compare.controls import Controls
 from verdict_gate.compare.difference import UNREADABLE, Difference, Kind, Level, unreadable
 from verdict_gate.compare.settings.documents import Documents
-from verdict_gate.compare.settings.formats import Unreadable, read_text
+from verdict_gate.compare.settings.formats import UnreadableFile, read_text
 from verdict_gate.compare.settings.knowledge import shared
 from verdict_gate.compare.sources import source_differences
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem
-from verdict_gate.workspace.revisions import Kind as FileKind
+from verdict_gate.workspace.revisions import FileKind
 
 
-class Found(NamedTuple):
+class Differences(NamedTuple):
     differences: list[Difference]  # The weaker ones come first.
     problems: list[Problem]  # The changed workflows and manifests that can't be read.
 
 
-def differences_of(change: Change) -> Found:
+def differences_of(change: Change) -> Differences:
     if not change.changed:
-        return Found([], [])
+        return Differences([], [])
     base = Side(change.base, Documents(change.base, change.head))
     head = Side(change.head, Documents(change.head, change.base), base.jobs_untouched_by(change))
     pairs = Pairs(base, head, change)
@@ -43,7 +43,7 @@ def differences_of(change: Change) -> Found:
     problems = [*(one for one in change.head.unreadable if change.has_changed(_file_of(one))), *controls.problems]
     said = {*(one.subject for one in found if one.after == UNREADABLE), *map(_file_of, problems)}
     found += (one for one in _unread_files(pairs) if one.subject not in said)
-    return Found(_each_once(found), problems)
+    return Differences(_each_once(found), problems)
 
 
 def _file_of(problem: Problem) -> str:
@@ -78,11 +78,13 @@ def _unread_files(pairs: Pairs) -> Iterator[Difference]:
         yield Difference(Level.NOTED, Kind.SOURCE, "", path, "", after, why, Place(path, 1))
 
 
-def _why_a_script_is_unread(path: str, pairs: Pairs) -> Unreadable | None:
+def _why_a_script_is_unread(path: str, pairs: Pairs) -> UnreadableFile | None:
     """Following a command passes over such a file in silence."""
     if path.endswith((".toml", ".json", ".ini", ".yaml")):
-        return document if isinstance(document := pairs.head.setups.documents.read(path), Unreadable) else None
-    return text if isinstance(text := read_text(pairs.change.new, path, limits.WORKFLOW_CHARS), Unreadable) else None
+        return document if isinstance(document := pairs.head.setups.documents.read(path), UnreadableFile) else None
+    return (
+        text if isinstance(text := read_text(pairs.change.new, path, limits.WORKFLOW_CHARS), UnreadableFile) else None
+    )
 
 
 def _each_once(found: Iterable[Difference]) -> list[Difference]:

@@ -10,8 +10,7 @@ from verdict_gate.compare.settings.knowledge import is_foreign
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, likeness, plural, quote
-from verdict_gate.workspace.revisions import Kind as FileKind
-from verdict_gate.workspace.revisions import Revision
+from verdict_gate.workspace.revisions import FileKind, Revision
 
 _ALIKE = 0.8
 _DELETED = Contents()

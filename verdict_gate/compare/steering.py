@@ -13,10 +13,10 @@ from verdict_gate.core import limits
 from verdict_gate.core.globs import path_matches
 from verdict_gate.core.spec import Control, Sweep
 from verdict_gate.core.text import quote
-from verdict_gate.faults.swept_files import Candidates, as_text, resolve_sweep
+from verdict_gate.faults.swept_files import Candidates, decoded, resolve_sweep
 from verdict_gate.tools.catalog import data_file
 from verdict_gate.workspace.errors import NotPlanted
-from verdict_gate.workspace.revisions import Kind, Revision
+from verdict_gate.workspace.revisions import FileKind, Revision
 
 
 class Steering:
@@ -47,14 +47,14 @@ class Steering:
         entries = [revision.entries.get(path) for revision in (self._change.old, self._change.new)]
         if not all(entries):
             return "is new" if entries[1] else "is deleted or moved"
-        if any(entry and entry.kind is not Kind.FILE for entry in entries):
+        if any(entry and entry.kind is not FileKind.FILE for entry in entries):
             return "is a link or a submodule, or can't be opened"
         if any(entry and entry.size > limits.WORKFLOW_CHARS for entry in entries):
             return "is too large to be read"
         return _by_its_name(path)
 
     def _by_its_text(self, path: str) -> str:
-        before, after = (as_text(revision.read(path, limits.WORKFLOW_CHARS)) for revision in self._read_revisions)
+        before, after = (decoded(revision.read(path, limits.WORKFLOW_CHARS)) for revision in self._read_revisions)
         if before is None or after is None:
             return "is binary, or in UTF-16"
         for kind in (kind for kind in data_file("steering.toml")["kind"] if path_matches(kind["files"], path)):
@@ -92,7 +92,7 @@ class Steering:
     @cached_property
     def _links(self) -> dict[str, str]:
         new = self._change.new
-        links = [path for path, entry in new.entries.items() if entry.kind is Kind.LINK]
+        links = [path for path, entry in new.entries.items() if entry.kind is FileKind.LINK]
         new.read_ahead(links)
         return {link: new.resolved(link) for link in links}
 

@@ -1,4 +1,7 @@
-"""What the user asked for, as validated records. Their defaults are with the keys, in manifest/keys.py."""
+"""A control and its parts: what the user asked for, and what the gate adds to that before the first run.
+
+The defaults of the user's part are with the keys, in manifest/keys.py.
+"""
 
 import re
 from collections.abc import Callable

@@ -35,17 +35,17 @@ class Target(NamedTuple):
     form: Form
 
 
-def as_text(content: bytes) -> str | None:
+def decoded(content: bytes) -> str | None:
     """Read a file with LF line ends. The result is None if it is binary or in UTF-16, as a fault would damage it."""
     return None if b"\0" in content else content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def text_in(snapshot: Snapshot, path: str) -> str:
-    return as_text(_read(snapshot, _prefix(snapshot) + path)) or ""
+    return decoded(_read(snapshot, _prefix(snapshot) + path)) or ""
 
 
 def with_fault(path: str, content: bytes, target: Target, spacings: tuple[Spacing, ...]) -> bytes:
-    fault, text = target.form.append.replace(NUMBER, str(target.number)), as_text(content) or ""
+    fault, text = target.form.append.replace(NUMBER, str(target.number)), decoded(content) or ""
     if target.form.after and (before := re.search(target.form.after, text, re.MULTILINE)):
         rest = content.split(b"\n", text.count("\n", 0, before.end()))[-1].removeprefix(BOM_UTF8)
         at_the_end = target._replace(form=target.form._replace(after=""))
@@ -132,7 +132,7 @@ def resolve_sweep(sweep: Sweep, candidates: Candidates) -> SweptFiles:
     for path in sorted(chosen):
         if path in candidates.absent:
             unplanted[path] = _ABSENT
-        elif (text := as_text(candidates.read(path))) is None:
+        elif (text := decoded(candidates.read(path))) is None:
             unplanted[path] = _NOT_TEXT
         elif form := sweep.form_for(path, text):
             targets[path] = Target(FIRST_NUMBER + len(targets), form)
@@ -178,7 +178,7 @@ def _strays(sweep: Sweep, candidates: Candidates, chosen: Container[str]) -> Ite
 
 def _picked(by: Filter, paths: Iterable[str], candidates: Candidates) -> Iterator[str]:
     named = (path for path in paths if by.may_pick(path) and candidates.size(path) <= limits.MIB)
-    return (path for path in named if by.picks(path, as_text(candidates.read(path)) or ""))
+    return (path for path in named if by.picks(path, decoded(candidates.read(path)) or ""))
 
 
 def _links(snapshot: Snapshot) -> dict[str, str]:

@@ -11,7 +11,7 @@ from verdict_gate.core import limits
 from verdict_gate.workspace.files import read_regular_file
 
 
-class Tree(Protocol):
+class FileSource(Protocol):
     """Where the files are: on the disk, or in a revision. Its paths are from the root, with forward slashes."""
 
     def names_in(self, folder: str) -> list[str]: ...
@@ -45,7 +45,7 @@ class Disk(NamedTuple):
 class Files:
     """Its methods take paths from the root, with forward slashes. Each file is read once."""
 
-    def __init__(self, root: str, tree: Tree | None = None) -> None:
+    def __init__(self, root: str, tree: FileSource | None = None) -> None:
         self.root = root
         self.tree = tree or Disk(root)
         self.texts: dict[str, str] = {}  # Those that were asked for.

@@ -23,20 +23,8 @@ _OPERATORS = ("\n", ";", ";;", "&", "&&", "|", "||", "(", ")")
 _OPENS_A_CONDITION = ("if", "elif", "while", "until")
 _ENDS_A_BRANCH = ("else", "elif", "fi", "done", "esac", "}")
 _KEYWORDS = (*_OPENS_A_CONDITION, *_ENDS_A_BRANCH, "then", "do", "{", "!")
-_STEERS = (
-    *_KEYWORDS,
-    "for",
-    "foreach",
-    "foreach-object",
-    "%",
-    "case",
-    "function",
-    "exit",
-    "return",
-    "trap",
-    "try",
-    "goto",
-)
+_JUMPS = ("exit", "return", "trap", "try", "goto")
+_STEERS = (*_KEYWORDS, *_JUMPS, "for", "foreach", "foreach-object", "%", "case", "function")
 _ALWAYS_SUCCEEDS = r"(?:true|:|echo|printf|exit 0)(?: .*)?"
 _ONLY_PASSES_ON = ("tee", "cat", "sed", "head", "tail", "sort", "uniq", "awk", "cut", "tr", "ts")
 _KEEPS_THE_STATUS = r"\$\{?\?|PIPESTATUS|LASTEXITCODE|(?i:errorlevel)|\bERR\b|PSNativeCommandUseError"

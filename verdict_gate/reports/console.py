@@ -32,14 +32,14 @@ _LOGGED = r"(?m)^(?P<indent> ++)[\w-]++\.go:\d++: "
 _HOOK = r"(?P<indent>[ │]*+)- hook id: "
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     """Whose lines these are. Those of several packages may alternate, so each origin's are a text of their own."""
 
     margin: str = ""
     folder: str = ""  # Where the tool ran, if the margin says so.
 
 
-_LOG = Origin(" ")
+_LOG = LineOrigin(" ")
 
 
 class ConsoleReport:
@@ -67,7 +67,7 @@ class ConsoleReport:
         self._streams: dict[Stream, _Lines] = {
             name: _Lines(Margins(keeps_them_too=not checker.pattern)) for name in ("stdout", "stderr")
         }
-        self._windows: dict[tuple[Stream, Origin], TextWindow] = {}
+        self._windows: dict[tuple[Stream, LineOrigin], TextWindow] = {}
         self._closing = ClosingLines(checker)
         self._crashes = CrashSearch(known_crashes)
         self._kept = _KeptCases(expected)
@@ -85,13 +85,13 @@ class ConsoleReport:
         report = Report(cases, self._closing.count, self._closing.is_final, self._kept.was_cut)
         return observation._replace(report=report, crash=self._crashes.first_new, crashes=self._crashes.counts)
 
-    def _distribute(self, stream: Stream, texts: Iterator[tuple[Origin, str]]) -> None:
+    def _distribute(self, stream: Stream, texts: Iterator[tuple[LineOrigin, str]]) -> None:
         for origin, text in texts:
             if (stream, origin) not in self._windows:
                 self._windows[stream, origin] = self._new_window(origin)
             self._windows[stream, origin].add(self._to_user_paths(text))
 
-    def _new_window(self, origin: Origin) -> TextWindow:
+    def _new_window(self, origin: LineOrigin) -> TextWindow:
         reader, run = CaseReader(self._checker), next(self._run_numbers)
 
         def search(window: TextWindow) -> None:
@@ -126,7 +126,7 @@ class _Lines:
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._margins = margins
 
-    def add(self, data: bytes) -> Iterator[tuple[Origin, str]]:
+    def add(self, data: bytes) -> Iterator[tuple[LineOrigin, str]]:
         self._waiting += data
         if len(self._waiting) >= _LONGEST_LINE_BYTES:
             return self._take(self._waiting.rfind(b"\n") + 1 or len(self._waiting))
@@ -134,12 +134,12 @@ class _Lines:
             return self._take(self._waiting.rfind(b"\n") + 1)
         return iter(())
 
-    def finish(self) -> Iterator[tuple[Origin, str]]:
+    def finish(self) -> Iterator[tuple[LineOrigin, str]]:
         if not self._waiting.endswith(b"\n"):
             self._waiting += b"\n"
         return self._take(len(self._waiting))
 
-    def _take(self, size: int) -> Iterator[tuple[Origin, str]]:
+    def _take(self, size: int) -> Iterator[tuple[LineOrigin, str]]:
         text = self._decoder.decode(self._waiting[:size])
         del self._waiting[:size]
         return self._margins.split(plain_text(text))
@@ -175,16 +175,16 @@ class Margins:
     def __init__(self, *, keeps_them_too: bool) -> None:
         """An expected message may include a margin, so for that the lines are also needed as they were printed."""
         self._keeps_them_too = keeps_them_too
-        self._scripts: dict[str, Origin] = {}
+        self._scripts: dict[str, LineOrigin] = {}
         self._log_indent = ""
         self._hook_indent: str | None = None
 
-    def split(self, lines: str) -> Iterator[tuple[Origin, str]]:
+    def split(self, lines: str) -> Iterator[tuple[LineOrigin, str]]:
         if self._hook_indent is not None or "- hook id: " in lines:
             lines = "".join(map(self._without_a_hooks_indent, lines.splitlines(keepends=True)))
         for origin, text in self._by_script(lines):
             yield origin, text
-            if origin == Origin() and (self._log_indent or ".go:" in text):
+            if origin == LineOrigin() and (self._log_indent or ".go:" in text):
                 # These lines stay in the runner's own text too, where they are a failed test's message.
                 yield _LOG, "".join(self._logged(text))
 
@@ -200,20 +200,20 @@ class Margins:
                 self._hook_indent = None
         return line
 
-    def _by_script(self, lines: str) -> Iterator[tuple[Origin, str]]:
+    def _by_script(self, lines: str) -> Iterator[tuple[LineOrigin, str]]:
         for script in re.finditer(_SCRIPT, lines) if "$ " in lines else ():
             if len(self._scripts) < limits.MARGINS:
-                self._scripts[script["name"]] = Origin(script["name"], script["folder"])
+                self._scripts[script["name"]] = LineOrigin(script["name"], script["folder"])
         if not self._scripts:
-            yield Origin(), lines
+            yield LineOrigin(), lines
             return
-        texts: dict[Origin, list[str]] = {}
+        texts: dict[LineOrigin, list[str]] = {}
         for line in lines.splitlines(keepends=True):
             name, colon, rest = line.partition(": ")
             origin = self._scripts.get(name) if colon else None
-            texts.setdefault(origin or Origin(), []).append(rest if origin else line)
+            texts.setdefault(origin or LineOrigin(), []).append(rest if origin else line)
             if origin and self._keeps_them_too:
-                texts.setdefault(Origin(), []).append(line)
+                texts.setdefault(LineOrigin(), []).append(line)
         yield from ((origin, "".join(text)) for origin, text in texts.items())
 
     def _logged(self, lines: str) -> Iterator[str]:

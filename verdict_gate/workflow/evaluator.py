@@ -51,23 +51,8 @@ class _Every(list[Value]):
 
 
 UNKNOWN = Unknown()
-UNKNOWN_CONTEXTS = dict.fromkeys(
-    (
-        "github",
-        "env",
-        "vars",
-        "secrets",
-        "job",
-        "steps",
-        "runner",
-        "strategy",
-        "matrix",
-        "needs",
-        "inputs",
-        "hashfiles()",
-    ),
-    UNKNOWN,
-)
+_CONTEXT_NAMES = "github env vars secrets job steps runner strategy matrix needs inputs hashfiles()"
+UNKNOWN_CONTEXTS = dict.fromkeys(_CONTEXT_NAMES.split(), UNKNOWN)
 _SOME_LIST = Unknown(truth=True)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 _PIECE = r"(?s)(\*\*/?|\*)|(\[(?:[a-z]-[a-z]|[A-Z]-[A-Z]|\d-\d|[^\W_])+\]|\\.|.)([?+]?)"
 
 
-class Filter(NamedTuple):
+class TriggerFilter(NamedTuple):
     key: str  # Such as `paths` or `branches-ignore`.
     patterns: tuple[str, ...]
     line: int

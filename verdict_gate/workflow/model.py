@@ -13,7 +13,7 @@ from verdict_gate.core.yaml_scalars import as_text
 from verdict_gate.tools.catalog import catalog
 from verdict_gate.workflow.expression_syntax import EXPRESSION, ExpressionError, parse_text
 from verdict_gate.workflow.expressions import Contexts
-from verdict_gate.workflow.filters import Filter
+from verdict_gate.workflow.filters import TriggerFilter
 from verdict_gate.workflow.matrix import Leg, Pin, legs_of
 
 CALLED, BY_HAND = "workflow_call", "workflow_dispatch"
@@ -143,7 +143,7 @@ class Input(NamedTuple):
 
 class Trigger(NamedTuple):
     event: str
-    filters: Mapping[str, Filter] = {}  # By their keys without `-ignore`. The `types` are among them.
+    filters: Mapping[str, TriggerFilter] = {}  # By their keys without `-ignore`. The `types` are among them.
     inputs: Mapping[str, Input] = {}
 
 
@@ -237,7 +237,7 @@ def _triggers(top: Table) -> Iterator[Trigger]:
         return
     for event, line in events.lines.items():
         own = Table(line) if event == "schedule" else _table(events, event)
-        filters = (Filter(key, _texts(own, key), own.lines[key]) for key in _FILTER_KEYS if key in own)
+        filters = (TriggerFilter(key, _texts(own, key), own.lines[key]) for key in _FILTER_KEYS if key in own)
         if twice := next((key for key in own if f"{key}-ignore" in own), None):
             raise WorkflowError(f"GitHub refuses {quote(twice)} beside {quote(f'{twice}-ignore')}. Keep one.", line)
         inputs = _table(own, "inputs") if event in (CALLED, BY_HAND) else Table(line)

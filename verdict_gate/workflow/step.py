@@ -64,7 +64,7 @@ class ForAnotherLeg(NamedTuple):
     reason: str
 
 
-class _Setting(NamedTuple):
+class _Circumstances(NamedTuple):
     """All that a step's script hangs on, besides the step."""
 
     repository: Repository
@@ -82,18 +82,18 @@ class Runnable:
     The audit asks neither, since a control is for the step's own job.
     """
 
-    def __init__(self, located: Located, contexts: Contexts, script: StepScript, setting: _Setting) -> None:
+    def __init__(self, located: Located, contexts: Contexts, script: StepScript, circumstances: _Circumstances) -> None:
         self.located = located
         self.script = script
-        self.legs = setting.legs
-        self.is_own_job = setting.is_own_job
+        self.legs = circumstances.legs
+        self.is_own_job = circumstances.is_own_job
         self._contexts = contexts
-        self._repository = setting.repository
-        self._setting = setting
+        self._repository = circumstances.repository
+        self._circumstances = circumstances
 
     def beside_it(self, other: Located) -> "Runnable | Unprovable":
         """Resolve another step of its job, on the same leg. Whether that one runs is not asked."""
-        return _prepared(other, self._setting)
+        return _prepared(other, self._circumstances)
 
     @cached_property
     def followed(self) -> Followed:
@@ -159,11 +159,11 @@ def resolve(
         )
     legs = [leg] if leg else legs
     is_own_leg = is_own_job and (leg is not None or legs[0].values is None)
-    return _prepared(located, _Setting(repository, legs, pin, own_env, inherited, is_own_job, is_own_leg))
+    return _prepared(located, _Circumstances(repository, legs, pin, own_env, inherited, is_own_job, is_own_leg))
 
 
-def _prepared(located: Located, setting: _Setting) -> Runnable | Unprovable:
-    repository, legs, pin, own_env, inherited, _, is_own_leg = setting
+def _prepared(located: Located, circumstances: _Circumstances) -> Runnable | Unprovable:
+    repository, legs, pin, own_env, inherited, _, is_own_leg = circumstances
     exported = exported_in(repository, located.workflow.file, located.job.id)
     set_earlier = {*located.job_env, *(key for key, position in exported.items() if position < located.position)}
     contexts = Contexts(shared_values(legs, pin), own_env, {**inherited, **own_env}, set_by_the_job=set_earlier)
@@ -175,7 +175,7 @@ def _prepared(located: Located, setting: _Setting) -> Runnable | Unprovable:
     if isinstance(script, Unprovable):
         return script
     script = script._replace(env={key: text for key, text in script.env.items() if key not in incomplete})
-    return Runnable(located, contexts, script, setting)
+    return Runnable(located, contexts, script, circumstances)
 
 
 @lru_cache(maxsize=1024)

@@ -7,7 +7,7 @@ from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, quote
 from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.events import of_a_merge, of_a_push, with_fields
-from verdict_gate.workflow.filters import Filter
+from verdict_gate.workflow.filters import TriggerFilter
 from verdict_gate.workflow.model import BY_HAND, CALLED, CHANGE_EVENTS, PULL_REQUESTS, Trigger, Workflow
 from verdict_gate.workflow.repository import Repository
 from verdict_gate.workflow.stops import Cause, Stop, entry
@@ -30,7 +30,7 @@ class Occasion(NamedTuple):
 
 
 class PathFilter(NamedTuple):
-    filter: Filter
+    filter: TriggerFilter
     place: Place
 
 
@@ -127,7 +127,7 @@ class _Trigger:
             stops = (*stops, self._stop(self._paths.filter, "which leaves out every file of the repository"))
         return Start(self._event, "", github, {}, stops, self._paths)
 
-    def _stop(self, own: Filter, why: str) -> Stop:
+    def _stop(self, own: TriggerFilter, why: str) -> Stop:
         subject = f"The trigger {quote(self._event)} of {quote(self._workflow.file)}"
         fact = f"has {quote(own.key)} with {first_few(map(quote, own.patterns))}, {why}"
         return Stop(Cause.TRIGGER, True, subject, fact, self._workflow.place(own.line))

@@ -23,18 +23,18 @@ _PARTIAL = (
 )
 
 
-class Kind(Enum):
+class FileKind(Enum):
     FILE = auto()
     LINK = auto()
     SUBMODULE = auto()
     CLOSED = auto()  # A file on the disk that can't be opened.
 
 
-_KINDS = {"120000": Kind.LINK, "160000": Kind.SUBMODULE}
+_KINDS = {"120000": FileKind.LINK, "160000": FileKind.SUBMODULE}
 
 
 class Entry(NamedTuple):
-    kind: Kind
+    kind: FileKind
     id: str  # Git's name for its contents.
     size: int
     is_on_disk: bool = False  # Whether only the working tree has these contents.
@@ -47,7 +47,7 @@ class Revision:
         """`kept` holds the contents that were read, by their id. Two revisions share most of theirs."""
         self.entries = entries
         self._git, self._root, self._kept = git, root, kept
-        self._links = {path for path, entry in entries.items() if entry.kind is Kind.LINK}
+        self._links = {path for path, entry in entries.items() if entry.kind is FileKind.LINK}
 
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
@@ -81,15 +81,15 @@ class Revision:
         """Raise OSError unless it is a file of at most that many bytes."""
         path, real = posixpath.normpath(path), self.resolved(path)
         entry = self.entries.get(real)
-        if entry and entry.kind is Kind.FILE and entry.size <= most:
+        if entry and entry.kind is FileKind.FILE and entry.size <= most:
             return self._contents_of(real)
         if path not in self.entries and not entry:
             raise FileNotFoundError(0, "There is no such file")
-        if not entry or entry.kind is Kind.LINK:
+        if not entry or entry.kind is FileKind.LINK:
             why = "It is a link to no file of the repository"
-        elif entry.kind is Kind.SUBMODULE:
+        elif entry.kind is FileKind.SUBMODULE:
             why = "It is a submodule"
-        elif entry.kind is Kind.CLOSED:
+        elif entry.kind is FileKind.CLOSED:
             why = "It can't be opened"
         else:
             why = f"It is larger than the limit of {most // limits.MIB} MiB"
@@ -118,10 +118,10 @@ class Revision:
 
     def _fetch(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
         entries = [self.entries[path] for path in paths]
-        in_git = (one.id for one in entries if not one.is_on_disk and one.kind is not Kind.SUBMODULE)
+        in_git = (one.id for one in entries if not one.is_on_disk and one.kind is not FileKind.SUBMODULE)
         fetched = self._git.contents(self._root, [name for name in dict.fromkeys(in_git) if name not in self._kept])
         for path, entry in zip(paths, entries, strict=True):
-            if entry.kind in (Kind.SUBMODULE, Kind.CLOSED):
+            if entry.kind in (FileKind.SUBMODULE, FileKind.CLOSED):
                 yield path, b""
             elif entry.is_on_disk:
                 yield path, _read_from_disk(os.path.join(self._root, path), entry.kind)
@@ -142,7 +142,7 @@ def entries_of_commit(git: Git, root: str, commit: str) -> dict[str, Entry]:
     for line in listing.split("\0")[:-1]:
         details, _, path = line.partition("\t")
         mode, _, name, size = details.split()
-        entries[path] = Entry(_KINDS.get(mode, Kind.FILE), name, int(size) if size.isdigit() else 0)
+        entries[path] = Entry(_KINDS.get(mode, FileKind.FILE), name, int(size) if size.isdigit() else 0)
     return entries
 
 
@@ -161,8 +161,8 @@ def entries_of_working_tree(git: Git, root: str, commit: str) -> dict[str, Entry
     for details, path in (*zip(lines[::2], lines[1::2], strict=True), *(("", path) for path in listing.untracked)):
         _, mode, _, name, state = details.split() or ("", "", "", "", "A")
         entries.pop(path, None)
-        if _KINDS.get(mode) is Kind.SUBMODULE or path in listing.untracked_repositories:
-            entries[path] = Entry(Kind.SUBMODULE, name, 0)
+        if _KINDS.get(mode) is FileKind.SUBMODULE or path in listing.untracked_repositories:
+            entries[path] = Entry(FileKind.SUBMODULE, name, 0)
         elif state != "D" and (entry := _entry_on_disk(os.path.join(root, path), algorithm)):
             entries[path] = entry
     return entries
@@ -171,17 +171,17 @@ def entries_of_working_tree(git: Git, root: str, commit: str) -> dict[str, Entry
 def _entry_on_disk(full: str, algorithm: str) -> Entry | None:
     if not (status := status_of(full)) or is_real_folder(status):
         return None
-    kind = Kind.LINK if is_link(status) else Kind.FILE
+    kind = FileKind.LINK if is_link(status) else FileKind.FILE
     if status.st_size > limits.REPORT_BYTES:  # It is too large to be read, and so its contents need no name.
         return Entry(kind, full, status.st_size, is_on_disk=True)
     try:
         data = _read_from_disk(full, kind)
     except OSError:
-        return Entry(Kind.CLOSED, full, 0, is_on_disk=True)
+        return Entry(FileKind.CLOSED, full, 0, is_on_disk=True)
     return Entry(
         kind, hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest(), len(data), is_on_disk=True
     )
 
 
-def _read_from_disk(full: str, kind: Kind) -> bytes:
-    return os.fsencode(os.readlink(full)) if kind is Kind.LINK else read_regular_file(full)
+def _read_from_disk(full: str, kind: FileKind) -> bytes:
+    return os.fsencode(os.readlink(full)) if kind is FileKind.LINK else read_regular_file(full)

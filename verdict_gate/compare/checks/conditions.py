@@ -3,7 +3,7 @@
 from collections.abc import Container, Hashable
 from contextlib import suppress
 
-from verdict_gate.compare.terms import Term
+from verdict_gate.compare.settings.strictness import Term
 from verdict_gate.workflow.expression_syntax import CONTEXT, INDEX, ExpressionError, Node, names_in, parse
 from verdict_gate.workflow.stops import Cause, Stop
 

@@ -11,7 +11,7 @@ from verdict_gate.compare.checks.runs import Run
 from verdict_gate.compare.difference import Difference
 from verdict_gate.compare.settings.knowledge import Knowledge, is_foreign, knowledge_of
 from verdict_gate.compare.settings.loosened import Comparison, checked_a_file
-from verdict_gate.compare.settings.loosening import Site
+from verdict_gate.compare.settings.loosening import CallSite
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import Setup, Usage
 from verdict_gate.core.problem import Place
@@ -98,7 +98,7 @@ def _compared(old: Setup, new: Setup, pairs: Pairs) -> Iterator[Difference]:
         if before == old.usage or (not base.by_tool[before.tool] and before.tool in brought):
             after = new if before == old.usage else head.setups.of(brought[before.tool])
             for one in Comparison(
-                base.setups.of(before), after, pairs.change, Site(path, Place(path, 1))
+                base.setups.of(before), after, pairs.change, CallSite(path, Place(path, 1))
             ).differences():
                 yield one.only_noted(sentences(one.why, why_it_may_not_count)) if why_it_may_not_count else one
 

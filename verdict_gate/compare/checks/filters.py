@@ -11,7 +11,7 @@ from verdict_gate.compare.checks.runs import GATE_RUN, Basis, Run
 from verdict_gate.compare.checks.step import CheckStep
 from verdict_gate.compare.difference import NOT_SET, Difference, Kind, some_files, weaker_if
 from verdict_gate.compare.settings.knowledge import ALL_FILES, shared
-from verdict_gate.compare.settings.patterns import Dialect, Pattern, lies_below
+from verdict_gate.compare.settings.patterns import Dialect, FilePattern, lies_below
 from verdict_gate.core.problem import Place
 from verdict_gate.core.yaml import WorkflowError, read_yaml
 from verdict_gate.tools.catalog import catalog
@@ -95,7 +95,7 @@ def _of_the_action(step: CheckStep) -> _Filter:
                 place = Place(file, 1) if file else workflow.place(own.line)
 
     def matches(glob: str, path: str) -> bool:
-        return Pattern(glob.removeprefix("!"), ".", Dialect.PATH).matches(path, repository) != glob.startswith("!")
+        return FilePattern(glob.removeprefix("!"), ".", Dialect.PATH).matches(path, repository) != glob.startswith("!")
 
     def admits(path: str) -> bool:
         return any(

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from verdict_gate.compare.checks.pairs import Pairs
-from verdict_gate.compare.checks.reach import Reach
+from verdict_gate.compare.checks.reach import WiringComparison
 from verdict_gate.compare.checks.runs import GATE_RUN, Basis, Run
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
 from verdict_gate.compare.settings.loosened import checked_a_file
-from verdict_gate.compare.settings.loosening import Site
+from verdict_gate.compare.settings.loosening import CallSite
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.compare.settings.setup import InForce, Setup
@@ -31,7 +31,7 @@ def without_a_successor(run: Run, pairs: Pairs) -> Iterator[Difference]:
         place = other.hook or other.place
         place = pairs.change.place_of([other.text.partition(" ")[0]], [place.file, *pairs.scripts_of(other)], place)
         yield gone(run, pairs, Level.NOTED, why)._replace(after=other.text, place=place)
-        yield from (one for one in Reach(run, other, pairs).differences() if one.is_weaker)
+        yield from (one for one in WiringComparison(run, other, pairs).differences() if one.is_weaker)
         yield from _lower_thresholds(run, other, pairs) if other.basis is Basis.TOOL else ()
     else:
         yield gone(
@@ -112,7 +112,7 @@ def _lower_thresholds(run: Run, other: Run, pairs: Pairs) -> Iterator[Difference
     old, new = pairs.base.setup(run), pairs.head.setup(other)
     if after := _thresholds(new):
         for one in loosenings(_thresholds(old), after, old.knowledge, became_a_program=False):
-            yield one.as_difference(old, new, pairs.change, Site(run.subject, other.place))
+            yield one.as_difference(old, new, pairs.change, CallSite(run.subject, other.place))
 
 
 def _thresholds(setup: Setup) -> InForce:

@@ -11,7 +11,7 @@ from verdict_gate.compare.checks.runs import Run
 from verdict_gate.compare.checks.side import Side
 from verdict_gate.compare.checks.step import CheckStep
 from verdict_gate.compare.difference import GONE, NOT_SET, Difference, Kind, Level
-from verdict_gate.compare.terms import new_terms
+from verdict_gate.compare.settings.strictness import new_terms
 from verdict_gate.core.problem import Place
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.workflow.answer import Obstacle
@@ -32,7 +32,7 @@ _PULL_REQUEST, _OTHER_BRANCH = "a pull request", "the push of another branch"
 _Ways = Mapping[tuple[str, str], Way]
 
 
-class Reach:
+class WiringComparison:
     def __init__(self, run: Run, other: Run, pairs: Pairs) -> None:
         self._run, self._other, self._pairs, self._change = run, other, pairs, pairs.change
 

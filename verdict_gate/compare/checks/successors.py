@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.compare.checks.gone import gone, without_a_successor
 from verdict_gate.compare.checks.pairs import Pairs
-from verdict_gate.compare.checks.reach import Reach
+from verdict_gate.compare.checks.reach import WiringComparison
 from verdict_gate.compare.checks.runs import GATE, Basis, Run
 from verdict_gate.compare.difference import NOT_SET, RETRIED, Difference, Kind, Level, any_weaker
 from verdict_gate.compare.settings.knowledge import knowledge_of, shared
 from verdict_gate.compare.settings.loosened import Comparison
-from verdict_gate.compare.settings.loosening import Site
+from verdict_gate.compare.settings.loosening import CallSite
 from verdict_gate.core.text import likeness
 from verdict_gate.workflow.model import CALLED, local_path
 
@@ -76,7 +76,7 @@ class Successors:
 
     def _between(self, run: Run, other: Run, beside: Sequence[Run] = ()) -> list[Difference]:
         place = other.hook if other.hook and self._change.has_changed(other.hook.file) else other.place
-        site = Site(run.subject, place, [place.file, *self._pairs.scripts_of(other)])
+        site = CallSite(run.subject, place, [place.file, *self._pairs.scripts_of(other)])
         comparison = Comparison(self._base.setup(run), self._head.setup(other), self._change, site)
         settings = comparison.differences([self._head.setup(one) for one in beside])
         settings = [one for one in settings if not (other.flaw and one.kind is Kind.COMMAND)]
@@ -88,9 +88,9 @@ class Successors:
         ]
 
     def _reach(self, run: Run, other: Run) -> list[Difference]:
-        return Reach(run, other, self._pairs).differences() if self._may_differ_in_reach(run, other) else []
+        return WiringComparison(run, other, self._pairs).differences() if self._may_differ_in_reach(run, other) else []
 
-    def _of_its_failure(self, run: Run, other: Run, site: Site) -> Iterator[Difference]:
+    def _of_its_failure(self, run: Run, other: Run, site: CallSite) -> Iterator[Difference]:
         def difference(level: Level, after: str, why: str) -> Difference:
             new_words = [word for word in other.text.split() if word not in run.text.split()]
             words = [*new_words, other.text, other.text.partition(" ")[0], "exit"]

@@ -4,7 +4,7 @@ import posixpath
 from functools import cached_property, partial
 from typing import Any
 
-from verdict_gate.compare.settings.formats import Unreadable, read_document
+from verdict_gate.compare.settings.formats import UnreadableFile, read_document
 from verdict_gate.compare.settings.setting import folder_of
 from verdict_gate.follow.files import Files
 from verdict_gate.follow.runners.task import table_at
@@ -37,7 +37,7 @@ class Documents:
         return paths
 
     def is_unreadable(self, path: str) -> bool:
-        return isinstance(self.read(path), Unreadable)
+        return isinstance(self.read(path), UnreadableFile)
 
     def knows(self, path: str) -> bool:
         """Both revisions must agree on which words are paths."""

@@ -11,7 +11,7 @@ from verdict_gate.compare.settings.programs import Importer, read_program
 from verdict_gate.core import limits
 from verdict_gate.core.text import quote
 from verdict_gate.core.yaml import WorkflowError, read_yaml
-from verdict_gate.follow.files import Tree
+from verdict_gate.follow.files import FileSource
 
 _STRING = r'("(?>(?:[^"\\\n]++|\\.)*)")'
 _COMMENT = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
@@ -20,38 +20,38 @@ _PROGRAMS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json5")
 _JSON_OR_YAML = (".eslintrc", ".prettierrc", ".yamllint", ".c8rc", ".nycrc")
 
 
-class Unreadable(NamedTuple):
+class UnreadableFile(NamedTuple):
     why: str  # A sentence.
     line: int = 1
 
 
-def read_text(tree: Tree, path: str, most: int) -> str | Unreadable:
+def read_text(tree: FileSource, path: str, most: int) -> str | UnreadableFile:
     """Its line ends become LF."""
     try:
         if b"\0" in (data := tree.read(path, most)):
-            return Unreadable("It is binary, or in UTF-16. Save it as UTF-8.")
+            return UnreadableFile("It is binary, or in UTF-16. Save it as UTF-8.")
         return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
-        return Unreadable(f"{error.strerror}.")
+        return UnreadableFile(f"{error.strerror}.")
     except UnicodeDecodeError as error:
-        return Unreadable("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
+        return UnreadableFile("It is not UTF-8. Save it in that encoding.", data.count(b"\n", 0, error.start) + 1)
 
 
-def read_document(tree: Tree, path: str, importer: Importer = lambda name: None) -> Any:
+def read_document(tree: FileSource, path: str, importer: Importer = lambda name: None) -> Any:
     """The result is None if there is no such file. An empty file is an empty table."""
     if not tree.has(path) or tree.names_in(path):
         return None
-    if isinstance(text := read_text(tree, path, limits.WORKFLOW_CHARS), Unreadable):
+    if isinstance(text := read_text(tree, path, limits.WORKFLOW_CHARS), UnreadableFile):
         return text
     try:
         return {} if (document := _parsed(path, text, importer)) is None else document
     except RecursionError:
-        return Unreadable("It is nested too deeply.")
+        return UnreadableFile("It is nested too deeply.")
     except WorkflowError as error:
-        return Unreadable(str(error), error.line or 1)
+        return UnreadableFile(str(error), error.line or 1)
     except (ValueError, configparser.Error) as error:
         line = re.search(r"\bline:? +(\d+)", str(error))
-        return Unreadable(f"It can't be parsed ({quote(str(error))}).", int(line[1]) if line else 1)
+        return UnreadableFile(f"It can't be parsed ({quote(str(error))}).", int(line[1]) if line else 1)
 
 
 def _parsed(path: str, text: str, importer: Importer) -> Any:

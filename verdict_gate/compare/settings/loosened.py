@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from verdict_gate.compare.change import Change
 from verdict_gate.compare.difference import GONE, Difference, Kind, Level, any_weaker, some_files, unreadable, weaker_if
-from verdict_gate.compare.settings.formats import Unreadable
+from verdict_gate.compare.settings.formats import UnreadableFile
 from verdict_gate.compare.settings.knowledge import Direction, rank_in
-from verdict_gate.compare.settings.loosening import NO_OLD_FILE, SWITCHED_ON, Loosening, Site
+from verdict_gate.compare.settings.loosening import NO_OLD_FILE, SWITCHED_ON, CallSite, Loosening
 from verdict_gate.compare.settings.selection import Cause
 from verdict_gate.compare.settings.setting import Scope, folder_of
 from verdict_gate.compare.settings.setup import Setup
@@ -25,7 +25,7 @@ def checked_a_file(setup: Setup, change: Change) -> bool:
 
 
 class Comparison:
-    def __init__(self, before: Setup, after: Setup, change: Change, site: Site) -> None:
+    def __init__(self, before: Setup, after: Setup, change: Change, site: CallSite) -> None:
         self._before, self._after, self._change, self._site = before, after, change, site
 
     def differences(self, beside: Sequence[Setup] = ()) -> list[Difference]:
@@ -96,7 +96,7 @@ class Comparison:
     def _of_what_is_not_read(self) -> Iterator[Difference]:
         """That is an ignore file that can't be read, and the part of a program that is no literal."""
         for path, table in self._after.ignoring:
-            if isinstance(table, Unreadable) and self._change.has_changed(path):
+            if isinstance(table, UnreadableFile) and self._change.has_changed(path):
                 yield unreadable(Kind.SETTING, self._before.usage.tool, Place(path, table.line), table.why)
         old, new = self._before.beside_its_literals, self._after.beside_its_literals
         if self._before.is_a_program and self._after.is_a_program and old != new:

@@ -14,7 +14,7 @@ SWITCHED_ON = "It is an exception to rules that this change switches on."
 NO_OLD_FILE = "It matches no file that was checked before."
 
 
-class Site(NamedTuple):
+class CallSite(NamedTuple):
     """Where a tool is started."""
 
     subject: str
@@ -36,7 +36,7 @@ class Loosening(NamedTuple):
     def only_noted(self, why: str) -> "Loosening":
         return self._replace(is_weaker=False, why=why)
 
-    def as_difference(self, old: Setup, new: Setup, change: Change, site: Site) -> Difference:
+    def as_difference(self, old: Setup, new: Setup, change: Change, site: CallSite) -> Difference:
         """What a setting such as `strict` implies is shown as that setting."""
         before, after = ([one.as_written for one in own] for own in (self.before, self.after))
         if not after and self.before[0].cause:

@@ -23,7 +23,7 @@ class Dialect(Enum):
     PACKAGE = auto()  # One with its submodules.
 
 
-class Pattern(NamedTuple):
+class FilePattern(NamedTuple):
     text: str
     folder: str  # From the root.
     dialect: Dialect
@@ -47,12 +47,12 @@ def lies_below(path: str, folder: str) -> bool:
     return folder == "." or "$" in folder or path.startswith(f"{folder}/")
 
 
-def _is_a_path(pattern: Pattern) -> bool:
+def _is_a_path(pattern: FilePattern) -> bool:
     return pattern.dialect is Dialect.PACKAGE and ("/" in pattern.text or pattern.text.startswith("."))
 
 
 @lru_cache(maxsize=4096)
-def _glob(pattern: Pattern) -> re.Pattern[str]:
+def _glob(pattern: FilePattern) -> re.Pattern[str]:
     text = re.sub(_OWN_FOLDER, "./", pattern.text).removesuffix("...").rstrip("/")
     is_wide = pattern.dialect is Dialect.WIDE_GLOB and "/" in text
     if "/" not in text and pattern.dialect in (Dialect.GLOB, Dialect.WIDE_GLOB) and text.strip("."):
@@ -87,7 +87,7 @@ def _regex(text: str) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=1024)
-def _module(pattern: Pattern) -> re.Pattern[str]:
+def _module(pattern: FilePattern) -> re.Pattern[str]:
     name = re.escape(pattern.text).replace(r"\.\*", "(?:/.+)?").replace(r"\*", ".+").replace(r"\.", "/")
     return re.compile(rf"{name}(?:/{'.+' if pattern.dialect is Dialect.PACKAGE else '__init__'})?\.pyi?")
 

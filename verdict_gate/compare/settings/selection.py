@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge
-from verdict_gate.compare.settings.patterns import Pattern, lies_below
+from verdict_gate.compare.settings.patterns import FilePattern, lies_below
 from verdict_gate.compare.settings.setting import FILES, PATHS, Setting
 from verdict_gate.follow.files import Files
 
@@ -14,11 +14,11 @@ Cause = tuple[Setting, ...]
 
 
 class _Choice(NamedTuple):
-    includes: list[tuple[Cause, list[Pattern]]]  # Each list must name a file.
-    excludes: list[tuple[Setting, Pattern]]  # The last that matches decides.
+    includes: list[tuple[Cause, list[FilePattern]]]  # Each list must name a file.
+    excludes: list[tuple[Setting, FilePattern]]  # The last that matches decides.
 
 
-class Selection:
+class FileSelection:
     """A table such as `format` or `coverage` is a group, which chooses files of its own."""
 
     def __init__(self, lists: Collection[Sequence[Setting]], knowledge: Knowledge, folder: str, files: Files) -> None:

@@ -4,7 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge, knowledge_of
-from verdict_gate.compare.settings.patterns import Pattern
+from verdict_gate.compare.settings.patterns import FilePattern
 from verdict_gate.follow.files import Files
 
 PATHS, PRESETS, ALL_RULES = "paths", "extends", "all"
@@ -16,8 +16,8 @@ LISTS = (*RULES, *FILES, Direction.ALLOWS, Direction.NARROWS)
 class Scope(NamedTuple):
     """The files for which a setting holds. With no `paths`, that is all but the others."""
 
-    paths: tuple[Pattern, ...]
-    but: tuple[Pattern, ...] = ()
+    paths: tuple[FilePattern, ...]
+    but: tuple[FilePattern, ...] = ()
 
     def holds(self, path: str, files: Files) -> bool:
         is_named = not self.paths or any(pattern.matches(path, files) for pattern in self.paths)
@@ -63,8 +63,10 @@ class Setting(NamedTuple):
         return self.name, self.direction, self.value, self.scope and str(self.scope)
 
     @property
-    def pattern(self) -> Pattern:
-        return Pattern(self.value.removeprefix("!"), self.origin.folder, self.origin.knowledge.dialect_of(self.name))
+    def pattern(self) -> FilePattern:
+        return FilePattern(
+            self.value.removeprefix("!"), self.origin.folder, self.origin.knowledge.dialect_of(self.name)
+        )
 
 
 class Origin(NamedTuple):

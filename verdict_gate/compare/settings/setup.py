@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.flags import settings_of_words
-from verdict_gate.compare.settings.formats import Unreadable
+from verdict_gate.compare.settings.formats import UnreadableFile
 from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.programs import Program
-from verdict_gate.compare.settings.selection import Selection
+from verdict_gate.compare.settings.selection import FileSelection
 from verdict_gate.compare.settings.setting import (
     FILES,
     PATHS,
@@ -66,8 +66,8 @@ class Setup:
             self.ignoring = [Source(path, table) for path in sorted(paths) if (table := self._read(path))]
 
     @property
-    def unreadable(self) -> list[tuple[str, Unreadable]]:
-        return [(path, table) for path, table in self.sources if isinstance(table, Unreadable)]
+    def unreadable(self) -> list[tuple[str, UnreadableFile]]:
+        return [(path, table) for path, table in self.sources if isinstance(table, UnreadableFile)]
 
     def still_has(self, path: str) -> bool:
         """Whether a file, which need not be one that it reads, holds settings for the tool."""
@@ -90,7 +90,7 @@ class Setup:
             # A file that lies elsewhere was named by a flag, and most tools then read its paths from where they run.
             is_at_home = PATHS in knowledge.defaults or lies_below(f"{usage.folder}/", folder_of(path))
             origin = Origin(usage.tool, path, folder_of(path) if is_at_home else usage.folder, rank)
-            own = () if isinstance(table, Unreadable) else settings_in(table, origin)
+            own = () if isinstance(table, UnreadableFile) else settings_in(table, origin)
             settings += self._with_their_flags(
                 [one for one in own if one.name not in overridden and not self._is_followed(one)]
             )
@@ -164,8 +164,8 @@ class Setup:
                 yield from (one._replace(cause=cause) for one in settings_in(table, cause.origin))
 
     @cached_property
-    def selection(self) -> Selection:
-        return Selection(self.in_force().values(), self.knowledge, self.usage.folder, self.files)
+    def selection(self) -> FileSelection:
+        return FileSelection(self.in_force().values(), self.knowledge, self.usage.folder, self.files)
 
     def checks(self, path: str) -> bool:
         return self.selection.has(path)

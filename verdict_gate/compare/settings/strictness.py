@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from verdict_gate.compare.difference import RETRIED
 from verdict_gate.compare.settings.knowledge import Direction, Knowledge, rank_in
@@ -10,8 +10,10 @@ from verdict_gate.compare.settings.loosening import SWITCHED_ON, Loosening, with
 from verdict_gate.compare.settings.rules import rules_switched_off
 from verdict_gate.compare.settings.setting import PATHS, PRESETS, RULES, Setting
 from verdict_gate.compare.settings.setup import InForce, is_true
-from verdict_gate.compare.terms import Term, new_terms
 from verdict_gate.core.text import likeness, quote
+
+# All the terms of a condition must hold, and each is a set of alternatives.
+Term = frozenset[Hashable]
 
 _WARNING, _ERROR = 2, 3  # Their ranks among the levels.
 _ALIKE = 0.9
@@ -159,6 +161,11 @@ def _of_lists(before: InForce, after: InForce) -> Iterator[Loosening]:
             replaced = [one for one in old if all(one.value != kept.value for kept in items)]
             for one in (one for one in items if one.value and terms_gained(old, one)):
                 yield Loosening(True, replaced, [one], "It leaves out more than before.")
+
+
+def new_terms(before: Sequence[Term], after: Iterable[Term]) -> list[Term]:
+    """List the terms that don't follow from an old one. One that has only gained alternatives does."""
+    return [term for term in after if not any(old <= term for old in before)]
 
 
 def terms_gained(old: Sequence[Setting], new: Setting) -> list[Term]:

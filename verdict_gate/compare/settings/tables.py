@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from verdict_gate.compare.settings.knowledge import Direction, rank_in, shared
-from verdict_gate.compare.settings.patterns import Dialect, Pattern
+from verdict_gate.compare.settings.patterns import Dialect, FilePattern
 from verdict_gate.compare.settings.programs import SPREAD, Computed, Program
 from verdict_gate.compare.settings.setting import ALL_RULES, LISTS, PRESETS, Origin, Scope, Setting
 from verdict_gate.core.yaml_scalars import as_text
@@ -99,7 +99,7 @@ class _Reader:
             else [(one, own) for globs, own in groups for one in re.findall(_ITEM, globs)]
         )
         for glob, rules in pairs:
-            patterns = (Pattern(glob.removeprefix("!"), self._origin.folder, self._knowledge.dialect_of(keys[-1])),)
+            patterns = (FilePattern(glob.removeprefix("!"), self._origin.folder, self._knowledge.dialect_of(keys[-1])),)
             inside = _Reader(self._origin, Scope((), patterns) if glob.startswith("!") else Scope(patterns))
             for rule in re.findall(_ITEM, " ".join(_texts(rules))):
                 yield inside._setting("ignore", Direction.DISABLES, rule, keys[-1])
@@ -128,9 +128,9 @@ class _Reader:
             return [line.strip().removesuffix(",") for line in text.split("\n")]
         return re.findall(_ITEM, text)
 
-    def _patterns(self, keys: list[str], entry: Mapping[str, Any]) -> list[Pattern]:
+    def _patterns(self, keys: list[str], entry: Mapping[str, Any]) -> list[FilePattern]:
         return [
-            Pattern(text, self._origin.folder, self._knowledge.dialect_of(key))
+            FilePattern(text, self._origin.folder, self._knowledge.dialect_of(key))
             for key in keys
             for text in (
                 self._split(entry[key], key, Direction.INCLUDES) if isinstance(entry[key], str) else _texts(entry[key])

@@ -66,14 +66,13 @@ def usage_of(
 def usages_beside(words: Sequence[str], folder: str, variables: Mapping[str, str]) -> Iterator[Usage]:
     """Yield the usages of what the audit does not count as a tool, but has settings that bear on a check."""
     for tool in _commands_with_settings().names_for(words):
-        own = tuple(knowledge_of(tool).flags.split("|"))
+        flags = tuple(knowledge_of(tool).flags.split("|"))
+        own = [word for before, word in pairwise(words) if _is_a_flag_or_its_value(word, before, flags)]
+        yield usage_of(tool, folder, own, variables, {})
 
-        def is_its_own(before: str, word: str, own: tuple[str, ...] = own) -> bool:
-            return word.startswith(own) or (before.startswith(own) and "=" not in before and not word.startswith("-"))
 
-        yield usage_of(
-            tool, folder, [word for before, word in pairwise(words) if is_its_own(before, word)], variables, {}
-        )
+def _is_a_flag_or_its_value(word: str, before: str, flags: tuple[str, ...]) -> bool:
+    return word.startswith(flags) or (before.startswith(flags) and "=" not in before and not word.startswith("-"))
 
 
 @cache
