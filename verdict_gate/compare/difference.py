@@ -38,7 +38,7 @@ class Difference(NamedTuple):
 
     @property
     def id(self) -> str:
-        """It holds no line and no count of files, so that other edits don't undo an acceptance."""
+        """The files of accepted changes store it. It holds no line and no count, so that other edits don't undo one."""
         parts = (self.kind, self.tool, self.subject, f"{self.before} -> {self.after}", self.extent)
         return " | ".join(filter(None, parts)).encode(errors="backslashreplace").decode()
 

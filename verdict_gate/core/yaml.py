@@ -1,4 +1,7 @@
-"""A strict reader for the YAML of workflows. It keeps line numbers, and it refuses whatever it does not know."""
+"""A strict reader for the YAML of workflows. It keeps line numbers, and it refuses whatever it does not know.
+
+No YAML program is on every runner, and the usual ones read YAML 1.1, in which `on` is true.
+"""
 
 import re
 from bisect import bisect_right

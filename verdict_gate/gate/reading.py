@@ -101,7 +101,8 @@ def _only_others_can_fail(control: Control, followed: Followed, other_tools: Seq
     """A run shows that a step failed, but not which of its tools did that. Only a certain answer counts here.
 
     So it is no if a later command or script may test the output. It is also no if the answer hangs on the shell's
-    options and the run will show what each other tool reported.
+    options and the run will show what each other tool reported. Running one tool by itself would not do: it would lack
+    the script's variables and conditions, and could then write to the user's own database.
     """
     own = followed.calls_of(control.checker.built_in)
     others = {call.tool.name for call in followed.calls if not call.is_powerless}

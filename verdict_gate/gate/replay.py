@@ -1,4 +1,8 @@
-"""Running a command in the copy as its job did: after the fixers, on the pushed commit, and among the leftovers."""
+"""Running a command in the copy as its job did: after the fixers, on the pushed commit, and among the leftovers.
+
+Leftovers are the empty folders and ignored files that the job's steps have made. The gate can't tell which step left
+one, so it starts with all that no later step is seen to make, and drops some only if a run objects.
+"""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The console format: all that a command prints on both streams, read as it arrives and in bounded memory."""
+"""The console format: all that a command prints on both streams, read as it arrives and in bounded memory.
+
+It passes through windows that overlap. Each stream, and each package under a wrapper, has a window of its own, so that
+no other's line tears a match.
+"""
 
 import codecs
 import posixpath

@@ -2,6 +2,9 @@
 
 It is asked for each way in which a run can start. triggers.py, conditions.py and checkout.py each name what may stop
 such a way, and this module weighs their stops against a control's `allow`. Nothing is run.
+
+It takes nothing from the running job but the default branch, so `run` in CI and `audit` on another machine agree. A
+function or a context that the gate does not know is unknown, and no error, since GitHub adds some.
 """
 
 from collections import defaultdict

@@ -41,7 +41,11 @@ class Absent(NamedTuple):
 
 
 class PlantDates:
-    """All copies share one of these, since they may share such a cache."""
+    """Two plants never give one file the same size and the same second, because some caches go by those alone.
+
+    All copies share one of these, since they may share such a cache. A planted file is also newer than every kept file,
+    so that a build tool sees it.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()

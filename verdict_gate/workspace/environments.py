@@ -1,4 +1,8 @@
-"""Finding the project's Python environments, and making a stand-in for each."""
+"""Finding the project's Python environments, and making a stand-in for each.
+
+Packages are copied, since a write goes through a link of either kind, and an overlay needs rights that a runner lacks.
+They are read from where they lie, with no snapshot. Only an environment that is too large borrows, by Python's path.
+"""
 
 import glob
 import os

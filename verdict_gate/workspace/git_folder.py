@@ -1,4 +1,9 @@
-"""Making a `.git` folder that borrows another repository's objects, and starts in the same state."""
+"""Making a `.git` folder that borrows another repository's objects, and starts in the same state.
+
+So its cost does not grow with the history. A clone would bring a remote, and a linked worktree would write to the
+user's repository. When git is asked to store an object that it can borrow, it renews that file's date, which is the
+only trace that a run leaves there.
+"""
 
 import glob
 import os

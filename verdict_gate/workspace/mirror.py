@@ -1,4 +1,8 @@
-"""A folder that can be made equal to a stored tree. It is changed in place, which is far quicker than a new one."""
+"""A folder that can be made equal to a stored tree. It is changed in place, which is far quicker than a new one.
+
+Each file that differs in mode, size or times is written again, which git could not do for ignored files and links. The
+snapshot holds the copy's `.git` too, so the same reset undoes a commit or a tag.
+"""
 
 import os
 import stat

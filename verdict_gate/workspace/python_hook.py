@@ -1,4 +1,4 @@
-"""The copy's `sitecustomize`, which makes Python import the project from the copy, however it was installed.
+"""The copy's `sitecustomize`, which makes any Python import the project from the copy, however it was installed.
 
 The gate appends a call of `start` to this file, and each Python that a check starts runs it. So it must work in
 Python 3.8, and load next to nothing.

@@ -1,4 +1,8 @@
-"""Which runs of the head may stand for a run of the base."""
+"""Which runs of the head may stand for a run of the base.
+
+They are ranked by audit/successor.py, as are the steps that a control may follow. But a control has only its manifest
+to go by, while here the old command is known, and so one can ask whether any new run is as strict.
+"""
 
 import posixpath
 from collections import defaultdict
