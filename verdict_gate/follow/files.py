@@ -11,7 +11,7 @@ from verdict_gate.core import limits
 from verdict_gate.workspace.files import read_regular_file
 
 
-class Tree(Protocol):
+class FileSource(Protocol):
     """Where the files are: on the disk, or in a revision. Its paths are from the root, with forward slashes."""
 
     def names_in(self, folder: str) -> list[str]: ...
@@ -45,7 +45,7 @@ class Disk(NamedTuple):
 class Files:
     """Its methods take paths from the root, with forward slashes. Each file is read once."""
 
-    def __init__(self, root: str, tree: Tree | None = None) -> None:
+    def __init__(self, root: str, tree: FileSource | None = None) -> None:
         self.root = root
         self.tree = tree or Disk(root)
         self.texts: dict[str, str] = {}  # Those that were asked for.
@@ -66,7 +66,7 @@ class Files:
         if path not in self.texts:
             self.texts[path] = ""
             with suppress(OSError, ValueError):
-                if not posixpath.isabs(path) and path.split("/")[0] != "..":
+                if not is_outside(path):
                     data = self.tree.read(path, limits.WORKFLOW_CHARS)
                     self.texts[path] = data.decode("utf-8-sig").replace("\r\n", "\n")
         return self.texts[path]
@@ -79,3 +79,8 @@ class Files:
             with suppress(ValueError, RecursionError):
                 self._tables[text] = tomllib.loads(text)
         return self._tables[text]
+
+
+def is_outside(path: str) -> bool:
+    """Whether a normalised path leads out of the repository."""
+    return path.split("/")[0] in ("", "..")
