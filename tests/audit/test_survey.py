@@ -168,7 +168,8 @@ def test_a_runs_summary_lists_the_steps_with_no_control_and_the_unreadable_workf
         "## ✅ 1 control held",
         "",
         "- Not proved, as there is no control: `ruff`, `mypy`, `sphinx`, `task` in job `check`.",
-        "- Not proved, as no control can run the step: `codeql` in job `check`; `pytest` in job `check` at `ci.yml:13`.",
+        "- Not proved, as no control can run the step: `codeql` in job `check`; "
+        "`pytest` in job `check` at `ci.yml:13`.",
         "- Not proved, as the file can't be read: `.github/workflows/other.yml` with all of its steps.",
         "- Left to other runs of the gate: `pytest` in job `check` at `ci.yml:9`.",
     ]

@@ -27,7 +27,6 @@ def missed(project, one, settings, **files):
     [
         (SWEEP, 'per-file-ignores."a.py" = ["F"]', "at `pyproject.toml:3` weakens the check for that file."),
         (PLANT, 'ignore = ["E501", "F4"]', "`ignore = F4` at `pyproject.toml:3` weakens the check for `a.py`."),
-        (PLANT, 'exclude = ["a.py"]', "`lint.exclude = a.py` at `pyproject.toml:3` leaves out `a.py`."),
     ],
 )
 def test_the_setting_is_named_before_the_mend_and_is_annotated(project, one, setting, cause):

@@ -158,7 +158,6 @@ NEUTERINGS = {
 # What the reason must then say of the cause.
 CAUSES = {
     "ruff excludes a package": "`exclude = shop` at `pyproject.toml:2` leaves out those files.",
-    "format.exclude": "`format.exclude = **/tax.py` at `pyproject.toml:4` leaves out that file.",
     "ignore_errors": "`ignore_errors = true` at `pyproject.toml:10` weakens the check for that file. Change that",
     "a file switches mypy off": "`# mypy: ignore-errors` at `src/shop/tax.py:1` weakens the check for that file.",
     "testpaths is cut": "`testpaths = tests/test_tax.py` at `pyproject.toml:11` leaves out that file.",

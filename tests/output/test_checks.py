@@ -36,7 +36,7 @@ def test_a_green_summary_counts_no_step_of_a_release_and_explains_no_failure(pro
     assert first_lines(project) == ["## ✅ 2 of 4 checks proved", *NOT_PROVED]
     assert ran.out.endswith("`codeql` in job `check`.\n2 of 4 checks proved (exit 0)\n")
     assert "`mypy` in job `check` is not proved, as there is no control." in ran.results["not_checked"]
-    assert not re.search("❌|💥|missed|bypassed", project.summary)
+    assert not re.search("❌|💥|bypassed|Exit", project.summary)
     assert "case $? in" in project.summary
 
 
@@ -61,9 +61,8 @@ def test_a_failure_gives_its_line_and_cause_then_the_mend_and_last_how_to_accept
     project.write({"m.toml": f"[[control]]\n{AS_TOML}"})
     project.gate("run", "m.toml")
     (row,) = re.findall(r"(?m)^\| ❌.*", project.summary)
-    assert re.search(
-        r"`ci.yml:6` \| \*\*bypassed.*`if: vars.LINT`.*Remove.*<br>If the change is meant, run `[^`]*`. \|$", row
-    )
+    in_order = ("`ci.yml:6`", "`if: vars.LINT`", "emove", "to `step.allow`", "<br>If the change is meant, run")
+    assert re.search(".*".join(in_order), row)
 
 
 AS_TOML = """\

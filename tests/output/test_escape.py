@@ -32,7 +32,7 @@ def test_a_hostile_id_stays_inside_its_one_annotation(hostile_run):
 
 @real_tools
 def test_a_hostile_id_is_shown_literally_in_the_table(project, hostile_run):
-    name, _expected, _verdict, _exit, reason, _time = re.findall(r"<td[^>]*>(.*)</td>", render(project.summary))
+    name, reason = re.findall(r"<td[^>]*>(.*)</td>", render(project.summary))
     literal = "<code>" + html.escape(HOSTILE.replace("\n", " ")) + "</code>"
     assert literal in name
     assert literal in reason
@@ -53,7 +53,7 @@ def test_any_text_survives_the_summary_as_text():
     rows = re.findall(r"(?s)<tr>(.*?)</tr>", page)[1:]
     blocks = re.findall(r'(?s)<code class="language-text">(.*?)</code>', page)
     for text, row, block in zip(samples, rows, blocks, strict=True):
-        assert row.count("<td") == 6
+        assert row.count("<td") == 2
         assert [html.unescape(code) for code in re.findall(r"<code>(.*?)</code>", row)] == [one_line(text)] * 3
         assert html.unescape(block) == re.sub(r"\r\n?", "\n", text) + "\n"
     assert page.count("<details>") == page.count("</details>") == len(samples) + 1

@@ -46,7 +46,7 @@ class RuleWarning(NamedTuple):
         return self.problem._replace(message=f"{self.problem.message} [{self.rule}]")
 
 
-class Check(NamedTuple):
+class StepInContext(NamedTuple):
     """A step, with all around it that a rule may look at."""
 
     step: SurveyedStep
@@ -60,24 +60,24 @@ class Check(NamedTuple):
         return Problem(message, self.step.located.workflow.place(self.step.located.step.run_line)), is_certain
 
 
-def _lost_failure(check: Check) -> Iterator[Found]:
+def _lost_failure(check: StepInContext) -> Iterator[Found]:
     yield from _flaws(check, [None])
     yield from map(check.at_its_script, check.step.followed.lost_failures)
 
 
-def _only_reports(check: Check) -> Iterator[Found]:
+def _only_reports(check: StepInContext) -> Iterator[Found]:
     return _flaws(check, [Effect.NEVER_FAILS, Effect.ONLY_PRINTS])
 
 
-def _passes_without_tests(check: Check) -> Iterator[Found]:
+def _passes_without_tests(check: StepInContext) -> Iterator[Found]:
     return _flaws(check, [Effect.ACCEPTS_NOTHING])
 
 
-def _fixes_itself(check: Check) -> Iterator[Found]:
+def _fixes_itself(check: StepInContext) -> Iterator[Found]:
     return _flaws(check, [Effect.FIXES])
 
 
-def _fixed_before(check: Check) -> Iterator[Found]:
+def _fixed_before(check: StepInContext) -> Iterator[Found]:
     fixers = {call.tool.name: call for step in check.earlier for call in step.fixers}
     for call in () if check.step.is_compared_later else check.step.followed.calls:
         if call.is_fixing:
@@ -87,7 +87,7 @@ def _fixed_before(check: Check) -> Iterator[Found]:
             yield check.at_its_script(f"{repairs} Remove it.")
 
 
-def _obstacles(check: Check, cause: Cause) -> Iterator[Found]:
+def _obstacles(check: StepInContext, cause: Cause) -> Iterator[Found]:
     """A step may well be meant to run on only some events, so most conditions are no warning."""
     wiring = check.wiring
     for obstacle in (one for one in wiring.obstacles if one.stop.cause is cause):
@@ -98,33 +98,33 @@ def _obstacles(check: Check, cause: Cause) -> Iterator[Found]:
             yield wiring.explain(obstacle), True
 
 
-def _misses_summing_job(check: Check) -> Iterator[Found]:
+def _misses_summing_job(check: StepInContext) -> Iterator[Found]:
     if check.lost_by_summing and not check.lost_by_summing.is_waited_for:
         yield check.lost_by_summing.problem, check.lost_by_summing.is_certain
 
 
-def _summing_job_passes(check: Check) -> Iterator[Found]:
+def _summing_job_passes(check: StepInContext) -> Iterator[Found]:
     if check.lost_by_summing and check.lost_by_summing.is_waited_for:
         yield check.lost_by_summing.problem, check.lost_by_summing.is_certain
 
 
-def _no_gate_step(check: Check) -> Iterator[Found]:
+def _no_gate_step(check: StepInContext) -> Iterator[Found]:
     if check.never_run:
         yield check.never_run
 
 
-def _out_of_date(check: Check) -> Iterator[Found]:
+def _out_of_date(check: StepInContext) -> Iterator[Found]:
     for control in (one for one in check.step.controls if one.trace.written):
         yield check.at_its_script(check.commands.about_its_check(control))
 
 
-def _tool_is_gone(check: Check) -> Iterator[Found]:
+def _tool_is_gone(check: StepInContext) -> Iterator[Found]:
     """Another tool may start it as a plugin, so it is certain only if none is left."""
     for control in (one for one in check.step.controls if one.trace.is_lost and not one.skip):
         yield check.at_its_script(check.commands.about_its_check(control), is_certain=not check.step.followed.tools)
 
 
-RULES: dict[str, Callable[[Check], Iterator[Found]]] = {
+RULES: dict[str, Callable[[StepInContext], Iterator[Found]]] = {
     "lost-failure": _lost_failure,
     "only-reports": _only_reports,
     "passes-without-tests": _passes_without_tests,
@@ -169,7 +169,7 @@ class Rules:
         workflow, job, _ = step.located
         steps = self._by_job[workflow.file, job.id]
         not_run = [self._not_run[control.id] for control in step.controls if control.id in self._not_run]
-        check = Check(
+        check = StepInContext(
             step,
             wiring,
             steps[: step.located.position],
@@ -198,7 +198,7 @@ def _accepts(step: SurveyedStep, rule: str) -> bool:
     return any(entry("rule", rule) in entries_of(name.allow) for name in names)
 
 
-def _flaws(check: Check, effects: Collection[Effect | None]) -> Iterator[Found]:
+def _flaws(check: StepInContext, effects: Collection[Effect | None]) -> Iterator[Found]:
     """Yield the first flaw of each run of a tool, if it has one of these effects."""
     is_compared = check.step.is_compared_later
     if not any(call.hazards or call.found.call.hidden_by for call in check.step.calls):

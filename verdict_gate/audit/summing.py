@@ -9,7 +9,7 @@ from verdict_gate.core import limits
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.text import quote
 from verdict_gate.tools.catalog import catalog
-from verdict_gate.workflow.conditions import Run
+from verdict_gate.workflow.conditions import WorkflowRun
 from verdict_gate.workflow.evaluator import Truth
 from verdict_gate.workflow.model import Job, Workflow
 from verdict_gate.workflow.repository import Repository
@@ -48,7 +48,7 @@ class SummingJobs:
         summing = self._later_than(job, run) if run else []
         return [other for other in summing if _waits_for(other, job, workflow)] if summing else None
 
-    def _later_than(self, job: Job, run: Run) -> list[Job]:
+    def _later_than(self, job: Job, run: WorkflowRun) -> list[Job]:
         workflow = run.workflow
         if workflow.file not in self._by_file:
             truths = {one.id: _sums_up(one, self._by_job[workflow.file, one.id], run) for one in workflow.jobs.values()}
@@ -63,7 +63,7 @@ class SummingJobs:
         summing = self._later_than(job, run)
         is_sure = self._by_file[workflow.file]
         if waiting := [other for other in summing if _waits_for(other, job, workflow)]:
-            lost = _why_they_pass(waiting, job, Run(workflow, run.start, self._repository, job.id))
+            lost = _why_they_pass(waiting, job, WorkflowRun(workflow, run.start, self._repository, job.id))
             return lost and lost._replace(is_certain=any(is_sure[other.id] for other in waiting))
         if not summing or not run.is_sure_to_count(job):
             return None
@@ -73,7 +73,7 @@ class SummingJobs:
         return LostFailure(False, Problem(f"{message} {advice}", workflow.place(summing[-1].line)), is_certain)
 
 
-def _why_they_pass(summing: Sequence[Job], failed: Job, run: Run) -> LostFailure | None:
+def _why_they_pass(summing: Sequence[Job], failed: Job, run: WorkflowRun) -> LostFailure | None:
     if any(run.job_fails(job) is not False for job in summing):
         return None
     first, advice = summing[0], "fail unless each of `needs.*.result` is `success`."
@@ -97,7 +97,7 @@ def _waits_for(summing: Job, job: Job, workflow: Workflow) -> bool:
     return job.id not in re.findall(r"[\w-]+", excused) and any(one is job for one in workflow.needed_by(summing))
 
 
-def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: Run) -> Truth:
+def _sums_up(job: Job, steps: Sequence[SurveyedStep], run: WorkflowRun) -> Truth:
     """Whether the job does no work of its own, and only passes or fails with those that it needs."""
     if not job.needs or not steps or any(step.is_check for step in steps):
         return False

@@ -71,7 +71,7 @@ def with_its_causes(facts: Facts, repository: Repository, workdir: str) -> Facts
     said = (one.sentence(by_cause[one], are_all=bool(control.sweep) and by_cause[one] == [*missed]) for one in causes)
     explained = part._replace(
         reason=sentences(part.reason, *said),
-        place=part.place or causes[0].place,
+        place=causes[0].place or part.place,
         remarks=tuple(remarks),
     )
     return facts._replace(part=explained)

@@ -15,7 +15,7 @@ from verdict_gate.init.request import Request
 from verdict_gate.manifest.stock import ONLY_A_COUNT
 
 
-class State(StrEnum):
+class CheckState(StrEnum):
     """Where a check has several controls, the state that comes first here speaks for all."""
 
     RED = "RED"
@@ -33,12 +33,12 @@ class State(StrEnum):
 
 class Standing(NamedTuple):
     subject: str  # The id of a control, or the place of a step that has none.
-    state: State
+    state: CheckState
     reason: str
     draft: Draft | None = None
 
 
-class Check(NamedTuple):
+class TriedCheck(NamedTuple):
     """One tool of one check step. A control that no listed step has, such as a command's, is a check by itself."""
 
     step: AuditedStep | None
@@ -47,7 +47,7 @@ class Check(NamedTuple):
 
     @property
     def worst(self) -> Standing:
-        return min(self.standings, key=lambda one: list(State).index(one.state))
+        return min(self.standings, key=lambda one: list(CheckState).index(one.state))
 
     @property
     def is_a_command(self) -> bool:
@@ -65,14 +65,14 @@ class Checks:
         self._drafts = drafts
         self._red = red
 
-    def of(self, steps: Sequence[AuditedStep]) -> list[Check]:
+    def of(self, steps: Sequence[AuditedStep]) -> list[TriedCheck]:
         checks = [check for step in steps if step.line is not None for check in self._of_a_step(step)]
         listed = {one.subject for check in checks for one in check.standings}
-        checks += [Check(None, one.tool, [self._of_a_draft(one)]) for one in self._drafts if one.id not in listed]
+        checks += [TriedCheck(None, one.tool, [self._of_a_draft(one)]) for one in self._drafts if one.id not in listed]
         listed.update(draft.id for draft in self._drafts)
-        return checks + [Check(None, "", [self._as_red(name)]) for name in self._red if name not in listed]
+        return checks + [TriedCheck(None, "", [self._as_red(name)]) for name in self._red if name not in listed]
 
-    def _of_a_step(self, step: AuditedStep) -> Iterator[Check]:
+    def _of_a_step(self, step: AuditedStep) -> Iterator[TriedCheck]:
         in_the_step = step.surveyed.controls if step.surveyed else ()
         here = [draft for draft in self._drafts if draft.is_for(step.located)]
         for tool in dict.fromkeys([*step.tools, *(draft.tool for draft in here if draft.checker)]) or [""]:
@@ -80,40 +80,44 @@ class Checks:
             drafts = {one.id: one for one in here if one.tool == tool or one.id in controls}
             standings = [self._of_a_draft(draft) for draft in drafts.values()]
             standings += [self._as_red(name) for name in controls if name in self._red and name not in drafts]
-            yield Check(step, tool, standings or self._with_no_draft(step, tool, list(controls.values())))
+            yield TriedCheck(step, tool, standings or self._with_no_draft(step, tool, list(controls.values())))
 
     def _as_red(self, name: str) -> Standing:
-        return Standing(name, State.RED, self._red[name])
+        return Standing(name, CheckState.RED, self._red[name])
 
     def _of_a_draft(self, draft: Draft) -> Standing:
         if draft.is_open and not draft.facts:  # It may seem red, but a trial may yet give it the `except` it lacks.
-            state, reason = State.TO_TRY, "This is a dry run."
+            state, reason = CheckState.TO_TRY, "This is a dry run."
         elif draft.id in self._red:
-            state, reason = State.RED, self._red[draft.id]
+            state, reason = CheckState.RED, self._red[draft.id]
         elif draft.is_open and draft.facts:
-            state, reason = State.PROVED, _proof(draft, draft.facts)
+            state, reason = CheckState.PROVED, _proof(draft, draft.facts)
         elif draft.why_removed:
-            state, reason = State.TO_REMOVE if self._request.is_dry_run else State.REMOVED, draft.why_removed
+            state, reason = CheckState.TO_REMOVE if self._request.is_dry_run else CheckState.REMOVED, draft.why_removed
         elif draft.is_in_use and not draft.facts:
-            state, reason = State.HAD_A_CONTROL, f"The control is not tried again here. {draft.skip}"
+            state, reason = CheckState.HAD_A_CONTROL, f"The control is not tried again here. {draft.skip}"
         else:
-            state, reason = State.NOT_PROVED, draft.skip
+            state, reason = CheckState.NOT_PROVED, draft.skip
         return Standing(draft.id, state, reason, draft)
 
     def _with_no_draft(self, step: AuditedStep, tool: str, controls: Sequence[Control]) -> list[Standing]:
         place, ids = str(step.place), [control.id for control in controls]
         if step.needs_no_control:
-            return [Standing(place, State.NOT_FOR_CHANGES, step.reason)]
+            return [Standing(place, CheckState.NOT_FOR_CHANGES, step.reason)]
         if step.is_a_local_call:
-            return [Standing(place, State.ONLY_A_CALL, step.reason)]
+            return [Standing(place, CheckState.ONLY_A_CALL, step.reason)]
         if self._request.only and not any(map(self._request.chooses, ids)):
-            return [Standing(place, State.NOT_CHOSEN, "No glob of `--only` names a control for it.")]
+            return [Standing(place, CheckState.NOT_CHOSEN, "No glob of `--only` names a control for it.")]
         if tool not in step.unproved and (working := [one.id for one in proving(controls) if not one.skip]):
-            return [Standing(one, State.HAD_A_CONTROL, f"It has {first_few(map(quote, working))}.") for one in working]
+            return [
+                Standing(one, CheckState.HAD_A_CONTROL, f"It has {first_few(map(quote, working))}.") for one in working
+            ]
         skips = [
-            Standing(one.id, State.NOT_PROVED, f"Its `skip` says {quote(one.skip)}.") for one in controls if one.skip
+            Standing(one.id, CheckState.NOT_PROVED, f"Its `skip` says {quote(one.skip)}.")
+            for one in controls
+            if one.skip
         ]
-        return skips or [Standing(place, State.NOT_PROVED, step.reason)]
+        return skips or [Standing(place, CheckState.NOT_PROVED, step.reason)]
 
 
 def _proof(draft: Draft, facts: Facts) -> str:

@@ -10,7 +10,7 @@ from verdict_gate.gate.run import CANCELLED
 from verdict_gate.gate.select import matching_ids
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.drafter import Drafter
-from verdict_gate.init.ending import Ending
+from verdict_gate.init.ending import InitEnding
 from verdict_gate.init.log import InitLog
 from verdict_gate.init.manifest import load_drafts, read_old_manifest, require_room_to_append
 from verdict_gate.init.next_steps import NextSteps, next_steps
@@ -103,7 +103,7 @@ class Init:
         steps = [] if request.commands or problems else in_scope
         if unwritten:
             problems, is_changed = (*problems, unwritten), False
-        ending = Ending(request, drafts, steps, found, problems, self._context.redactor, is_changed=is_changed)
+        ending = InitEnding(request, drafts, steps, found, problems, self._context.redactor, is_changed=is_changed)
         self._init_log.findings(ending)
         is_to_copy = bool(unwritten) or request.is_this_job
         if (is_to_copy or request.updates) and not request.is_dry_run:

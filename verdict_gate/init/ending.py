@@ -4,19 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from verdict_gate.audit import survey
-from verdict_gate.audit.survey import AuditedStep, Survey
+from verdict_gate.audit.survey import AuditedStep, State, Survey
 from verdict_gate.core.problem import Problem
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import first_few, plural, quote, sentences
 from verdict_gate.init.blind import blind_files, in_a_phrase
-from verdict_gate.init.checks import Checks, State
+from verdict_gate.init.checks import Checks, CheckState
 from verdict_gate.init.draft import Draft
 from verdict_gate.init.request import GIVE_COMMANDS, Request
 from verdict_gate.results.record import GateExit
 
 
-class Ending:
+class InitEnding:
     def __init__(
         self,
         request: Request,
@@ -58,7 +57,7 @@ class Ending:
     def headline(self) -> str:
         """Say in one line what became of the manifest, how many checks are proved, and what was found."""
         counts = Counter(check.worst.state for check in self.checks)
-        red = plural(counts[State.RED], "RED check") if counts[State.RED] else ""
+        red = plural(counts[CheckState.RED], "RED check") if counts[CheckState.RED] else ""
         finds = " and ".join(filter(None, (red, in_a_phrase(self.blind))))
         totals = "; ".join(filter(None, (", ".join(self._totals(counts)), finds and f"found {finds}")))
         return ": ".join(filter(None, (self._what_became_of_the_manifest(), totals)))
@@ -77,25 +76,27 @@ class Ending:
             return f"There are controls to copy into {path}"
         return f"Updated {path}" if any(draft.old for draft in self.drafts) else f"Wrote {path}"
 
-    def _totals(self, counts: Counter[State]) -> Iterator[str]:
+    def _totals(self, counts: Counter[CheckState]) -> Iterator[str]:
         """The first says how many checks there are. The RED ones are among those, but are named as finds."""
         if self.failures and not self.steps:  # The checks that had not been proved by then are not known.
-            yield f"{plural(counts[State.PROVED], 'check')} proved before `init` was cut short"
+            yield f"{plural(counts[CheckState.PROVED], 'check')} proved before `init` was cut short"
             return
-        aim = State.TO_TRY if self.request.is_dry_run else State.PROVED
-        first = State.HAD_A_CONTROL if counts[State.HAD_A_CONTROL] and not counts[aim] else aim
-        states = dict.fromkeys([first, State.NOT_PROVED, State.HAD_A_CONTROL, State.NOT_CHOSEN])
-        if total := sum(counts[state] for state in (*states, State.RED)):
+        aim = CheckState.TO_TRY if self.request.is_dry_run else CheckState.PROVED
+        first = CheckState.HAD_A_CONTROL if counts[CheckState.HAD_A_CONTROL] and not counts[aim] else aim
+        states = dict.fromkeys([first, CheckState.NOT_PROVED, CheckState.HAD_A_CONTROL, CheckState.NOT_CHOSEN])
+        if total := sum(counts[state] for state in (*states, CheckState.RED)):
             yield f"{counts[first]:,} of {plural(total, 'check')} {first}"
         yield from (f"{counts[state]:,} {state}" for state in states if counts[state] and state is not first)
         yield from (
-            f"{plural(counts[one], 'control')} {one}" for one in (State.REMOVED, State.TO_REMOVE) if counts[one]
+            f"{plural(counts[one], 'control')} {one}"
+            for one in (CheckState.REMOVED, CheckState.TO_REMOVE)
+            if counts[one]
         )
 
     def _why_each_is_red(self) -> dict[str, str]:
         """Say that by id, of the new controls and the old."""
         found, bypassed = self.found, self.found.bypassed
-        by_a_rule = (step for step in self.steps if step.cause and step.state is not survey.State.BYPASSED)
+        by_a_rule = (step for step in self.steps if step.cause and step.state is not State.BYPASSED)
         reasons = {name: step.reason for step in by_a_rule for name in step.controls}
         reasons |= {name: bypassed[name] for step in self.steps for name in step.controls if name in bypassed}
         reasons = {name: why for name, why in reasons.items() if self.request.chooses(name)}

@@ -11,9 +11,9 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.text import plural, quote, split_lines
 from verdict_gate.gate.facts import Facts
 from verdict_gate.gate.select import is_chosen
-from verdict_gate.init.checks import Standing, State
+from verdict_gate.init.checks import CheckState, Standing
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending
+from verdict_gate.init.ending import InitEnding
 from verdict_gate.init.next_steps import advice_on_slow_sweeps
 from verdict_gate.output.wording import by_folder
 from verdict_gate.workflow.matrix import describe
@@ -22,14 +22,14 @@ _LAST_LINES = 8
 _NOT_FOR_CHANGES = "Not counted, as such a step is not meant to check a change. `verdict-gate audit` says why."
 # The words of the first column, in the order of their lines. The red controls come last, to be seen.
 WORDS: dict[str, Category | None] = {
-    State.PROVED: Category.HELD,
+    CheckState.PROVED: Category.HELD,
     "blind": Category.SKIPPED,
-    State.NOT_PROVED: Category.SKIPPED,
-    State.REMOVED: Category.SKIPPED,
-    State.TO_REMOVE: Category.SKIPPED,
+    CheckState.NOT_PROVED: Category.SKIPPED,
+    CheckState.REMOVED: Category.SKIPPED,
+    CheckState.TO_REMOVE: Category.SKIPPED,
     "note": None,
     "warning": Category.SKIPPED,
-    State.RED: Category.VIOLATION,
+    CheckState.RED: Category.VIOLATION,
 }
 
 
@@ -40,7 +40,7 @@ class Finding(NamedTuple):
     details: tuple[str, ...] = ()  # These are masked already.
 
 
-def findings(ending: Ending, redactor: Redactor) -> list[Finding]:
+def findings(ending: InitEnding, redactor: Redactor) -> list[Finding]:
     """Those that differ only in their subject become one, which names all the subjects."""
     subjects = defaultdict(list)
     for finding in _one_by_one(ending, redactor):
@@ -49,7 +49,7 @@ def findings(ending: Ending, redactor: Redactor) -> list[Finding]:
     return sorted(joined, key=lambda finding: list(WORDS).index(finding.word))
 
 
-def _one_by_one(ending: Ending, redactor: Redactor) -> Iterator[Finding]:
+def _one_by_one(ending: InitEnding, redactor: Redactor) -> Iterator[Finding]:
     for check in ending.checks:
         for standing in check.standings:
             yield from _of_a_standing(standing, redactor)
@@ -72,13 +72,13 @@ def _one_by_one(ending: Ending, redactor: Redactor) -> Iterator[Finding]:
 def _of_a_standing(standing: Standing, redactor: Redactor) -> Iterator[Finding]:
     """The states that yield nothing are in the totals or the plan, or are no check's."""
     subject, state, reason, draft = standing
-    if state is State.NOT_PROVED and draft and draft.facts:
+    if state is CheckState.NOT_PROVED and draft and draft.facts:
         yield Finding(state, subject, reason, tuple(_evidence(draft, draft.facts, redactor)))
     elif state in WORDS:
         yield Finding(state, subject, reason)
-    elif state is State.HAD_A_CONTROL and draft:
+    elif state is CheckState.HAD_A_CONTROL and draft:
         yield Finding("note", subject, reason)
-    elif state is State.NOT_FOR_CHANGES:
+    elif state is CheckState.NOT_FOR_CHANGES:
         yield Finding("note", subject, _NOT_FOR_CHANGES)
 
 
@@ -105,7 +105,7 @@ def _limits_of_a_proof(draft: Draft, facts: Facts) -> Iterator[Finding]:
     yield from (Finding("warning", draft.id, one) for one in (*warnings, *draft.known_gaps, *facts.all_warnings))
 
 
-def _warnings_of_the_audit(ending: Ending) -> Iterator[Finding]:
+def _warnings_of_the_audit(ending: InitEnding) -> Iterator[Finding]:
     """Leave out each that a check's own reason repeats."""
     said = {draft.red_cause for draft in ending.drafts} | {step.cause.message for step in ending.steps if step.cause}
     for warning in ending.found.warnings:

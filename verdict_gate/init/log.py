@@ -9,7 +9,7 @@ from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Control
 from verdict_gate.core.text import plural, split_lines
 from verdict_gate.gate.facts import Facts
-from verdict_gate.init.ending import Ending
+from verdict_gate.init.ending import InitEnding
 from verdict_gate.init.findings import WORDS, findings
 from verdict_gate.output.log import Log
 
@@ -50,7 +50,7 @@ class InitLog:
             self._heartbeats += 1
             self._line("trying", f"{running[0]} ({done:,} of {total:,} done, {seconds:.0f} s)")
 
-    def findings(self, ending: Ending) -> None:
+    def findings(self, ending: InitEnding) -> None:
         if found := findings(ending, self._redactor):
             self._log.say("\n")
         for word, subject, reason, details in found:

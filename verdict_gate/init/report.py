@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from verdict_gate.core.secrets import Redactor
 from verdict_gate.core.spec import Manifest
 from verdict_gate.core.text import quote
-from verdict_gate.init.checks import Check
+from verdict_gate.init.checks import TriedCheck
 from verdict_gate.init.draft import Draft
-from verdict_gate.init.ending import Ending
+from verdict_gate.init.ending import InitEnding
 from verdict_gate.init.manifest import OldManifest
 from verdict_gate.init.next_steps import NextSteps
 from verdict_gate.manifest.edit import text_of
@@ -46,7 +46,7 @@ def blocks_to_copy(drafts: Sequence[Draft], old: OldManifest, new: Manifest, lef
 
 
 class InitReport:
-    def __init__(self, ending: Ending, to_copy: Sequence[Block], redactor: Redactor) -> None:
+    def __init__(self, ending: InitEnding, to_copy: Sequence[Block], redactor: Redactor) -> None:
         self._ending, self._to_copy, self._redactor = ending, to_copy, redactor
         self._rows = list(filter(self._has_a_row, ending.checks))
         self._code, problems = ending.verdict
@@ -97,23 +97,23 @@ class InitReport:
         columns = ("Check", "Result")
         return Page(heading, problems=self.run.problems, columns=columns, rows=rows, details=blocks).text(room)
 
-    def _row(self, row: Check) -> Row:
+    def _row(self, row: TriedCheck) -> Row:
         name, is_red = self._id(row), self._is_red(row)
         text = f"**{row.worst.state}**: {markdown_message(self._reason(row))}"
         return Row("❌&nbsp;" * is_red + markdown_code(name), text, is_red, len(name))
 
-    def _has_a_row(self, check: Check) -> bool:
+    def _has_a_row(self, check: TriedCheck) -> bool:
         """A control whose step is not listed has one only if it is red, since that is why `init` fails."""
         return bool(check.step) or check.is_a_command or self._is_red(check)
 
-    def _is_red(self, row: Check) -> bool:
+    def _is_red(self, row: TriedCheck) -> bool:
         """In a dry run, that includes one which would be tried, but is red as it stands."""
         return any(one.subject in self._ending.red for one in row.standings)
 
-    def _id(self, row: Check) -> str:
+    def _id(self, row: TriedCheck) -> str:
         if not (row.step or row.is_a_command):
             return row.worst.subject
         return "/".join(filter(None, (row.step and row.step.id, row.tool))) or "command"
 
-    def _reason(self, row: Check) -> str:
+    def _reason(self, row: TriedCheck) -> str:
         return self._redactor.mask_message(self._ending.red.get(row.worst.subject, row.worst.reason))

@@ -14,14 +14,14 @@ from verdict_gate.workspace.files import read_regular_file, write_whole_file
 _LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 
 
-class Edit(NamedTuple):
+class WorkflowEdit(NamedTuple):
     path: str  # From the repository's root.
     before: str
     after: str
 
 
 class Wired(NamedTuple):
-    edits: list[Edit]
+    edits: list[WorkflowEdit]
     left: NextSteps  # What could not be put in.
     reasons: list[tuple[str, str]]  # Each file that was left alone, and why.
 
@@ -47,7 +47,7 @@ def wire(wanted: NextSteps, root: str, *, is_dry_run: bool) -> Wired:
             )
             left += by_file[file]
         else:
-            edits.append(Edit(path, before, after))
+            edits.append(WorkflowEdit(path, before, after))
             new = None if is_new else new
     return Wired(edits, NextSteps(left, new), reasons)
 

@@ -58,7 +58,7 @@ class _JobState(NamedTuple):
     all_stops: tuple[Stop, ...]
 
 
-class Run:
+class WorkflowRun:
     """All that runs in it passes, except for `failed_job`. Without `all_else_passes`, anything may have failed."""
 
     def __init__(
@@ -157,7 +157,7 @@ class Run:
 class LegOfRun:
     """The steps of one leg. All of them pass, except for the one at the position `failed`."""
 
-    def __init__(self, run: Run, job: Job, matrix: Value, failed: int | None = None) -> None:
+    def __init__(self, run: WorkflowRun, job: Job, matrix: Value, failed: int | None = None) -> None:
         self.run, self.job = run, job
         self._matrix = matrix
         self._failed = failed

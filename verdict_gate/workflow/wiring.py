@@ -19,7 +19,7 @@ from verdict_gate.follow.repairs import formatted_files
 from verdict_gate.workflow.answer import Answer, Obstacle, Wiring
 from verdict_gate.workflow.calls import may_be_of
 from verdict_gate.workflow.checkout import checkout_stops
-from verdict_gate.workflow.conditions import LegOfRun, Run
+from verdict_gate.workflow.conditions import LegOfRun, WorkflowRun
 from verdict_gate.workflow.contents import follow_job
 from verdict_gate.workflow.evaluator import UNKNOWN, Value
 from verdict_gate.workflow.matrix import Leg, once_for_alike
@@ -86,7 +86,7 @@ def a_pull_request_may_start(workflow: Workflow, job: Job, repository: Repositor
     )
 
 
-def run_before_a_merge(workflow: Workflow, repository: Repository) -> Run | None:
+def run_before_a_merge(workflow: Workflow, repository: Repository) -> WorkflowRun | None:
     """Return the run whose result branch protection would look at: a pull request's, or else a push's."""
     runs = [run for run in _runs_of(repository, workflow.file, Occasion()) if _may_start(run)]
     return min(
@@ -130,16 +130,16 @@ class _Question:
         lines = {one.stop.place for one in wiring.obstacles}
         return wiring._replace(on_other_branches=tuple(one for one in others if one.stop.place not in lines))
 
-    def runs(self, occasion: Occasion) -> list[Run]:
+    def runs(self, occasion: Occasion) -> list[WorkflowRun]:
         """List those that may have one of its legs."""
         runs = _runs_of(self._repository, self._located.workflow.file, occasion)
         return [run for run in runs if not self._legs or self._legs_in(run)]
 
-    def _legs_in(self, run: Run) -> list[Leg]:
+    def _legs_in(self, run: WorkflowRun) -> list[Leg]:
         """A leg that an expression may remove shows nothing."""
         return [leg if leg.is_sure else Leg(UNKNOWN) for leg in self._legs if may_be_of(leg, run.start.inputs)]
 
-    def ways(self, started: Sequence[Run]) -> list[Way]:
+    def ways(self, started: Sequence[WorkflowRun]) -> list[Way]:
         # Where one event surely starts it, it does not matter whether another does.
         is_sure_to_start = not all(map(_of_the_trigger, started))
         return [self._best_way(run, _of_the_trigger(run) if is_sure_to_start else []) for run in started]
@@ -173,7 +173,7 @@ class _Question:
             Answer.UNKNOWN if obstacles else Answer.YES, frozenset(way.start.event for way in ways), obstacles, filters
         )
 
-    def _best_way(self, run: Run, of_no_account: Sequence[Stop]) -> Way:
+    def _best_way(self, run: WorkflowRun, of_no_account: Sequence[Stop]) -> Way:
         before = [stop for stop in run.start.stops if stop not in of_no_account]
         before += run.why_it_may_be_skipped(self._located.job)
         ways = []
@@ -183,7 +183,7 @@ class _Question:
             ways.append(way)
         return min(ways, key=self._rank)
 
-    def _way(self, run: Run, before: Sequence[Stop], matrix: Value) -> Way:
+    def _way(self, run: WorkflowRun, before: Sequence[Stop], matrix: Value) -> Way:
         leg, located = LegOfRun(run, self._located.job, matrix), self._located
         stops = [*leg.stops(located, self._position), *before, *checkout_stops(located, self._position, leg)]
         # A comparison finds nothing unless its formatter has run. If that is sure not to, a run will show it.
@@ -216,7 +216,7 @@ class _Question:
             yield Obstacle(own[0][0], tuple(dict.fromkeys(event for stop, event in own if stop.is_certain)))
 
 
-def _stale_pull_requests(runs: Sequence[Run]) -> list[Obstacle]:
+def _stale_pull_requests(runs: Sequence[WorkflowRun]) -> list[Obstacle]:
     """The push of the default branch does not make up for a pull request's trigger that can't start."""
     stops = (stop for run in runs if run.start.event in PULL_REQUESTS for stop in _of_the_trigger(run))
     return [
@@ -235,16 +235,16 @@ def _how_far_fetched(occasion: Occasion) -> tuple[bool, ...]:
     )
 
 
-def _may_start(run: Run) -> bool:
+def _may_start(run: WorkflowRun) -> bool:
     return not any(stop.is_certain for stop in _of_the_trigger(run))
 
 
-def _of_the_trigger(run: Run) -> list[Stop]:
+def _of_the_trigger(run: WorkflowRun) -> list[Stop]:
     return [stop for stop in run.start.stops if stop.cause is Cause.TRIGGER]
 
 
 @lru_cache(maxsize=1024)
-def _runs_of(repository: Repository, file: str, occasion: Occasion, depth: int = 0) -> list[Run]:
+def _runs_of(repository: Repository, file: str, occasion: Occasion, depth: int = 0) -> list[WorkflowRun]:
     """List the runs that a workflow's own triggers start, and those of the workflows that call it."""
     workflow = repository.workflow(file)
     assert isinstance(workflow, Workflow), "Only one that can be read has steps, or calls another."
@@ -256,5 +256,6 @@ def _runs_of(repository: Repository, file: str, occasion: Occasion, depth: int =
                 given = once_for_alike(job.legs, partial(outer.inputs_given_by, job, workflow.triggers[CALLED]))
                 starts += (outer.start._replace(inputs=inputs, stops=stops) for inputs in given)
     return [
-        Run(workflow, start, repository, all_else_passes=occasion.all_else_passes) for start in starts[: limits.LEGS]
+        WorkflowRun(workflow, start, repository, all_else_passes=occasion.all_else_passes)
+        for start in starts[: limits.LEGS]
     ]
