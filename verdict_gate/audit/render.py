@@ -14,7 +14,7 @@ from verdict_gate.core.text import first_few, plural, sentences, shorten
 from verdict_gate.output.annotations import Annotation
 from verdict_gate.output.escape import log_line, markdown_code, markdown_message
 from verdict_gate.output.page import Page, Row, as_a_list, lines_of_a_cell
-from verdict_gate.output.wording import about_the_other_checks, count_of_checks
+from verdict_gate.output.wording import about_the_other_checks, count_of_checks, what_a_control_is
 from verdict_gate.results.checks import tally_of
 from verdict_gate.results.record import GateExit, GateRun
 
@@ -26,10 +26,6 @@ _WORDS = {
     "covered": ("✅", "Each tool of the step has a control, and `verdict-gate run` tries those."),
     _NOT_COUNTED: ("⏭️", "The step is not meant to check a change, or only stands for steps that are listed too."),
 }
-_WHAT_THE_AUDIT_IS = (
-    "The audit reads the workflows and runs nothing. A *control* is a known fault, listed in the manifest, that a "
-    "check must fail on."
-)
 _COLUMN_CHARS = 44
 
 
@@ -38,6 +34,7 @@ class Audit:
 
     def __init__(self, survey: Survey, redactor: Redactor, *, is_strict: bool) -> None:
         self._is_strict = is_strict
+        self._manifest = redactor.mask(survey.commands.path)
         self._is_red = survey.is_red(is_strict=is_strict)
 
         def masked(warnings: Iterable[RuleWarning]) -> list[RuleWarning]:
@@ -162,8 +159,13 @@ class Audit:
         occurred = set(map(_word_for, self._steps))
         meanings = (f"**{word}**: {meaning}" for word, (_, meaning) in _WORDS.items() if word in occurred)
         is_for_strict = any(step.state is State.UNCOVERED for step in self._failures)
-        strict = "With `--strict`, a step that could be proved and is not fails the audit." * is_for_strict
-        return lines_of_a_cell(sentences(_WHAT_THE_AUDIT_IS, strict), *meanings) + "\n"
+        about = sentences(
+            what_a_control_is(self._manifest),
+            "The audit only reads the workflows.",
+            "It is strict here, so each step that can have a control needs one." * is_for_strict,
+            "Only ❌ fails this job." * bool(self._failures),
+        )
+        return lines_of_a_cell(about, *meanings) + "\n"
 
     def _fails(self, step: AuditedStep) -> bool:
         return step.fails(is_strict=self._is_strict)

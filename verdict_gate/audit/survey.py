@@ -287,7 +287,7 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
         faults = first_few(quote(control.id) for control in active if not only_counts_tests(control))
         counts = first_few(quote(control.id) for control in active if only_counts_tests(control))
         return State.COVERED, sentences(
-            faults and f"`run` proves it with {faults}.",
+            faults and f"The manifest has {faults} for it.",
             counts and f"Its tests are counted by {counts}. {ONLY_A_COUNT}",
         )
     gaps = gaps_of(surveyed, controls, repository)
@@ -302,7 +302,7 @@ def _state_of(surveyed: SurveyedStep, name: StepName, commands: Commands, reposi
     line = step_entry(name) if len(step_entry(name)) <= limits.QUOTE_CHARS else "step"
     by_hand = f'`expect = "detected"` and {quote(line)}'
     if gaps and commands.to_add():
-        return State.UNCOVERED, f"{cause} {commands.to_add()} A control of your own needs {by_hand}."
+        return State.UNCOVERED, f"{cause} {commands.to_add()} Or add one by hand, with {by_hand}."
     return State.UNCOVERED, sentences(cause, f"Add one with {by_hand}.", commands.to_add())
 
 

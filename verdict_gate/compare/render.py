@@ -14,7 +14,9 @@ from verdict_gate.output.escape import log_line, markdown_block, markdown_code, 
 from verdict_gate.output.page import Page, Row, lines_of_a_cell
 from verdict_gate.results.record import GateExit, GateRun
 
-_ADVICE = "Undo what is weaker. If it is meant, run this on the branch with your reason, and commit the new file:"
+_ADVICE = (
+    "Undo what is weaker. If all of it is meant, run this on the branch with your reason, and commit the new file:"
+)
 _ICONS = {"accepted": "☑️", "weaker": "❌", "noted": "🔎"}
 _MEANINGS = {
     "accepted": "What is **accepted** is weaker, and the change says why.",
@@ -127,7 +129,9 @@ class Compared:
         mend = f"{_ADVICE}\n\n{markdown_block(self._command, 'sh')}".removesuffix("\n") if self._failures else ""
         occurred = {row.state for row in self._rows}
         meanings = (meaning for state, meaning in _MEANINGS.items() if state in occurred)
-        legend = sentences(f"The change was compared with {markdown_code(self._base)}, and nothing was run.", *meanings)
+        legend = sentences(
+            f"verdict-gate compared this change with {markdown_code(self._base)}, and ran nothing.", *meanings
+        )
         page = Page(
             f"{icon} {self.headline()}",
             problems=run.problems,

@@ -49,12 +49,10 @@ OUTCOMES = {
     ),
     Outcome.NOT_PLANTED: Meaning(Category.ERROR, "the fault could not be planted"),
     Outcome.BASELINE_FAILED: Meaning(Category.ERROR, "the control can't be judged, as its baseline did not pass"),
-    Outcome.BYPASSED: Meaning(
-        Category.VIOLATION, "CI would stay green: the step is gone or switched off, or its failure is hidden"
-    ),
+    Outcome.BYPASSED: Meaning(Category.VIOLATION, "CI would stay green with a fault"),
     Outcome.BROKEN: Meaning(Category.ERROR, "the checker crashed, was misused or contradicted its own report"),
     Outcome.FLAKY: Meaning(Category.VIOLATION, "repeated runs disagree"),
-    Outcome.MISSED: Meaning(Category.VIOLATION, "the checker passed a known fault"),
+    Outcome.MISSED: Meaning(Category.VIOLATION, "the check did not notice a known fault"),
     Outcome.FALSE_ALARM: Meaning(Category.VIOLATION, "the checker rejected clean input"),
     Outcome.FALSE_SUCCESS: Meaning(Category.VIOLATION, f"the command exited 0 where it should fail (rule {RULE})"),
     Outcome.WRONG_REASON: Meaning(Category.VIOLATION, "the checker failed, but not with the expected finding"),

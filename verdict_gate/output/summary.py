@@ -8,7 +8,15 @@ from verdict_gate.core.verdict import Verdict
 from verdict_gate.manifest.commands import if_it_is_meant
 from verdict_gate.output.escape import markdown_block, markdown_code, markdown_message, markup
 from verdict_gate.output.page import Page, Row, as_a_list, folded, lines_of_a_cell
-from verdict_gate.output.wording import SHELL_TEMPLATE, TO_PASTE, about_the_other_checks, by_folder, duration, headline
+from verdict_gate.output.wording import (
+    SHELL_TEMPLATE,
+    TO_PASTE,
+    about_the_other_checks,
+    by_folder,
+    duration,
+    headline,
+    what_a_control_is,
+)
 from verdict_gate.results.record import GateExit, GateRun, Result
 
 _ICONS = {Category.HELD: "✅", Category.VIOLATION: "❌", Category.ERROR: "💥", Category.SKIPPED: "⏭️"}
@@ -17,10 +25,6 @@ _HOW_BROKEN: dict[Verdict | None, str] = {
     Verdict.INCONSISTENT: "the checker's exit code and its report disagree",
     Verdict.USAGE: "the checker rejected its command line",
 }
-_WHAT_A_CONTROL_IS = (
-    "A *control* tests one of your checks: it gives the check a known fault that it must detect, or clean input that "
-    "it must pass. Faults go only into a copy of your files."
-)
 _WHAT_BLIND_IS = "A file is *blind* if the check passes with a fault in it, unless the manifest has *accepted* that."
 _WHAT_IT_MEANS = {
     Category.VIOLATION: "a check does not do its job",
@@ -38,7 +42,7 @@ def render(run: GateRun, room: int = limits.SUMMARY_BYTES) -> str:
         run.problems,
         ("Control", "Result"),
         list(map(_row, (*failures, *others))),
-        _legend(failures),
+        _legend(run),
         run.shown_warnings,
         [_details(result) for result in failures if not result.is_unfinished],
         _what_was_not_checked(run),
@@ -92,18 +96,23 @@ def _name(result: Result) -> str:
     return shorten(result.id, 5 * limits.QUOTE_CHARS)
 
 
-def _legend(failures: list[Result]) -> str:
+def _legend(run: GateRun) -> str:
     """Explain the kinds of failure that occurred. Each one's fold has the meaning of its outcome for a title."""
+    failures = run.failures
     occurred = {result.category for result in failures}
     meanings = [f"{_ICONS[kind]} means that {meaning}." for kind, meaning in _WHAT_IT_MEANS.items() if kind in occurred]
     blind = _WHAT_BLIND_IS if any(result.blind for result in failures) else ""
-    return sentences(_WHAT_A_CONTROL_IS, blind, *meanings) + "\n" if failures else ""
+    return (
+        sentences(what_a_control_is(), blind, *meanings, "Nothing else fails this job." * (not run.problems)) + "\n"
+        if failures
+        else ""
+    )
 
 
 def _what_was_not_checked(run: GateRun) -> str:
     gaps = (*run.not_checked, "Any fault that no control gives to a checker.")
     body = (
-        f"{'' if run.failures else _WHAT_A_CONTROL_IS} "
+        f"{'' if run.failures else what_a_control_is()} "
         "A run counts only when its exit code and a fresh, final report agree.\n\n**Not checked**\n\n"
         + as_a_list(gaps)
         + f"\n**To run one control from a shell step, without a manifest**\n\n{markdown_block(SHELL_TEMPLATE, 'sh')}"

@@ -7,6 +7,8 @@ from verdict_gate.core import limits
 from verdict_gate.core.outcome import Category
 from verdict_gate.core.text import first_few, one_line, plural, quote
 from verdict_gate.manifest.commands import if_it_is_meant
+from verdict_gate.manifest.load import DEFAULT_PATH
+from verdict_gate.output.escape import markdown_code
 from verdict_gate.results.checks import Check, Tally
 from verdict_gate.results.record import GateExit, GateRun, Result
 from verdict_gate.workspace.paths import ancestors
@@ -48,6 +50,15 @@ def headline(run: GateRun) -> str:
     else:
         text = f"{held:,} of {plural(total, 'control')} held, {total - held:,} skipped"
     return f"{text} in shard {run.provenance.shard}" if run.is_shard else text
+
+
+def what_a_control_is(manifest: str = "") -> str:
+    """The result is Markdown. A run's results do not say which manifest they are from."""
+    where = markdown_code(manifest) if manifest else f"usually `{DEFAULT_PATH}`"
+    return (
+        "verdict-gate tests your checks. A *control* gives one of them a deliberate fault that it must detect, in a "
+        f"copy of your files, or clean input that it must pass. The controls are listed in the *manifest*, {where}."
+    )
 
 
 def count_of_checks(tally: Tally, word: str) -> str:

@@ -80,5 +80,5 @@ class Wiring(NamedTuple):
             mend = "Move the check to another workflow, since here the change would run with your secrets"
             is_offered = False
         entries = (stop.entry,) if stop.entry and is_offered else self.otherwise
-        accept = f"accept it by {adding(*entries)}" if entries else "give the control a `skip` that says why"
+        accept = f"accept it by {adding(*entries)}" if entries else 'give the control a `skip = "WHY"`'
         return Problem(f"{obstacle.effect} {mend}. If it is meant so, {accept}.", stop.place)
