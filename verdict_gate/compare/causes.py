@@ -35,7 +35,8 @@ _MEND = "Change that, so that the check can fail there."
 
 
 class _Cause(NamedTuple):
-    text: str  # The setting or the comment, much as the user wrote it.
+    noun: str
+    text: str  # Much as the user wrote it.
     place: Place | None  # It is None for a word of the command.
     verb: str
 
@@ -44,7 +45,7 @@ class _Cause(NamedTuple):
         files = first_few(map(quote, paths), limits.NAMED_FILES)
         if are_all or (self.place and self.place.file in paths):
             files = "those files" if len(paths) > 1 else "that file"
-        return f"{quote(self.text)} {where} {self.verb} {files}."
+        return f"The {self.noun} {quote(self.text)} {where} {self.verb} {files}."
 
 
 def with_its_causes(facts: Facts, repository: Repository, workdir: str) -> Facts:
@@ -105,7 +106,7 @@ def _marks_in(path: str, control: Control, repository: Repository, seen: Sequenc
     for mark in contents.marks if contents else ():
         is_for_the_file = mark.effect == "file" and mark.tool == control.checker.built_in
         if is_for_the_file and (seen or mark.target == EVERY_RULE or _expects(control, mark.target)):
-            yield _Cause(mark.text, Place(path, mark.line), _WEAKENS)
+            yield _Cause("line", mark.text, Place(path, mark.line), _WEAKENS)
 
 
 def _expects(control: Control, rule: str) -> bool:
@@ -114,9 +115,9 @@ def _expects(control: Control, rule: str) -> bool:
 
 def _at_its_line(settings: Sequence[Setting], verb: str, setup: Setup) -> _Cause:
     if file := settings[0].origin.file:
-        return _Cause(as_text(settings), Place(file, _line_of(settings, setup.files.text(file))), verb)
+        return _Cause("setting", as_text(settings), Place(file, _line_of(settings, setup.files.text(file))), verb)
     paths = " ".join(one.value for one in settings)
-    return _Cause(paths if settings[0].name == PATHS else as_text(settings), None, verb)
+    return _Cause("argument", paths if settings[0].name == PATHS else as_text(settings), None, verb)
 
 
 def _what_loosens(setup: Setup, path: str) -> Iterator[Setting]:
