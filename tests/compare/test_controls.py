@@ -34,6 +34,11 @@ CASES = {
     "an old file is excepted": (ruff("sweep = true", 'sweep.except = ["src/shop/legacy.py"]'), [f"{W} ... legacy.py"]),
     "a new file is excepted": (ruff("sweep = true", 'sweep.except = ["new.py"]') | {"new.py": "a = 1\n"}, []),
     "its files narrow": (ruff("sweep = true", 'sweep.files = ["src/**/*.py"]'), [f"{W} ... 3 files"]),
+    "it allows the condition that the change adds": (
+        ruff('"Lint"', '"Lint", allow = ["vars.LINT"]')
+        | {WORKFLOW: ("name: Lint", "if: vars.LINT\n        name: Lint")},
+        ["weaker wiring ... if: vars.LINT", "noted gate ... allow"],
+    ),
     "it allows a condition": (ruff('"Lint"', '"Lint", allow = ["vars.LINT"]'), [f"{W} ... vars.LINT"]),
     "it no longer names its step": (ruff("step =", "# step ="), [f"{W} ... step -> gone"]),
     "it has a plant in place of its sweep": (

@@ -127,7 +127,19 @@ HOOK_LIST = """repos:
 hooks = of("pre-commit run --all-files", HOOKS, HOOK_LIST)
 DEBUG = "- id: debug-statements\n"
 
+DEMOTED = 'export default [js.configs.recommended, {\n  rules: {\n    eqeqeq: "warn",\n  },\n}]\n'
+NO_DEMOTION = ('    eqeqeq: "warn",\n', "")
+SILENT = '[[overrides]]\ninclude = ["tests"]\nrules.all = "ignore"\n'
+ONLY_SOURCES = ("[[overrides]]", '[src]\nexclude = ["tests"]\n[[overrides]]')
 CASES = {
+    "eslint: a preset's rule is no longer demoted": of("eslint .", "eslint.config.js", DEMOTED)(NO_DEMOTION, N),
+    "eslint: a warning that failed it is gone": of("eslint --max-warnings 0 .", "eslint.config.js", DEMOTED)(
+        NO_DEMOTION, W
+    ),
+    "ty: files with no rule are excluded": of("ty check", "ty.toml", SILENT)(ONLY_SOURCES),
+    "ty: files with one rule are excluded": of("ty check", "ty.toml", f'{SILENT}rules.deprecated = "error"\n')(
+        ONLY_SOURCES, W
+    ),
     "ruff: a rule is ignored": ruff(
         ('["E501"]', '[\n  "E501",\n  "S602",\n]'), f"{W} | ruff ... select = S -> ignore = S602 ... @pyproject.toml:5"
     ),

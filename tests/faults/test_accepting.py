@@ -32,6 +32,10 @@ def test_blind_files_are_accepted_by_the_pattern_that_no_seen_file_follows(blind
     assert entries_to_accept(blind, seen=["src/seen.py", "src/seen.spec.ts"]) == entries
 
 
+def test_a_folder_of_which_only_a_subfolder_is_seen_is_accepted_with_its_next_file():
+    assert entries_to_accept(["tests/helpers.py", "tests/fakes.py"], seen=["tests/typing/api.py"]) == ["tests/*"]
+
+
 def test_the_entries_accept_each_blind_file_and_no_seen_one():
     chance = random.Random(26)
     folders = ["", "src/", "tests/", "src/tests/", "src/__tests__/deep/", "e2e/tests/"]

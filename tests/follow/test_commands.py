@@ -66,6 +66,8 @@ TOOLS = {
     "pnpm --filter web test; pnpm mocha": "tsc vitest mocha",
     "tox": "pytest ruff ruff-format codespell",
     "tox run -e docs": "sphinx",
+    "tox run -f ${PYTHON}-py312": "pytest",
+    "tox run -f py312-lint -f py311": "pytest",
     "TOXENV=py311 python -m tox": "pytest",
     "tox --notest": "",
     "cd new; tox": "mypy",

@@ -17,7 +17,7 @@ def test_steps_and_jobs_with_the_same_name_get_ids_and_globs_of_their_own(shop):
     shop.write({".github/workflows/other.yml": workflow(CHECK)})
     ran = init(shop, CHECK + CHECK.replace("check", "check -q"))
     assert list(controls(shop)) == ["ci-check/ruff", "ci-check/ruff-2", "other-check/ruff"]
-    assert (ran.code, 'only: "ci-check/*"' in ran.out, 'only: "other-check/*"' in ran.out) == (0, True, True)
+    assert (ran.code, "only: ci-check/*" in ran.out, "only: other-check/*" in ran.out) == (0, True, True)
 
 
 def test_from_a_subfolder_it_works_at_the_root(shop):

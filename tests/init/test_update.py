@@ -151,6 +151,14 @@ def test_a_control_that_it_cannot_verify_here_only_follows_its_check(shop, scrip
     assert last_line(ran) == f"Updated `{MANIFEST}`: {totals} (exit {code})"
 
 
+def test_it_accepts_a_new_condition_of_a_step_that_it_cannot_try_here(shop):
+    init(shop)
+    ran = update(shop, "- name: Lint\n  if: vars.LINT\n  run: pip install . && ruff check\n")
+    assert (ran.code, controls(shop)["check/ruff"]["step"]["allow"]) == (0, ["vars.LINT"]), ran.out
+    assert "`allow` accepts `vars.LINT` as it is" in ran.out
+    assert shop.gate("audit").code == 0
+
+
 def test_it_tries_its_own_skips_again_and_leaves_the_users(shop):
     init(shop, CHECK.replace("ruff", "./absent/ruff") + FORMAT.replace("ruff", "./absent/ruff") + "- run: vulture\n")
     assert [list(own) for own in controls(shop).values()] == [
@@ -315,7 +323,7 @@ def test_a_control_that_changes_its_job_changes_its_gate_step_and_the_idle_one_i
     init(shop, CHECK + GATE)
     shop.write({WORKFLOW: workflow(GATE) + "  style:\n    steps:\n      - name: Lint\n        run: ruff check\n"})
     ran = shop.gate("init", "--update", "--yes", "--wire", USES)
-    assert (ran.code, list(controls(shop)), 'only: "style/*"' in (shop.root / WORKFLOW).read_text()) == (
+    assert (ran.code, list(controls(shop)), "only: style/*" in (shop.root / WORKFLOW).read_text()) == (
         0,
         ["style/ruff"],
         True,

@@ -16,7 +16,7 @@ STEP = 'step = { workflow = "ci.yml", job = "lint", name = "Lint" }\n'
 HEAD = "on: [push, pull_request]\njobs:\n  lint:\n    runs-on: ubuntu-latest\n"
 LINT = "    steps:\n      - name: Lint\n        run: ruff check\n"
 OTHER = "  other:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n"
-GATE = f'      - uses: {USES}\n        with:\n          only: "lint/*"\n'
+GATE = f"      - uses: {USES}\n        with:\n          only: lint/*\n"
 
 
 def wire(project, text, *flags, step=STEP, uses=USES):
@@ -59,6 +59,18 @@ def test_the_step_goes_last_in_its_job_and_nothing_else_changes(project, shape, 
     assert (project.gate("init", "--wire", USES).code, fingerprint(project.root)) == (0, before)
     audited = audit(project, flags=["--strict"])
     assert (audited.code, audited.results["coverage"]) == (0, [])
+
+
+@real_tools
+@pytest.mark.parametrize("style", ['{"singleQuote": true}', '{"tabWidth": 4}'])
+def test_what_it_writes_passes_the_projects_formatter(project, style):
+    needs("prettier")
+    condition = "github.actor != 'dependabot[bot]'"
+    project.write({".prettierrc": style, WORKFLOW: f"{HEAD}{LINT}        if: {condition}\n"})
+    project.call("prettier", "--write", WORKFLOW)
+    ran = wire(project, read(project), step=STEP.replace(" }", f', allow = ["{condition}"] }}'))
+    assert (ran.code, read(project).count(condition)) == (0, 2), ran.out
+    project.call("prettier", "--check", WORKFLOW, AUDIT)
 
 
 UNSAFE = {

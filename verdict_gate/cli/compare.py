@@ -30,6 +30,8 @@ def execute(arguments: Namespace, stop: Event, redactor: Redactor) -> GateExit:
             accepted, warnings = read_accepted(change)
         except GitError as error:
             raise UsageError(Problem(str(error))) from None
+        if not change.changed:
+            log.line("note", f"Nothing differs from {base[:12]}. To look further back, name a base such as HEAD~10.")
         if arguments.accept:
             ids = [one.id for one in differences if one.is_weaker and one.id not in accepted]
             accepted |= dict.fromkeys(ids, arguments.accept.strip())

@@ -1,7 +1,7 @@
 """All the differences between two revisions."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from verdict_gate.compare.change import Change
@@ -18,6 +18,7 @@ from verdict_gate.compare.settings.knowledge import shared
 from verdict_gate.compare.sources import source_differences
 from verdict_gate.core import limits
 from verdict_gate.core.problem import Place, Problem
+from verdict_gate.core.toml_text import toml_pair
 from verdict_gate.workspace.revisions import FileKind
 
 
@@ -38,12 +39,20 @@ def differences_of(change: Change) -> Differences:
     found += (
         *other_configurations(pairs, successors.gone),
         *source_differences(change, head.deselected_marks),
-        *controls.differences(),
+        *_with_one_red_for_a_condition(controls.differences(), found),
     )
     problems = [*(one for one in change.head.unreadable if change.has_changed(_file_of(one))), *controls.problems]
     said = {*(one.subject for one in found if one.after == UNREADABLE), *map(_file_of, problems)}
     found += (one for one in _unread_files(pairs) if one.subject not in said)
     return Differences(_each_once(found), problems)
+
+
+def _with_one_red_for_a_condition(of_controls: Iterable[Difference], others: Sequence[Difference]) -> list[Difference]:
+    """A new condition is red itself, so the entry of `allow` that goes with it need not be accepted too."""
+    stops = (one.after.removeprefix("if: ") for one in others if one.is_weaker and one.kind is Kind.WIRING)
+    entries = {toml_pair(["allow"], [stop]) for stop in stops}
+    why = "The control accepts the condition that this change adds."
+    return [one.only_noted(why) if one.after in entries else one for one in of_controls]
 
 
 def _file_of(problem: Problem) -> str:

@@ -39,6 +39,8 @@ def _patterns(path: str) -> Iterator[tuple[str, bool]]:
     folders = {folder: folder.rpartition("/")[2] for folder in ancestors(path)}
     yield from ((f"{as_glob(folder)}/**", own in known.usual_folders) for folder, own in folders.items())
     yield from ((f"**/{own}/**", False) for own in dict.fromkeys(folders.values()) if own in known.usual_folders)
+    if folder := path.rpartition("/")[0]:  # The check may see only some of its subfolders.
+        yield f"{as_glob(folder)}/*", folders[folder] in known.usual_folders
     _, *parts = name.split(".")
     for count in range(2, len(parts) + 1):
         yield f"**/*{as_glob('.'.join(['', *parts[-count:]]))}", parts[-count] in known.usual_marks

@@ -92,8 +92,9 @@ class Recorder:
         return (*lines, f"and {len(cases) - len(lines):,} more") if len(cases) > len(lines) else tuple(lines)
 
     def _case_line(self, case: Case) -> str:
+        name = case.kind if case.id == case.kind else f"{case.kind} {case.id}"
         where = f" at {Place(case.file, case.line)}" if case.file else ""
-        line = one_line(self._redactor.mask(f"{case.kind} {case.id}{where}: {case.message}"))
+        line = one_line(self._redactor.mask(f"{name}{where}: {case.message}"))
         return shorten(line, 2 * limits.QUOTE_CHARS)
 
     def _how_to_reproduce(self, control: Control) -> str:

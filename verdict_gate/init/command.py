@@ -43,6 +43,8 @@ class Init:
             require_room_to_append(self._old)
             self._show_plan(trials.drafts)
         if trials.drafts and not self._request.is_dry_run:
+            if ask and not any(draft.is_open for draft in trials.drafts):
+                self._log.say("No check can be tried on this machine, so nothing will run. The result says why.\n")
             if ask:
                 ask(f"Go on, and write {log_line(quote(self._old.path))}?" if self._request.writes else "Go on?")
             may_copy = self._request.updates or "workspace" not in self._old.document

@@ -59,6 +59,13 @@ class Draft(NamedTuple):
         """Whether the manifest has it already, with no `skip`."""
         return self.old is not None and not self.old.skip
 
+    @property
+    def gets_only_its_allow(self) -> bool:
+        """Whether it is in use, on the step that it had, but can't be tried on this machine."""
+        old = self.old and self.old.checker.step
+        is_on_its_step = old and self.step and old._replace(allow=()) == self.step._replace(allow=())
+        return bool(self.is_in_use and is_on_its_step and self.skip and not (self.facts or self.is_for_another_leg))
+
     def is_for(self, located: Located | None) -> bool:
         return bool(self.located and located and self.located.step is located.step)
 

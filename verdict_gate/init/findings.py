@@ -59,6 +59,9 @@ def _one_by_one(ending: InitEnding, redactor: Redactor) -> Iterator[Finding]:
     for draft in ending.drafts:
         if draft.is_open and draft.facts:
             yield from _limits_of_a_proof(draft, draft.facts)
+        for entry in draft.new_entries_of_allow if (draft.is_open and draft.facts) or draft.gets_only_its_allow else ():
+            reason = f"`allow` accepts {quote(entry)} as it is. Make sure that it lets the check run, and fail CI."
+            yield Finding("warning", draft.id, reason)
     if (advice := advice_on_slow_sweeps(ending.drafts)) and not ending.found.gate_steps.skip_sweeps:
         yield Finding("note", "", advice)
     if ending.steps and ending.request.writes:
@@ -96,10 +99,7 @@ def _evidence(draft: Draft, facts: Facts, redactor: Redactor) -> Iterator[str]:
 def _limits_of_a_proof(draft: Draft, facts: Facts) -> Iterator[Finding]:
     if draft.step and (leg := describe(dict(draft.step.matrix))):
         yield Finding("note", draft.id, f"The proof is only for the leg {quote(leg)}.")
-    warnings = [
-        f"`allow` accepts {quote(condition)} as it is. Make sure that it lets the check run, and fail CI."
-        for condition in draft.new_entries_of_allow
-    ]
+    warnings = []
     if draft.sweeps_other_files:
         warnings.append(f"Its usual files are not proved. {draft.given_up[0].facts.part.explanation()}")
     yield from (Finding("warning", draft.id, one) for one in (*warnings, *draft.known_gaps, *facts.all_warnings))

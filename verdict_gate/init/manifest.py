@@ -165,8 +165,11 @@ def _with_changes(drafts: Sequence[Draft], old: OldManifest) -> str:
 
 
 def _step_to_write(draft: Draft, control: Control) -> StepName | None:
-    """What is not verified changes only as far as `run` would follow it anyway."""
-    return control.checker.step if draft.skip or (draft.why_red and draft.is_in_use) else draft.step
+    """What is not verified changes only as far as `run` would follow it anyway, and in `allow`, which no run tests."""
+    step = control.checker.step
+    if step and draft.step and draft.gets_only_its_allow:
+        return step._replace(allow=draft.step.allow)
+    return step if draft.skip or (draft.why_red and draft.is_in_use) else draft.step
 
 
 def _with_step(text: str, control: Control, step: StepName, steps: dict[str, StepName | None], old: OldManifest) -> str:

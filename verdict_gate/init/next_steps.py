@@ -87,7 +87,7 @@ def next_steps(found: Survey, uses: str) -> NextSteps:
         if beside and any(leg.is_of_a_call for leg in beside.job.legs):
             inputs.append("inputs: ${{ toJSON(inputs) }}")
         indent = _column_of_dash(beside, repository) if beside else _USUAL_INDENT
-        steps.append(GateStep(beside, _indented(_step(uses, condition, inputs), indent)))
+        steps.append(GateStep(beside, _indented(_spaced(_step(uses, condition, inputs), found), indent)))
     return NextSteps(steps, _own_workflow(found, uses))
 
 
@@ -113,7 +113,7 @@ def _step(uses: str, condition: str, inputs: Sequence[str]) -> list[str]:
     """The name tells the audit that an action is the gate, where the repository's name does not."""
     name = [] if "verdict-gate" in uses.partition("@")[0].lower() else ["name: verdict-gate"]
     keys = [*name, f"uses: {uses}", *([f"if: {yaml_string(condition)}"] if condition else []), "with:"]
-    return [f"- {keys[0]}", *_indented(keys[1:], 2), *_indented(inputs, 4)]
+    return [f"- {keys[0]}", *_indented([*keys[1:], *_nested(inputs)], 2)]
 
 
 def _where(folder: str, path: str) -> Iterator[str]:
@@ -130,7 +130,7 @@ def _own_workflow(found: Survey, uses: str) -> NewWorkflow | None:
     if not gates.run_the_audit:
         # On a pull request's own branch, the skipped job `compare` would satisfy the required check.
         branch = yaml_string(found.repository.default_branch or "main")
-        events = ["on:", "  push:", f"    branches: [{branch}]", "  pull_request:", "  merge_group:"]
+        events = ["on:", "\tpush:", f"\t\tbranches: [{branch}]", "\tpull_request:", "\tmerge_group:"]
         command = "audit" if found.is_red(is_strict=True) else "audit --strict"
         step = _step(uses, "", [f"command: {command}", *_where(found.commands.folder, found.commands.path)])
         jobs += _job("audit", [], [*_checkout(found), *step])
@@ -140,21 +140,21 @@ def _own_workflow(found: Survey, uses: str) -> NewWorkflow | None:
         jobs += _job("compare", condition, [*checkout, *_step(uses, "", ["command: compare"])])
     if not jobs:
         return None
-    lines = ["name: verdict-gate", *events, "permissions:", "  contents: read", "jobs:", *_indented(jobs, 2), ""]
+    lines = ["name: verdict-gate", *events, "permissions:", "\tcontents: read", "jobs:", *_nested(jobs), ""]
     taken = {name.lower().rpartition(".")[0] for name in found.repository.names_in(WORKFLOWS_FOLDER)}
     names = ("verdict-gate", *(f"verdict-gate-{number + 2}" for number in range(len(taken))))
-    return NewWorkflow(f"{next(name for name in names if name not in taken)}.yml", "\n".join(lines))
+    return NewWorkflow(f"{next(name for name in names if name not in taken)}.yml", "\n".join(_spaced(lines, found)))
 
 
 def _job(name: str, keys: Sequence[str], steps: Sequence[str]) -> list[str]:
-    return [f"{name}:", *_indented([*keys, "runs-on: ubuntu-latest", "steps:"], 2), *_indented(steps, 4)]
+    return [f"{name}:", *_nested([*keys, "runs-on: ubuntu-latest", "steps:", *_nested(steps)])]
 
 
 def _checkout(found: Survey, *inputs: str) -> list[str]:
     """A repository that pins its checkout to a commit may require that of every workflow."""
     checkouts = (step.located.step.uses for step in found.all_steps if step.located.step.is_a_checkout)
     uses = next((one for one in checkouts if re.fullmatch(r"[\w/]+@[0-9a-f]{40}", one)), _USUAL_CHECKOUT)
-    return [f"- uses: {uses}", "  with:", *_indented([*inputs, "persist-credentials: false"], 4)]
+    return [f"- uses: {uses}", *_indented(["with:", *_nested([*inputs, "persist-credentials: false"])], 2)]
 
 
 def _column_of_dash(located: Located, repository: Repository) -> int:
@@ -170,7 +170,20 @@ def _only(own: Sequence[Control], controls: Sequence[Control]) -> Iterator[str]:
     if [control for control in controls if name_matches(shared, control.id) and not control.skip] == own:
         yield f"only: {yaml_string(shared)}"
     else:
-        yield from ("only: |", *_indented(globs, 2))
+        yield from ("only: |", *_nested(globs))
+
+
+def _nested(lines: Sequence[str]) -> list[str]:
+    """A tab stands for one level, until `_spaced` replaces it."""
+    return [f"\t{line}" for line in lines]
+
+
+def _spaced(lines: Sequence[str], found: Survey) -> list[str]:
+    """Make a level as wide as the repository's workflows do, since its formatter may check that."""
+    texts = (found.repository.text(WORKFLOWS_FOLDER, name) for name in found.repository.workflow_files)
+    first_jobs = (re.search(r"(?m)^jobs:.*\n(?: *(?:#.*)?\n)*( {2,})\S", text) for text in texts)
+    level = next((one[1] for one in first_jobs if one), "  ")
+    return [line.replace("\t", level) for line in lines]
 
 
 def _indented(lines: Sequence[str], spaces: int) -> list[str]:

@@ -11,6 +11,9 @@ _MATCHED_PLACE = (
     r"[(:](?=\d{1,9}(?:[,:]\d{1,9}){0,3}(?:\)?:| -) {1,9}(?:fatal |error|warning|info|note|[A-Z]+\d))"
     r"|\.go:(?=[\d ])|:(?= line \d{1,9}, col )"
 )
+_PLAIN_NAME = r"(?ai)(?!(?:true|false|null|yes|no|on|off|y|n|\.inf|\.nan)$)\.?[a-z_][\w./*?-]*"
+# It has a space, and so is never a branch's name, which stands between brackets.
+_PLAIN_EXPRESSION = r"(?a)(?=.* )[A-Za-z$][\w .,'=!&|()\[\]{}$/*-]*[\w')\]}]"
 _MARKDOWN_ESCAPES = {ord(mark): f"\\{mark}" for mark in "\\`*_[]<>&~$#"}
 
 
@@ -72,8 +75,9 @@ def markup(text: str) -> str:
 
 
 def yaml_string(text: str) -> str:
-    """Write a value for a workflow. A JSON string is one in YAML too."""
-    return text if re.fullmatch(r"[\w.]+(?:[-/][\w.]+)*[-/][\w.]+", text) else json.dumps(text)
+    """Write a value for a workflow. It has quotes only if it needs them, since formatters disagree on which kind."""
+    is_plain = re.fullmatch(_PLAIN_NAME, text) or re.fullmatch(_PLAIN_EXPRESSION, text)
+    return text if is_plain else json.dumps(text)  # A JSON string is one in YAML too.
 
 
 def _printable(text: str) -> str:

@@ -50,6 +50,7 @@ class Knowledge(NamedTuple):
     scope: Mapping[str, str] = {}
     checks: Mapping[str, Sequence[str]] = {}
     first_is_noted: Sequence[str] = ()
+    silencing: Mapping[str, str] = {}
     regexes: Sequence[str] = ()
     modules: Sequence[str] = ()
     star_crosses_folders: bool = False

@@ -119,7 +119,9 @@ class Comparison:
                 # A group's lists say nothing of a file that has moved out of its kinds.
                 is_of_the_group = old == new or any(path_matches(glob, new) for glob in kinds)
                 cause = after.what_leaves_out(new, group if is_of_the_group else "")
-                if cause is not None and not any(other.selection.has(new, group) for other in beside):
+                if cause is None or any(other.selection.has(new, group) for other in beside):
+                    continue
+                if not self._before.is_silent_on(old):
                     lost[cause, old != new and not before.has(new, group)].append(new)
             for (cause, has_moved_out), paths in lost.items():
                 wholly_lost.update(() if group else paths)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from verdict_gate.compare.settings.documents import Documents
 from verdict_gate.compare.settings.flags import settings_of_words
 from verdict_gate.compare.settings.formats import UnreadableFile
-from verdict_gate.compare.settings.knowledge import Direction, knowledge_of
+from verdict_gate.compare.settings.knowledge import Direction, knowledge_of, rank_in
 from verdict_gate.compare.settings.patterns import lies_below
 from verdict_gate.compare.settings.programs import Program
 from verdict_gate.compare.settings.selection import FileSelection
@@ -170,6 +170,15 @@ class Setup:
     def checks(self, path: str) -> bool:
         return self.selection.has(path)
 
+    def is_silent_on(self, path: str) -> bool:
+        """Whether a setting switches all of its rules off for the file, and no other switches one on again."""
+        silencing = self.knowledge.silencing
+        if not any(one.name in silencing for one in self.settings):
+            return False
+        last = [own[-1] for own in self.in_force(self.scopes_of(path)).values() if own]
+        is_on = (one.direction is Direction.ENABLES or rank_in("levels", one.value) for one in last if _is_a_rule(one))
+        return any(silencing.get(one.name) == one.value.lower() for one in last) and not any(is_on)
+
     def is_sure_to_check_all(self, name: str) -> bool:
         """Whether it checks every file of its kinds where this list that chooses some is not set."""
         is_unread = any(one.name == name and one.direction is Direction.UNREAD for one in self.settings)
@@ -197,6 +206,10 @@ class Setup:
             return False
         is_of_its_kinds = any(path_matches(glob, path) for glob in self.knowledge.files_for())
         return not follows_a_flag or is_of_its_kinds or bool(self.files.names_in(path))
+
+
+def _is_a_rule(setting: Setting) -> bool:
+    return setting.direction in (Direction.LEVEL, Direction.ENABLES)
 
 
 def is_true(value: str) -> bool:

@@ -76,6 +76,10 @@ def _unless_it_lives_on(
         may_be_elsewhere = any(one.name in above or f"{was.name}.".startswith(f"{one.name}.") for one in unread)
     if may_be_elsewhere:
         return gone.only_noted("It may now be set in a place that the gate can't read.")
+    is_a_warning = was.direction is Direction.LEVEL and rank_in("levels", was.value) == _WARNING
+    on_warnings = (one for one in new if one.written and "warn" in one.name and one.direction is not Direction.LEVEL)
+    if is_a_warning and any(map(_is_unread, new)) and not any(on_warnings):  # Such as `--max-warnings`.
+        return gone.only_noted("A warning failed nothing, and the rule now has the level that a preset gives it.")
     old_names = {one.name for one in old}
     alike = (one for one in new if one.direction is was.direction is Direction.LEVEL and one.value == was.value)
     for other in alike:

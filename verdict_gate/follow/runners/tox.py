@@ -31,7 +31,8 @@ def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
     if not environments:
         return None
     chosen = _expand_names(",".join(arguments.values("-e")))
-    chosen += [name for name in (*listed, *environments) if set(name.split("-")) & set(arguments.values("-f"))]
+    filters = _expand_names(",".join(map(_known_factors, arguments.values("-f"))))
+    chosen += [name for name in (*listed, *environments) if any(_applies(factors, name) for factors in filters)]
     for label in arguments.values("-m"):
         chosen += [name for name, own in environments.items() if label in str(own.get("labels", ""))]
     found = []
@@ -49,6 +50,11 @@ def tasks(words: Sequence[str], folder: str, files: Files) -> list[Task] | None:
             )
             found.append(Task(script, folder, hidden_by=hidden_by, has_own_environment=True))
     return list(dict.fromkeys(found))
+
+
+def _known_factors(factors: str) -> str:
+    """A variable that is not known may be any factor, so `${PYTHON}-tests` picks each environment with `tests`."""
+    return "-".join(factor for factor in factors.split("-") if "$" not in factor)
 
 
 def _not_skipped(names: list[str], regexes: Sequence[str]) -> list[str]:
