@@ -122,7 +122,7 @@ def test_a_workflow_is_green(project, text):
         text = f"on: push\njobs:\n gate:\n  runs-on: ubuntu-latest\n  steps:\n  - uses: actions/checkout@v7\n  {text}"
     done = act(project, text.replace("OWNER/verdict-gate@v1", USES))
     assert done.returncode == 0, done.stdout + done.stderr
-    expected = {"command: audit": "No check step was found", "command: setup": "is on PATH"}
+    expected = {"command: audit": "No check was found", "command: setup": "is on PATH"}
     assert next((expected[line] for line in expected if line in text), "All 3 controls held") in done.stdout
 
 

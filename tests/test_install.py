@@ -35,7 +35,7 @@ def test_installed_outside_the_checkout(project, wheels, source):
     listed = project.call(gate, "run", "built-ins.toml", "--dry-run")
     assert f"dry run of {len(built_in_names()) + 1} controls" in listed
     project.write({WORKFLOW: workflow("- run: ruff check"), "ruff.toml": "lint.select = ['F']\n"})
-    assert "1 of 1 check proved" in project.call(gate, "init", "--yes")
+    assert "1 of 1 check proved" in project.call(gate, "init", "--yes", "--wire", "acme/verdict-gate@v1")
     assert "1 of 1 check covered" in project.call(gate, "audit")
     project.write({".gitignore": "venv\n"})
     project.commit()

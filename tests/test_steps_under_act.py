@@ -115,7 +115,7 @@ def test_the_action_passes_the_running_leg_and_a_leg_with_nothing_to_prove_is_gr
     done = act(project, text)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count(" (exit 0)") == 2
-    assert "1 control held" in done.stdout
+    assert "1 of 1 check proved" in done.stdout
     assert "Nothing to prove on this matrix leg: 1 control skipped" in done.stdout
 
 
@@ -132,7 +132,7 @@ def test_audit_needs_no_manifest_and_setup_serves_the_shell_template(project):
     ]
     done = act(project, steps)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "0 of 1 check step covered, 1 uncovered" in done.stdout
+    assert "0 of 1 check covered, 1 not proved" in done.stdout
     assert f"::error file={WORKFLOW}" in done.stdout
     assert "| detected, as it should be" in done.stdout
 

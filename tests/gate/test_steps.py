@@ -144,7 +144,7 @@ def test_a_make_check_that_calls_the_gate_ends(project):
     files = {"Makefile": f"check:\n\t{shlex.join(GATE)} run m.json\n\t./lint.sh\n"}
     files["m.json"] = json.dumps({"control": [step_control(timeout=60)]})
     write_project(project, workflow("- {id: lint, run: make check}"), **files)
-    assert "1 control held" in project.call("make", "check")
+    assert "1 of 1 check proved" in project.call("make", "check")
 
 
 def test_a_step_may_write_a_structured_report(project):

@@ -69,7 +69,7 @@ def test_even_with_a_yes_and_in_ci_some_steps_are_never_run(shop, name):
     (control,) = controls(shop).values()
     assert (ran.code, runs(shop)) == (1, 0)
     assert reason in control["skip"]
-    assert "Nothing could be verified" in ran.err
+    assert "Nothing could be proved" in ran.err
     before = fingerprint(shop.root)
     assert (shop.gate("init", "--yes").code, fingerprint(shop.root)) == (1, before)
 

@@ -36,7 +36,7 @@ def test_given_commands_take_the_place_of_the_steps(shop):
     ran = init(shop, COUNTED, *words, cwd="src")
     ids = {control["id"]: "skip" in control for control in written(shop, "src/my gate.toml")["control"]}
     assert (ran.code, runs(shop), ids) == (0, 0, {"ruff": False, "ruff-format": False, "ruff-2": True})
-    assert '          working-directory: "src"\n          manifest: "my gate.toml"\n' in ran.out
+    assert "          working-directory: src\n          manifest: my gate.toml\n" in ran.out
     before = fingerprint(shop.root)
     assert (shop.gate("init", *words, cwd="src").code, fingerprint(shop.root)) == (0, before)
     assert shop.gate("run", "my gate.toml", cwd="src").code == 0

@@ -62,7 +62,7 @@ def test_in_a_job_it_tries_what_only_that_job_can_and_changes_no_file(shop):
     ran, (block,) = in_this_job(shop)
     assert (ran.code, block.count("[[control]]"), "skip" in block) == (0, 1, False), ran.out
     assert last_line(ran) == f"There are controls to copy into `{MANIFEST}`: 1 of 1 check proved (exit 0)"
-    assert "| proved: ruff sees" in shop.summary
+    assert "| **proved**: ruff sees" in shop.summary
     shop.write({MANIFEST: block})
     assert shop.gate("run").code == 0
 

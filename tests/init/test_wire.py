@@ -159,7 +159,7 @@ def test_a_project_goes_from_init_to_a_green_run_under_act_with_no_hand_edit(sho
     shop.call("actionlint")
     done = act(shop, read(shop))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert ("1 control held" in done.stdout, "1 of 1 check step covered" in done.stdout) == (True, True)
+    assert ("1 of 1 check proved" in done.stdout, "1 of 1 check covered" in done.stdout) == (True, True)
     moved = act(shop, read(shop).replace("[1, 2]", "[3, 4]").replace("Lint", "Style"))
     assert (moved.returncode, moved.stdout.count("lint/ruff: ruff sees")) == (0, 1), moved.stdout
     assert act(shop, read(shop).replace("ruff check", "ruff check || true")).returncode == 1

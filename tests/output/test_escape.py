@@ -12,8 +12,9 @@ from samples import HOSTILE
 from support import FINDING, control, real_tools, render, reporting
 
 from verdict_gate.core.text import one_line
+from verdict_gate.core.yaml import read_yaml
 from verdict_gate.output import annotations, junit, summary
-from verdict_gate.output.escape import log_block
+from verdict_gate.output.escape import log_block, yaml_string
 from verdict_gate.results.record import GateRun
 
 
@@ -57,7 +58,8 @@ def test_any_text_survives_the_summary_as_text():
         assert [html.unescape(code) for code in re.findall(r"<code>(.*?)</code>", row)] == [one_line(text)] * 3
         assert html.unescape(block) == re.sub(r"\r\n?", "\n", text) + "\n"
     assert page.count("<details>") == page.count("</details>") == len(samples) + 1
-    assert not re.search(r"<(a|em|img|del|!--)\b", page)
+    assert not re.search(r"<(a|img|del|!--)\b", page)
+    assert re.findall(r"<em>(.*?)</em>", page) == ["control", "manifest"]  # These are the legend's own.
 
 
 def test_any_text_survives_an_annotation():
@@ -73,6 +75,11 @@ def test_any_text_survives_an_annotation():
 def test_no_text_in_the_log_is_a_workflow_command():
     for text in random_texts(3):
         assert all(line.startswith("| ") and "##[" not in line for line in log_block(text, "| ").splitlines())
+
+
+def test_any_text_survives_a_workflow():
+    for text in (*random_texts(3, 3000), "null", "True", "1.10", "0x1", ".inf", "a #b", "a: b", "a b:"):
+        assert read_yaml(f"key: {yaml_string(text)}\n") == {"key": text}
 
 
 def test_any_text_survives_xml():

@@ -101,5 +101,5 @@ def test_what_root_owns_is_no_reason_to_stop(writes):
         finally:
             container.kill()
             container.wait()
-        assert "1 control held" in said
+        assert "1 of 1 check proved" in said
         assert {path.name for path in project.temp.rglob("*") if path.is_file()} <= {"cache"}

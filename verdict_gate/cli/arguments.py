@@ -144,7 +144,7 @@ _COMMANDS = {
         _init_flags,
         "try a control for each check in the workflows, and write or update the manifest",
         "It lists the commands and asks first. They run in a copy of the tree, which is no sandbox. It exits 3 if a "
-        "check can't fail, 1 if nothing could be verified, 2 on a usage error or without a yes, and otherwise 0.",
+        "check can't fail, 1 if nothing could be proved, 2 on a usage error or without a yes, and otherwise 0.",
     ),
     "run": _Command(
         "verdict_gate.cli.run",
