@@ -78,7 +78,7 @@ def test_no_text_in_the_log_is_a_workflow_command():
 
 
 def test_any_text_survives_a_workflow():
-    for text in (*random_texts(3, 3000), "null", "True", "1.10", "0x1", ".inf", "a #b", "a: b", "a b:"):
+    for text in (*random_texts(3, 3000), "null", "True", "1.10", "0x1", ".inf", "a #b", "a: b", "a b:", "\x85"):
         assert read_yaml(f"key: {yaml_string(text)}\n") == {"key": text}
 
 

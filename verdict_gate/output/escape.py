@@ -76,8 +76,10 @@ def markup(text: str) -> str:
 
 def yaml_string(text: str) -> str:
     """Write a value for a workflow. It has quotes only if it needs them, since formatters disagree on which kind."""
-    is_plain = re.fullmatch(_PLAIN_NAME, text) or re.fullmatch(_PLAIN_EXPRESSION, text)
-    return text if is_plain else json.dumps(text)  # A JSON string is one in YAML too.
+    if re.fullmatch(_PLAIN_NAME, text) or re.fullmatch(_PLAIN_EXPRESSION, text):
+        return text
+    # A JSON string is one in YAML too, unless it spells a character as a surrogate pair.
+    return "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in json.dumps(text, ensure_ascii=False))
 
 
 def _printable(text: str) -> str:
