@@ -114,9 +114,10 @@ def installed_too_late(located: Located, repository: Repository) -> tuple[str, S
     steps = _steps(located, repository)
     own = steps[located.position][1]
     text = "\n".join(own.scripts)
+    programs = {call.found.call.words[0] for call in own.calls}
+    looked_for = {program for program in programs if re.search(_LOOKS_FOR.format(re.escape(program)), text)}
     for call in own.calls:
-        program = call.found.call.words[0]
-        if re.search(_LOOKS_FOR.format(re.escape(program)), text) and not own.goes_straight_to(call):
+        if (program := call.found.call.words[0]) in looked_for and not own.goes_straight_to(call):
             installing = (place for place, one in enumerate(steps) if _installs(program, *one, repository))
             if (first := next(installing, -1)) > located.position:
                 return program, steps[first][0]
