@@ -88,7 +88,7 @@ def test_pytest_that_stops_at_its_first_failure_sees_10_files(project):
     project.write(dict.fromkeys([*old, *(f"tests/test_{number}.py" for number in range(10))], TEST))
     project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     case = project.run(control("c", "detected", "pytest -x tests", checker="pytest", format="console", sweep=True)).case
-    assert (case["blind"], "pytest sees 10 of 12 files;" in case["reason"]) == (old, True)
+    assert (case["blind"], "pytest sees 10 of 12 files; 2 are blind." in case["reason"]) == (old, True)
 
 
 def test_pytests_odd_files_are_each_told_apart(project):

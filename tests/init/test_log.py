@@ -69,7 +69,7 @@ def test_it_says_why_an_old_control_is_red(shop):
 def test_a_gate_step_for_another_folders_manifest_does_not_replace_its_own(shop):
     steps = CHECK + "- uses: a/verdict-gate@v1\n- uses: a/verdict-gate@v1\n  with: {command: audit}\n"
     ran = init(shop, steps, "--yes", "--run", "ruff check", cwd="src")
-    assert (ran.code, ran.out.count("working-directory: src")) == (0, 2)
+    assert (ran.code, ran.out.count("working-directory: src\n")) == (0, 2)
 
 
 def test_it_says_on_which_event_an_accepted_condition_switches_the_check_off(shop):

@@ -181,7 +181,8 @@ def test_the_real_tool_sees_every_file_but_those_that_it_leaves_out(project, nam
     ran = project.run(*whole, control("narrow", "detected", sweep=True, **console))
     expected = [*(("ok", count, []) for _, count in sweeps.values()), ("missed", total, sorted(swept.left_out))]
     assert [(case["outcome"], case.get("swept"), case.get("blind")) for case in ran.cases.values()] == expected, ran.out
-    assert f"{name} sees {len(swept.seen)} of {total} files; " in ran.cases["narrow"]["reason"]
+    blind = "1 is" if len(swept.left_out) == 1 else f"{len(swept.left_out)} are"
+    assert f"{name} sees {len(swept.seen)} of {total} files; {blind} blind." in ran.cases["narrow"]["reason"]
 
 
 @pytest.mark.parametrize(
