@@ -52,10 +52,10 @@ INSTALLS = {
 }
 
 
-def python_with(project, files):
+def python_with(project, files, base=PYTHON):
     """A Python that has no stand-in, like the system's, with these files among its packages."""
     project.write({"src/shop/__init__.py": "", "src/shop/cart.py": CART, "pyproject.toml": "[project]\n"})
-    project.call(PYTHON, "-m", "venv", "--without-pip", project.outside / "system")
+    project.call(base, "-m", "venv", "--without-pip", project.outside / "system")
     (site,) = project.outside.glob("system/lib/*/site-packages")
     project.write({site / name: text.replace("ROOT", str(project.root)) for name, text in files.items()})
     return str(project.outside / "system/bin/python")
@@ -116,10 +116,7 @@ def test_the_hook_leaves_pythons_path_and_another_sitecustomize_as_they_are(proj
 @pytest.mark.parametrize("interpreter", ["python3.9", "python3.14"])
 def test_the_hook_works_in_an_old_python_and_a_new_one(project, interpreter):
     needs(interpreter)
-    project.write({"src/shop/__init__.py": "", "src/shop/cart.py": CART})
-    project.env["PYTHONUSERBASE"] = str(project.outside / "user")
-    project.write({f"../user/lib/{interpreter}/site-packages/shop.pth": str(project.root / "src")})
-    assert outcome_with(project, interpreter) == "ok"
+    assert outcome_with(project, python_with(project, INSTALLS["a path"], interpreter)) == "ok"
 
 
 @real_tools
