@@ -23,6 +23,7 @@ FILES = {
     ),
     "tox.ini": "[tox]\nenv_list = py{311,312}, lint\n[testenv]\ncommands =\n  pip install x\n"
     "  !docs: pytest {posargs}\n  docs: sphinx-build a b\n[testenv:lint]\ncommands = pre-commit run --all-files\n",
+    "range/tox.ini": "[tox]\nenv_list = py3{9,11-13}\n[testenv]\ncommands =\n  py3{13-12}: mypy\n  py3{9-11}: pytest\n",
     "new/tox.toml": 'env_list = ["types"]\n[env.types]\ncommands = [["mypy", { replace = "posargs" }]]\n',
     "noxfile.py": 'import nox\nnox.options.sessions = ["tests"]\ndef helper(s):\n    s.run("pytest", *s.posargs)\n'
     '@nox.session(python=["3.12"])\ndef tests(s):\n    s.install("mypy")\n    helper(s)\n'
@@ -71,6 +72,8 @@ TOOLS = {
     "TOXENV=py311 python -m tox": "pytest",
     "tox --notest": "",
     "cd new; tox": "mypy",
+    "cd range; tox -e py312": "mypy",
+    "cd range; tox -f py311": "pytest",
     "nox": "pytest",
     "nox -s lint tests-3.12": "flake8 pytest",
     "poetry run poe check": "ruff mypy",

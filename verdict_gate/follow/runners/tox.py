@@ -140,13 +140,23 @@ def _parsed(text: str) -> configparser.ConfigParser:
 
 
 def _expand_names(text: str) -> list[str]:
-    """Split a list such as `py{311,312}, lint`."""
+    """Split a list such as `py{39,311-313}, lint`."""
     names = re.findall(r"(?:\{[^{}]*\}|[^,\s{}])+", text)
     while len(names) < _MOST_NAMES and (braced := next((name for name in names if "{" in name), "")):
         before, choices, after = re.split(r"\{([^{}]*)\}", braced, maxsplit=1)
         position = names.index(braced)
-        names[position : position + 1] = [before + choice.strip() + after for choice in choices.split(",")]
+        names[position : position + 1] = [before + choice + after for choice in _choices(choices)]
     return names
+
+
+def _choices(text: str) -> Iterator[str]:
+    """A range may also count down."""
+    for choice in map(str.strip, text.split(",")):
+        if ends := re.fullmatch(r"(\d{1,3})-(\d{1,3})", choice):
+            low, high = sorted(map(int, ends.groups()))
+            yield from map(str, range(low, high + 1))
+        else:
+            yield choice
 
 
 def _lines(commands: Any, name: str, environments: _Environments) -> Iterator[str]:
