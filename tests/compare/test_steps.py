@@ -47,6 +47,12 @@ def matrix(text, *steps):
     return ci(*steps or [TEST], keys=f"runs-on: ${{{{ matrix.os || 'ubuntu-latest' }}}}\nstrategy:\n  matrix: {text}")
 
 
+def on_made_legs(before, after, *expected, versions="fromJSON(vars.VERSIONS)"):
+    """An expression makes the matrix, and the step has one more key or none."""
+    made = f"\n    python: ${{{{ {versions} }}}}"
+    return *(matrix(made, f"{TEST}\n  {key}".strip()) for key in (before, after)), expected
+
+
 def with_keys(keys, *expected):
     return ci(TEST), ci(TEST, keys=keys), expected
 
@@ -314,6 +320,38 @@ WIRING = {
         matrix("{python: ['3.11', '3.12']}"),
         {WORKFLOW: ("'3.11', ", "")},
         ["noted wiring ... 3.11 -> gone"],
+    ),
+    "one version of a made matrix is left out": on_made_legs(
+        "", "if: matrix.python != '3.15'  # There is no wheel for 3.15 yet.", "noted wiring ... the leg with `3.15`"
+    ),
+    "one version of it may fail": on_made_legs(
+        "", "continue-on-error: ${{ matrix.python == '3.15' }}", "noted wiring ... the leg with `3.15`"
+    ),
+    "that version may be a pull request's only one": on_made_legs(
+        "",
+        "if: matrix.python != '3.13'",
+        "weaker wiring ... skipped",
+        versions="""fromJSON(github.event.pull_request.draft && '["3.13"]' || vars.VERSIONS)""",
+    ),
+    "two versions are left out": on_made_legs(
+        "if: matrix.python != '3.15'", "if: matrix.python != '3.15' && matrix.python != '3.14'", "weaker wiring"
+    ),
+    "all but one are left out": on_made_legs(
+        "if: matrix.python != '3.15'", "if: matrix.python == '2.7'", "weaker wiring ... 2.7"
+    ),
+    "all but one may fail": on_made_legs("", "continue-on-error: ${{ matrix.python != '2.7' }}", "weaker wiring"),
+    "a value that is no version is left out": on_made_legs("", "if: matrix.python != 'system'", "weaker wiring"),
+    "an unknown condition gains a term on a made matrix": on_made_legs(
+        NO_DRAFT, f"{NO_DRAFT} && matrix.python == '2.7'", "weaker wiring ... 2.7"
+    ),
+    "a version is left out, and files are too": (
+        on_made_legs("", "")[0],
+        {
+            WORKFLOW: on_made_legs("", "if: matrix.python != '3.15'")[1][WORKFLOW].replace(
+                "  pull_request:\n", "  pull_request:\n    paths: ['tests/**']\n"
+            )
+        },
+        ["weaker wiring ... tests/**", "noted wiring ... the leg with `3.15`"],
     ),
     "a system is dropped": (
         matrix("{os: [ubuntu-latest, windows-latest]}"),

@@ -23,14 +23,15 @@ class Leg(NamedTuple):
     is_sure: bool = True  # It is not if an expression decides whether the job has this leg.
     is_of_a_call: bool = False  # Whether it has the inputs of a reusable workflow among its values.
 
+    def knows(self, name: str) -> bool:
+        return not f"{name}.".startswith(self.unknown)
+
     def may_have(self, pin: Pin) -> bool:
         """A value that the leg lacks is empty."""
-        return all(
-            self.texts.get(name, "") == text or f"{name}.".startswith(self.unknown) for name, text in pin.items()
-        )
+        return all(self.texts.get(name, "") == text or not self.knows(name) for name, text in pin.items())
 
     def surely_has(self, pin: Pin) -> bool:
-        return self.is_sure and self.may_have(pin) and not any(f"{name}.".startswith(self.unknown) for name in pin)
+        return self.is_sure and self.may_have(pin) and all(map(self.knows, pin))
 
 
 NO_MATRIX = Leg(None)

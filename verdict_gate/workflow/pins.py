@@ -60,7 +60,7 @@ def values_to_pin(located: Located, leg: Leg) -> Pin:
     def count(pin: Pin) -> int:
         return len(located.job.legs_with(pin))
 
-    names = (name for one in (leg, *legs) for name in one.texts if not f"{name}.".startswith(leg.unknown))
+    names = (name for one in (leg, *legs) for name in one.texts if leg.knows(name))
     pinned = {name: leg.texts.get(name, "") for name in names}
     versions = {name for name, text in pinned.items() if is_a_version(text)}
     spare = [name for name in reversed(pinned) if name in versions or name not in used or not pinned[name]]

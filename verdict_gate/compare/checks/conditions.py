@@ -1,38 +1,51 @@
 """The terms of a condition that the wiring can't decide, in a form in which a rewording makes no difference."""
 
+import re
 from collections.abc import Container, Hashable
 from contextlib import suppress
 
+from verdict_gate.compare.checks.filters import outputs_of_filters
+from verdict_gate.compare.checks.step import CheckStep
 from verdict_gate.compare.settings.strictness import Term
 from verdict_gate.workflow.expression_syntax import CONTEXT, INDEX, ExpressionError, Node, names_in, parse
+from verdict_gate.workflow.pins import is_a_version
 from verdict_gate.workflow.stops import Cause, Stop
 
-# The wiring knows these, so a term with only them is judged by its answers.
-_KNOWN = (
-    ("matrix",),
-    ("runner",),
-    *(("github", name) for name in ("event_name", "ref", "ref_name", "ref_type", "base_ref")),
-)
+_KNOWN = (("runner",), *(("github", name) for name in ("event_name", "ref", "ref_name", "ref_type", "base_ref")))
+# An entry of this form takes the legs with one value out, and leaves all others as they are.
+_FOR_ONE_VALUE = r"(?:matrix\.[\w.-]+ ?!=|continue-on-error: matrix\.[\w.-]+ ?==) ?'?([\w.-]+)'?"
 
 
 def text_of(stop: Stop) -> str:
     return f"if: {stop.entry}" if stop.cause is Cause.CONDITION else stop.entry or stop.fact
 
 
-def terms_of(stop: Stop, of_filters: Container[str]) -> list[Term]:
+def version_left_out_by(stop: Stop, step: CheckStep) -> str:
+    """Name the one version that the stop takes out of a matrix which an expression makes. It may be empty.
+
+    Such a list is there to hold several versions, so the others still run the step. A version that a workflow names
+    anywhere else does not count, since it may be the only one that a pull request gets.
+    """
+    found = re.fullmatch(_FOR_ONE_VALUE, stop.entry)
+    if stop.is_certain or not found or not is_a_version(found[1]):
+        return ""
+    repository, mention = step.repository, rf"(?<![\d.])(?<![!=]= ')(?<![!=]= ){re.escape(found[1])}(?!\d)"
+    texts = (repository.text(workflow.place(None).file) for workflow in repository.workflows)
+    return "" if any(re.search(rf"(?m)^[^#\n]*{mention}", text) for text in texts) else found[1]
+
+
+def terms_of(stop: Stop, step: CheckStep) -> list[Term]:
     """A condition stops the step if any term is false, and `continue-on-error` does if any alternative is true.
 
-    The outputs `of_filters` are all alike here, since their filters are compared for themselves.
+    The outputs of path filters are all alike here, since the filters are compared for themselves.
     """
-    is_a_condition = stop.cause is Cause.CONDITION
+    is_a_condition, of_filters = stop.cause is Cause.CONDITION, outputs_of_filters(step)
     with suppress(ExpressionError):
         if is_a_condition or stop.cause is Cause.CONTINUE_ON_ERROR:
             tree = parse(stop.entry if is_a_condition else stop.entry.partition(": ")[2])
             outer, inner = ("&&", "||") if is_a_condition else ("||", "&&")
             unknown = (
-                term
-                for term in _operands(tree, outer)
-                if any(name[:1] not in _KNOWN and name[:2] not in _KNOWN for name in names_in(term))
+                term for term in _operands(tree, outer) if not all(_is_known(name, step) for name in names_in(term))
             )
             return [
                 frozenset(
@@ -43,6 +56,13 @@ def terms_of(stop: Stop, of_filters: Container[str]) -> list[Term]:
                 for term in unknown
             ]
     return [frozenset([text_of(stop)])]
+
+
+def _is_known(name: tuple[str, ...], step: CheckStep) -> bool:
+    """Whether the wiring knows this value. A term that reads only such values is judged by the wiring's answers."""
+    if name[0] == "matrix":
+        return all(leg.is_sure and leg.knows(".".join(name[1:]).lower()) for leg in step.located.job.legs)
+    return name[:1] in _KNOWN or name[:2] in _KNOWN
 
 
 def _with_what_implies(tree: Node) -> list[Node]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from verdict_gate.audit.rules import RuleWarning
-from verdict_gate.compare.checks.conditions import terms_of, text_of
-from verdict_gate.compare.checks.filters import outputs_of_filters, what_filters_now_leave_out
+from verdict_gate.compare.checks.conditions import terms_of, text_of, version_left_out_by
+from verdict_gate.compare.checks.filters import what_filters_now_leave_out
 from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.runs import Run
 from verdict_gate.compare.checks.side import Side
@@ -40,7 +40,11 @@ class WiringComparison:
         """A hook has no wiring of its own."""
         if not (before := self._run.step) or not (after := self._other.step):
             return []
-        return [*self._of_events(before, after)] or [
+        of_events = [*self._of_events(before, after)]
+        if any(one.level is Level.WEAKER for one in of_events):
+            return of_events
+        return [
+            *of_events,
             *what_filters_now_leave_out(self._run, after, self._pairs),
             *self._of_rules(before, after),
             *self._of_legs(before, after),
@@ -57,8 +61,8 @@ class WiringComparison:
         pairs = _on_the_same_starts(old, new)
         events: dict[Stop, list[str]] = defaultdict(list)
         for event, was, now in pairs:
-            terms = [term for stop in was.stops for term in terms_of(stop, outputs_of_filters(before))]
-            gained = [stop for stop in now.stops if new_terms(terms, terms_of(stop, outputs_of_filters(after)))]
+            terms = [term for stop in was.stops for term in terms_of(stop, before)]
+            gained = [stop for stop in now.stops if new_terms(terms, terms_of(stop, after))]
             for stop in gained or (now.stops if now.answer < was.answer else ()):
                 events[stop].append(event)
         for stop, own in events.items():
@@ -66,7 +70,10 @@ class WiringComparison:
             replaced = {text_of(one) for _, was, _ in pairs for one in was.stops if one.cause is stop.cause}
             why = Obstacle(stop, tuple(own) if is_on_some else ()).effect
             place = self._change.place_of([], self._pairs.workflows, stop.place)  # A caller's input may be what is new.
-            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, place)
+            level = Level.WEAKER
+            if version := version_left_out_by(stop, after):
+                level, why = Level.NOTED, f"It no longer blocks a change on the leg with {quote(version)}."
+            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, place, level)
 
     def _no_longer_started(self, event: str, before: CheckStep, after: CheckStep) -> Difference:
         workflow = after.located.workflow
