@@ -145,3 +145,17 @@ def test_ruff_is_swept_under_preview_and_fix(project):
     project.write({"ruff.toml": "preview = true\nfix = true\n", "a.py": "", "b.pyi": ""})
     run = "ruff check --exit-non-zero-on-fix"
     assert project.run(control("c", "detected", run, checker="ruff", format="console", sweep=True)).code == 0
+
+
+@pytest.mark.parametrize(
+    ("tool", "file", "line"),
+    [
+        ("ty", "a.py", 'A: int = "a"  # type: ignore[assignment]  # ty: ignore[invalid-assignment]'),
+        ("pyright", "a.pyi", "A: list  # type: ignore[type-arg]"),
+    ],
+)
+def test_a_type_checkers_fault_leaves_the_comments_of_mypy_in_use(project, tool, file, line):
+    needs("mypy", tool)
+    write_step(project, f"mypy --strict . && {tool} {'check' * (tool == 'ty')}", {file: f"{line}\n"})
+    case = project.run(step_sweep(tool)).case
+    assert (case["outcome"], case["blind"]) == ("ok", []), case["reason"]
