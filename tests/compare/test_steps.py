@@ -321,11 +321,11 @@ WIRING = {
         {WORKFLOW: ("'3.11', ", "")},
         ["noted wiring ... 3.11 -> gone"],
     ),
-    "one version of a made matrix is left out": on_made_legs(
-        "", "if: matrix.python != '3.15'  # There is no wheel for 3.15 yet.", "noted wiring ... the leg with `3.15`"
+    "one version of a made matrix is left out, and it may be the only one": on_made_legs(
+        "", "if: matrix.python != '3.15'", "weaker wiring ... 3.15"
     ),
     "one version of it may fail": on_made_legs(
-        "", "continue-on-error: ${{ matrix.python == '3.15' }}", "noted wiring ... the leg with `3.15`"
+        "", "continue-on-error: ${{ matrix.python == '3.15' }}", "weaker wiring ... 3.15"
     ),
     "that version may be a pull request's only one": on_made_legs(
         "",
@@ -343,15 +343,6 @@ WIRING = {
     "a value that is no version is left out": on_made_legs("", "if: matrix.python != 'system'", "weaker wiring"),
     "an unknown condition gains a term on a made matrix": on_made_legs(
         NO_DRAFT, f"{NO_DRAFT} && matrix.python == '2.7'", "weaker wiring ... 2.7"
-    ),
-    "a version is left out, and files are too": (
-        on_made_legs("", "")[0],
-        {
-            WORKFLOW: on_made_legs("", "if: matrix.python != '3.15'")[1][WORKFLOW].replace(
-                "  pull_request:\n", "  pull_request:\n    paths: ['tests/**']\n"
-            )
-        },
-        ["weaker wiring ... tests/**", "noted wiring ... the leg with `3.15`"],
     ),
     "a system is dropped": (
         matrix("{os: [ubuntu-latest, windows-latest]}"),

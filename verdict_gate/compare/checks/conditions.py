@@ -1,6 +1,5 @@
 """The terms of a condition that the wiring can't decide, in a form in which a rewording makes no difference."""
 
-import re
 from collections.abc import Container, Hashable
 from contextlib import suppress
 
@@ -8,30 +7,13 @@ from verdict_gate.compare.checks.filters import outputs_of_filters
 from verdict_gate.compare.checks.step import CheckStep
 from verdict_gate.compare.settings.strictness import Term
 from verdict_gate.workflow.expression_syntax import CONTEXT, INDEX, ExpressionError, Node, names_in, parse
-from verdict_gate.workflow.pins import is_a_version
 from verdict_gate.workflow.stops import Cause, Stop
 
 _KNOWN = (("runner",), *(("github", name) for name in ("event_name", "ref", "ref_name", "ref_type", "base_ref")))
-# An entry of this form takes the legs with one value out, and leaves all others as they are.
-_FOR_ONE_VALUE = r"(?:matrix\.[\w.-]+ ?!=|continue-on-error: matrix\.[\w.-]+ ?==) ?'?([\w.-]+)'?"
 
 
 def text_of(stop: Stop) -> str:
     return f"if: {stop.entry}" if stop.cause is Cause.CONDITION else stop.entry or stop.fact
-
-
-def version_left_out_by(stop: Stop, step: CheckStep) -> str:
-    """Name the one version that the stop takes out of a matrix which an expression makes. It may be empty.
-
-    Such a list is there to hold several versions, so the others still run the step. A version that a workflow names
-    anywhere else does not count, since it may be the only one that a pull request gets.
-    """
-    found = re.fullmatch(_FOR_ONE_VALUE, stop.entry)
-    if stop.is_certain or not found or not is_a_version(found[1]):
-        return ""
-    repository, mention = step.repository, rf"(?<![\d.])(?<![!=]= ')(?<![!=]= ){re.escape(found[1])}(?!\d)"
-    texts = (repository.text(workflow.place(None).file) for workflow in repository.workflows)
-    return "" if any(re.search(rf"(?m)^[^#\n]*{mention}", text) for text in texts) else found[1]
 
 
 def terms_of(stop: Stop, step: CheckStep) -> list[Term]:

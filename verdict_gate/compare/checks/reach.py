@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from verdict_gate.audit.rules import RuleWarning
-from verdict_gate.compare.checks.conditions import terms_of, text_of, version_left_out_by
+from verdict_gate.compare.checks.conditions import terms_of, text_of
 from verdict_gate.compare.checks.filters import what_filters_now_leave_out
 from verdict_gate.compare.checks.pairs import Pairs
 from verdict_gate.compare.checks.runs import Run
@@ -40,11 +40,7 @@ class WiringComparison:
         """A hook has no wiring of its own."""
         if not (before := self._run.step) or not (after := self._other.step):
             return []
-        of_events = [*self._of_events(before, after)]
-        if any(one.level is Level.WEAKER for one in of_events):
-            return of_events
-        return [
-            *of_events,
+        return [*self._of_events(before, after)] or [
             *what_filters_now_leave_out(self._run, after, self._pairs),
             *self._of_rules(before, after),
             *self._of_legs(before, after),
@@ -70,10 +66,7 @@ class WiringComparison:
             replaced = {text_of(one) for _, was, _ in pairs for one in was.stops if one.cause is stop.cause}
             why = Obstacle(stop, tuple(own) if is_on_some else ()).effect
             place = self._change.place_of([], self._pairs.workflows, stop.place)  # A caller's input may be what is new.
-            level = Level.WEAKER
-            if version := version_left_out_by(stop, after):
-                level, why = Level.NOTED, f"It no longer blocks a change on the leg with {quote(version)}."
-            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, place, level)
+            yield self._difference(", ".join(sorted(replaced)) or NOT_SET, text_of(stop), why, place)
 
     def _no_longer_started(self, event: str, before: CheckStep, after: CheckStep) -> Difference:
         workflow = after.located.workflow
